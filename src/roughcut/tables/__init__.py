@@ -1,0 +1,1 @@
+"""Files and frames → named, typed columns."""

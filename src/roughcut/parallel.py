@@ -1,0 +1,103 @@
+"""Kernels, and the thread pool that runs them.
+
+Kernels are serial and release the GIL. Numba's own parallel layers are not used: one kills a forked
+child and the other aborts under two threads, and people call roughcut from joblib.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+from numba import njit
+
+from roughcut.errors import RoughcutError
+
+T = TypeVar("T")
+
+# Casts for kernels. An unsigned index skips Numba's test for counting from the end.
+signed: Any = np.int64
+unsigned: Any = np.uint64
+
+# Work is counted in cells. A smaller task costs more to hand over than it saves; a larger one delays Ctrl-C.
+SMALLEST_TASK = 1 << 18
+LARGEST_TASK = 1 << 25
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = njit(**options)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        return compiled  # No folder is writable, so each process compiles for itself.
+    return compiled
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that only kernels call. Keep it in their file: Numba's cache watches no other."""
+    return njit(inline="always")(function)
+
+
+class _Pool:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.executor: ThreadPoolExecutor | None = None
+
+
+_pool: ContextVar[_Pool | None] = ContextVar("pool", default=None)
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    """A pool that lives for one call. None means every core, or the pool of the enclosing call."""
+    if count is None:
+        if _pool.get():
+            yield
+            return
+        count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    elif not hasattr(count, "__index__") or count < 1:
+        raise RoughcutError(f"threads must be a whole number, 1 or more, not {count!r}.")
+    pool = _Pool(count)
+    token = _pool.set(pool)
+    try:
+        yield
+    finally:
+        _pool.reset(token)
+        if pool.executor:
+            pool.executor.shutdown(wait=False, cancel_futures=True)
+
+
+def thread_count() -> int:
+    pool = _pool.get()
+    return pool.size if pool else 1
+
+
+def run(function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
+    """`function(*task)` for each task, in order. Inside a task, `run` is serial."""
+    pool = _pool.get() if len(tasks) > 1 else None
+    if pool is None or pool.size == 1:
+        return [function(*task) for task in tasks]
+    pool.executor = pool.executor or ThreadPoolExecutor(pool.size, "roughcut")
+    futures = [pool.executor.submit(function, *task) for task in tasks]
+    return [future.result() for future in futures]
+
+
+def task_count(work: int) -> int:
+    """How many tasks to make of this much work."""
+    if work < 2 * SMALLEST_TASK:
+        return 1
+    threads = thread_count()
+    return min(work // SMALLEST_TASK, threads * -(-work // (threads * LARGEST_TASK)))
+
+
+def spans(length: int, count: int) -> list[tuple[int, int]]:
+    """range(length) in at most `count` pieces of about equal size."""
+    if count <= 1 or length <= 1:
+        return [(0, length)]
+    count = min(count, length)
+    return list(pairwise(length * piece // count for piece in range(count + 1)))

@@ -1,0 +1,111 @@
+"""Columns of a polars frame, or of what polars can adopt: Arrow tables and mappings."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from roughcut.errors import RoughcutError
+from roughcut.tables.column import Column, from_array, text_column
+from roughcut.tables.sources import Coded, Source, library_of, refuse_repeats
+
+_IN_NUMPY = {
+    *(pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
+    *(pl.Float32, pl.Float64),
+}
+
+
+class PolarsSource(Source):
+    may_change = False
+
+    def __init__(self, data: Any) -> None:
+        self.native = data.collect() if isinstance(data, pl.LazyFrame) else data
+        self.frame = _as_frame(self.native)
+        self.names = self.frame.columns
+        self.rows = self.frame.height
+        # What `read_table` learned from the file.
+        self.declared_target = getattr(data, "target", None)
+        self.declared_ignored = getattr(data, "ignored", ())
+        self.loosely_cased = bool(getattr(data, "description", None))
+
+    def column(self, position: int) -> Column:
+        series = self.frame.to_series(position)
+        dtype = series.dtype
+        if dtype == pl.Enum:
+            return text_column(_codes(series), series.dtype.categories.to_list(), ordered=True)  # type: ignore[attr-defined]
+        if dtype in (pl.String, pl.Categorical):
+            categories = series.unique().drop_nulls().cast(pl.String)
+            column = text_column(_codes(series.cast(pl.Enum(categories))), categories.to_list())
+            return replace(column, loosely_cased=self.loosely_cased)
+        if dtype == pl.Boolean:
+            return Column("text", _codes(series), categories=[False, True])
+        if dtype in (pl.Date, pl.Datetime):
+            moments = series.dt.epoch("us")
+            return Column("date", moments.fill_null(0).to_numpy(), moments.is_null().to_numpy())
+        if dtype.is_integer() and type(dtype) in _IN_NUMPY and series.has_nulls():
+            return Column("number", series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+        if type(dtype) in _IN_NUMPY or dtype == pl.Duration:
+            return from_array(series.to_numpy())
+        return from_array(np.fromiter(series.to_list(), object, len(series)))
+
+    def number_types(self) -> Sequence[Any]:
+        nulls = self.frame.null_count().row(0) if self.names else ()
+        return [
+            type(dtype) if type(dtype) in _IN_NUMPY and (not gaps or dtype.is_float()) else None
+            for dtype, gaps in zip(self.frame.dtypes, nulls, strict=True)
+        ]
+
+    def matrix(self, positions: Sequence[int], rows: slice = slice(None)) -> np.ndarray:
+        frame = pl.DataFrame([self.frame.to_series(position) for position in positions])
+        return (frame if rows == slice(None) else frame[rows]).to_numpy()
+
+    def take(self, rows: np.ndarray) -> "PolarsSource":
+        taken = copy(self)
+        taken.frame, taken.rows = self.frame[rows], len(rows)
+        return taken
+
+    def select(self, positions: Sequence[int]) -> Any:
+        if library_of(self.native) == "pyarrow":
+            return self.native.select(list(positions))
+        return pl.DataFrame([self.frame.to_series(position) for position in positions])
+
+    def like(self, columns: Mapping[str, Coded]) -> Any:
+        frame = pl.DataFrame(
+            [
+                pl.Series(name, codes)
+                if values is None
+                else pl.Series(name, values, strict=False).gather(codes)
+                for name, (codes, values) in columns.items()
+            ]
+        )
+        return frame.to_arrow() if library_of(self.native) == "pyarrow" else frame
+
+
+def _codes(series: pl.Series) -> np.ndarray:
+    return series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def _as_frame(data: Any) -> pl.DataFrame:
+    if isinstance(data, pl.DataFrame):
+        return data
+    if isinstance(data, pl.Series):
+        return data.to_frame()
+    if isinstance(data, Mapping):
+        if len({len(column) for column in data.values()}) > 1:
+            raise RoughcutError("The columns differ in length.")
+        return pl.DataFrame({str(name): column for name, column in data.items()}, strict=False)
+    if not hasattr(data, "schema"):
+        return pl.Series("", data).to_frame()
+    refuse_repeats(data.schema.names)
+    frame = pl.DataFrame(data)
+    # polars forgets that an Arrow dictionary is ordered.
+    for field in data.schema:
+        if getattr(field.type, "ordered", False) and len(frame):
+            column = data[field.name]
+            column = column.combine_chunks() if hasattr(column, "chunks") else column
+            levels = pl.Enum(pl.Series(column.dictionary).cast(pl.String))
+            frame = frame.with_columns(frame[field.name].cast(pl.String).cast(levels))
+    return frame
