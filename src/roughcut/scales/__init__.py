@@ -1,0 +1,1 @@
+"""Learn a ladder; map values to codes; describe a scale."""

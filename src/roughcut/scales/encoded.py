@@ -1,0 +1,88 @@
+"""Columns as finest codes. Their ladders are spelled out only on request: a wide table keeps few of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from msgspec.structs import replace
+
+from roughcut.scales.ladders import GroupLadder, Ladder
+from roughcut.tables.column import Column, stacked
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """A column's ladder, and the way back from its codes to its values."""
+
+    ladder: Ladder
+    by_code: Column | None = None  # The value of each finest code, if each has only one…
+    pieces: tuple[Column, ...] = ()  # …and otherwise the rows' values, as they arrived.
+
+    def original(self, codes: Callable[[], np.ndarray]) -> Column:
+        if self.by_code is not None:
+            return self.by_code.take(codes())
+        column = self.pieces[0]
+        for piece in self.pieces[1:]:
+            column = stacked(column, piece)
+        return column
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """One or more columns."""
+
+    codes: np.ndarray  # Rows × columns; bytes where they fit.
+    sizes: np.ndarray  # How many codes each has.
+    heights: np.ndarray
+    binned: np.ndarray  # Whether some of its codes stand for several values.
+    scaled: Callable[[int], Scaled]
+
+    @classmethod
+    def one(
+        cls, codes: np.ndarray, size: int, height: int, binned: bool, scaled: Callable[[int], Scaled]
+    ) -> "Encoded":
+        codes = codes.astype(np.uint8 if size <= 256 else np.int32, copy=False)[:, np.newaxis]
+        return cls(codes, np.array([max(size, 1)]), np.array([height]), np.array([binned]), scaled)
+
+
+def _constant(scaled: Scaled, _: int) -> Scaled:
+    return scaled
+
+
+def values_column(ladder: GroupLadder) -> Column:
+    codes = np.arange(len(ladder.values) + 1)
+    codes[-1] = -1
+    return Column("text", codes, categories=ladder.values, ordered=ladder.ordered)
+
+
+def encode_values(column: Column) -> Encoded:
+    """One scale: the column's values."""
+    values, codes = column.distinct()
+    missing = bool(len(codes) and codes.min() < 0)
+    if missing:
+        codes[codes < 0] = len(values)
+    return Encoded.one(
+        codes, len(values) + missing, 1, False, partial(_scaled_values, column.kind, values, missing)
+    )
+
+
+def _scaled_values(kind: str, values: list, missing: bool, _: int = 0) -> Scaled:
+    return scaled_values(GroupLadder.of(kind, values, missing))  # type: ignore[arg-type]
+
+
+def scaled_values(ladder: GroupLadder) -> Scaled:
+    return Scaled(ladder, by_code=values_column(ladder))
+
+
+def encode_with(ladder: Ladder, column: Column, name: str) -> Encoded | None:
+    """The column on a ladder that exists already; None if it has a category that the ladder lacks."""
+    codes = ladder.encode(column, name)
+    if codes.min() < 0:
+        return None
+    ladder = replace(ladder, missing=bool(column.missing().any()))
+    if isinstance(ladder, GroupLadder) and ladder.size - ladder.missing == len(ladder.values):
+        scaled = scaled_values(ladder)
+    else:
+        scaled = Scaled(ladder, pieces=(column.take(np.arange(len(column))),))
+    return Encoded.one(codes, ladder.size, ladder.height, scaled.by_code is None, partial(_constant, scaled))

@@ -1,0 +1,204 @@
+"""Learn ladders for many columns at a time, and encode the columns on them."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from roughcut.scales import small_numbers
+from roughcut.scales.cutting import Cuts, Cutter
+from roughcut.scales.encoded import Encoded, Scaled, encode_values, encode_with, scaled_values
+from roughcut.scales.ladders import CutLadder, GroupLadder, ordered_ladder
+from roughcut.scales.rounding import round_cut, round_moment
+from roughcut.scales.sorting import sort_rows
+from roughcut.tables.column import Column, python_values
+
+_UNWEIGHTED = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The cuts of several columns, as the values on either side of each."""
+
+    kind: Literal["number", "date"]
+    lower: np.ndarray
+    upper: np.ndarray
+    depths: np.ndarray
+    ends: np.ndarray  # Where each column's cuts end in those three.
+    least: np.ndarray  # Each column's least finite value.
+    missing: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        kind: Literal["number", "date"],
+        values: np.ndarray,
+        ranges: np.ndarray,
+        cuts: Cuts,
+        missing: np.ndarray,
+    ) -> "Learned":
+        at = np.flatnonzero(cuts.depths)
+        least = values.take(ranges[:, 0], mode="clip")
+        return cls(
+            kind, values[at - 1], values[at], cuts.depths[at], (cuts.bins - 1).cumsum(), least, missing
+        )
+
+    def _own(self, column: int) -> slice:
+        return slice(self.ends[column - 1] if column else 0, self.ends[column])
+
+    def ladder(self, column: int) -> CutLadder:
+        own, between = self._own(column), round_moment if self.kind == "date" else round_cut
+        cuts = list(map(between, self.lower[own].tolist(), self.upper[own].tolist()))
+        return CutLadder(self.kind, cuts, self.depths[own].tolist(), bool(self.missing[column]))
+
+    def by_code(self, column: int) -> Column:
+        """For a column with one value in each bin: those values, and then a missing one."""
+        least = self.least[column : column + 1]
+        values = np.concatenate([least, self.upper[self._own(column)], least])
+        if values.dtype.kind == "f":
+            values[-1] = np.nan
+            return Column(self.kind, values)
+        return Column(self.kind, values, np.arange(len(values)) == len(values) - 1)
+
+
+def _scaled(learned: Learned, binned: np.ndarray, originals: np.ndarray | None, column: int) -> Scaled:
+    if originals is None or not binned[column]:
+        return Scaled(learned.ladder(column), by_code=learned.by_code(column))
+    values = originals[:, column]
+    values = values.astype(np.float64, copy=False) if values.dtype.kind == "f" else values
+    return Scaled(learned.ladder(column), pieces=(Column(learned.kind, values),))
+
+
+def _scaled_bytes(used: np.ndarray, offsets: np.ndarray, column: int) -> Scaled:
+    values = python_values("number", np.flatnonzero(used[column]) + offsets[column])
+    return scaled_values(GroupLadder.of("number", values, missing=False))
+
+
+def _scaled_with_gaps(learned: Learned, whole: Column | None, _: int) -> Scaled:
+    if whole is None:
+        return Scaled(learned.ladder(0), by_code=learned.by_code(0))
+    return Scaled(learned.ladder(0), pieces=(whole,))
+
+
+@dataclass(frozen=True)
+class Learner:
+    classes: np.ndarray
+    weights: np.ndarray
+    weighted: bool
+    cutter: Cutter
+    cut_numbers: bool  # False under scales="none".
+    copy: bool  # Whether values that are kept for later must be safe from their owner.
+
+    def small(self, matrix: np.ndarray) -> Encoded | None:
+        """Columns of small whole numbers; None if they are not, or if sorting them is cheaper."""
+        narrowed = small_numbers.as_bytes(matrix)
+        if narrowed is None:
+            return None
+        cells, offsets, width = narrowed
+        class_count, columns = self.cutter.class_count, cells.shape[1]
+        if columns * width * class_count > max(cells.size // 4, 1 << 18):
+            return None
+        counts = small_numbers.tally(cells, width, self.classes, class_count, self.weights).reshape(-1)
+        entries = np.flatnonzero(counts)
+        slots = entries // class_count
+        tables = np.zeros(columns * width, np.uint8)
+        if self.cut_numbers:
+            ends = np.searchsorted(slots, np.arange(columns + 1) * width)
+            ranges = np.column_stack([ends[:-1], ends[1:]])
+            classes = (entries - slots * class_count).astype(np.int32)
+            cuts = self.cutter.cut(_changes(slots), classes, counts[entries], ranges)
+            values = slots + np.repeat(offsets - np.arange(columns) * width, ends[1:] - ends[:-1])
+            learned = Learned.of("number", values, ranges, cuts, np.zeros(columns, bool))
+            tables[slots], sizes, heights, binned = (
+                cuts.codes,
+                cuts.bins,
+                cuts.heights,
+                cuts.bins < cuts.values,
+            )
+            scaled = partial(_scaled, learned, binned, self._kept(matrix, binned))
+        else:
+            tables[slots] = 1
+            used = tables.reshape(columns, width)
+            tables, sizes = used.cumsum(axis=1, dtype=np.uint8) - used, used.sum(axis=1, dtype=np.int64)
+            heights, binned = np.ones(columns, np.int64), np.zeros(columns, bool)
+            scaled = partial(_scaled_bytes, used, offsets)
+        tables = tables.reshape(columns, width)
+        # Bytes that count from 0 with no gap are their own codes.
+        if binned.any() or not _all_low(slots, sizes, width):
+            cells = small_numbers.translate(cells, tables)
+        return Encoded(cells, sizes, heights, binned, scaled)
+
+    def sorted(self, matrix: np.ndarray) -> Encoded:
+        """Columns of any numbers, with NaN for missing."""
+        codes, learned, cuts, binned = self._cut_sorted("number", matrix, self.classes, self.weights)
+        scaled = partial(_scaled, learned, binned, self._kept(matrix, binned))
+        return Encoded(codes.T, cuts.bins + learned.missing, cuts.heights, binned, scaled)
+
+    def column(self, column: Column, name: str) -> Encoded:
+        """Any one column."""
+        missing = column.missing()
+        if not self.cut_numbers or (column.kind == "text" and not column.ordered) or missing.all():
+            return encode_values(column)
+        if column.data.dtype.kind == "f":
+            return self.sorted(column.data[:, np.newaxis])
+        rows = np.flatnonzero(~missing) if missing.any() else slice(None)
+        kind: Literal["number", "date"] = "date" if column.kind == "date" else "number"
+        present, learned, cuts, binned = self._cut_sorted(
+            kind, column.data[rows, np.newaxis], self.classes[rows], self.weights[rows]
+        )
+        learned = replace(learned, missing=np.array([missing.any()]))
+        if column.kind == "text":
+            encoded = encode_with(ordered_ladder(column.categories, learned.ladder(0)), column, name)
+            assert encoded is not None
+            return encoded
+        codes = np.full(len(column), cuts.bins[0], np.int32)
+        codes[rows] = present[0]
+        whole = column.take(np.arange(len(column))) if binned[0] else None
+        size = int(cuts.bins[0] + learned.missing[0])
+        return Encoded.one(
+            codes, size, cuts.heights[0], binned[0], partial(_scaled_with_gaps, learned, whole)
+        )
+
+    def _cut_sorted(
+        self, kind: Literal["number", "date"], matrix: np.ndarray, classes: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, Learned, Cuts, np.ndarray]:
+        rows, columns = matrix.shape
+        order, values = sort_rows(matrix.T)
+        starts = np.arange(columns) * rows
+        ranges = np.column_stack([starts, starts + rows])
+        known = np.full(columns, rows)
+        odd = np.flatnonzero(~np.isfinite(values[:, [0, -1]]).all(axis=1)).tolist()
+        for column in odd:
+            ranges[column, 0] += np.searchsorted(values[column], -np.inf, "right")
+            ranges[column, 1] += np.searchsorted(values[column], np.inf) - rows
+            known[column] = np.searchsorted(values[column], np.inf, "right")
+        flat, order_flat = values.reshape(-1), order.reshape(-1)
+        entry_weights = weights.take(order_flat) if self.weighted else _UNWEIGHTED
+        cuts = self.cutter.cut(_changes(flat), classes.take(order_flat), entry_weights, ranges)
+        in_order = cuts.codes.reshape(columns, rows)
+        for column in odd:
+            in_order[column, ranges[column, 1] - starts[column] :] = cuts.bins[column] - 1
+            in_order[column, known[column] :] = cuts.bins[column]
+        codes = np.empty((columns, rows), np.uint8 if self.cutter.bins < 256 else np.int32)
+        order += starts[:, np.newaxis]
+        codes.reshape(-1)[order_flat] = cuts.codes.astype(codes.dtype, copy=False)
+        binned = (cuts.bins < cuts.values) | (ranges[:, 1] - ranges[:, 0] < known)
+        return codes, Learned.of(kind, flat, ranges, cuts, known < rows), cuts, binned
+
+    def _kept(self, matrix: np.ndarray, binned: np.ndarray) -> np.ndarray | None:
+        if not binned.any():
+            return None
+        return matrix.copy("K") if self.copy else matrix
+
+
+def _changes(ascending: np.ndarray) -> np.ndarray:
+    changes = np.ones(len(ascending), bool)
+    np.not_equal(ascending[1:], ascending[:-1], out=changes[1:])
+    return changes
+
+
+def _all_low(slots: np.ndarray, sizes: np.ndarray, width: int) -> bool:
+    """Whether each column's highest byte is below its number of codes."""
+    firsts = np.arange(len(sizes)) * width
+    return bool((slots[np.searchsorted(slots, firsts + width) - 1] - firsts < sizes).all())

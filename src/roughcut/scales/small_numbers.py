@@ -1,0 +1,118 @@
+"""Whole numbers that span at most 256 values need no sorting: they are counted as bytes."""
+
+import numpy as np
+
+from roughcut.parallel import kernel, run, spans, task_count, thread_count, unsigned
+
+_CACHED_CELLS = 1 << 16
+
+
+def as_bytes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, int] | None:
+    """The matrix less each column's offset, the offsets, and a bound on the bytes; None if too large."""
+    columns = matrix.shape[1]
+    if matrix.dtype == np.uint8:
+        return contiguous(matrix), np.zeros(columns, np.int64), int(matrix.max()) + 1
+    cells = np.empty_like(matrix, np.uint8)
+    by_row = cells.flags.c_contiguous
+    source, target = (matrix, cells) if by_row else (matrix.T, cells.T)
+    pieces = spans(len(source), task_count(matrix.size))
+    ends = run(_narrow, [(source[a:b], target[a:b]) for a, b in pieces])
+    if None in ends:
+        return None
+    lowest, highest = min(end[0] for end in ends if end), max(end[1] for end in ends if end)
+    if highest - lowest < 256:
+        offsets, width = np.full(columns, lowest, np.int64), highest - lowest + 1
+    else:
+        offsets = matrix.min(axis=0).astype(np.int64)
+        width = int((matrix.max(axis=0).astype(np.int64) - offsets).max()) + 1
+    if width > 256:
+        return None
+    if offsets.any():
+        cells -= offsets.astype(np.uint8)  # Both sides have wrapped round alike.
+    return cells, offsets, width
+
+
+def _narrow(source: np.ndarray, target: np.ndarray) -> tuple[int, int] | None:
+    """Copy the lowest byte of each number, and return the range. Each piece is read while it is cached."""
+    lowest, highest = np.inf, -np.inf
+    for a, b in spans(len(source), source.size // _CACHED_CELLS):
+        piece = source[a:b]
+        low, high = piece.min().item(), piece.max().item()
+        if not -(1 << 53) < low <= high < 1 << 53:
+            return None
+        if piece.dtype.kind == "f":
+            piece = piece.astype(np.int64)
+            if not np.array_equal(piece, source[a:b]):
+                return None
+        np.copyto(target[a:b], piece, casting="unsafe")
+        lowest, highest = min(lowest, low), max(highest, high)
+    return int(lowest), int(highest)
+
+
+def contiguous(matrix: np.ndarray) -> np.ndarray:
+    return matrix if matrix.flags.forc else matrix.copy("K")
+
+
+def _flat(cells: np.ndarray) -> tuple[np.ndarray, int, int]:
+    """One signature for bytes that lie by row or by column, whoever owns them."""
+    flat = cells.ravel("K")
+    flat.flags.writeable = False
+    return (flat, cells.shape[1], 1) if cells.flags.c_contiguous else (flat, 1, len(cells))
+
+
+def tally(
+    cells: np.ndarray, width: int, classes: np.ndarray, class_count: int, weights: np.ndarray
+) -> np.ndarray:
+    """The weight of each column, byte and class."""
+    pieces = spans(len(cells), min(task_count(cells.size), thread_count()))
+    counts = np.zeros((len(pieces), cells.shape[1], width, class_count), np.int64)
+    run(
+        _tally,
+        [(*_flat(cells), classes, weights, *piece, part) for piece, part in zip(pieces, counts, strict=True)],
+    )
+    return counts[0] if len(pieces) == 1 else counts.sum(axis=0)
+
+
+@kernel
+def _tally(
+    cells: np.ndarray,
+    row_step: int,
+    column_step: int,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    start: int,
+    stop: int,
+    counts: np.ndarray,
+) -> None:
+    for first in range(0, len(counts), 64):
+        for row in range(start, stop):
+            own, weight = unsigned(classes[row]), weights[row]
+            for column in range(first, min(first + 64, len(counts))):
+                counts[unsigned(column), cells[unsigned(row * row_step + column * column_step)], own] += (
+                    weight
+                )
+
+
+def translate(cells: np.ndarray, tables: np.ndarray) -> np.ndarray:
+    """Each byte looked up in its column's table."""
+    out = np.empty_like(cells)
+    pieces = spans(len(cells), task_count(cells.size))
+    run(_translate, [(*_flat(cells), tables, *piece, out.ravel("K")) for piece in pieces])
+    return out
+
+
+@kernel
+def _translate(
+    cells: np.ndarray,
+    row_step: int,
+    column_step: int,
+    tables: np.ndarray,
+    start: int,
+    stop: int,
+    out: np.ndarray,
+) -> None:
+    for first in range(0, len(tables), 64):
+        for row in range(start, stop):
+            for column in range(first, min(first + 64, len(tables))):
+                cell = unsigned(row * row_step + column * column_step)
+                out[cell] = tables[unsigned(column), cells[cell]]

@@ -1,0 +1,95 @@
+"""Values as words, and the same value under two types: 39 in a table and "39" in a file."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, time
+from typing import Any
+
+import numpy as np
+
+from roughcut.errors import RoughcutError
+from roughcut.tables.column import Column, Kind, Value, inferred, plain_value, text_column
+
+MISSING, UNSEEN = "(missing)", "(unseen)"
+
+# With a leading zero it is a code, not a number.
+_NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(?P<fraction>\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?|[+-]?inf")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T].*)?")
+
+
+def spell(value: Value) -> str:
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
+    return MISSING if value is None else str(value)
+
+
+def unspell(value: Value) -> Value:
+    """The number, date or truth value that a text spells, else the value itself."""
+    if not isinstance(value, str):
+        return value
+    try:
+        if _NUMBER.fullmatch(value):
+            return int(value) if value.lstrip("+-").isdigit() else plain_value(float(value))
+        if _DATE.fullmatch(value):
+            return plain_value(datetime.fromisoformat(value))
+    except ValueError:
+        return value
+    return {"true": True, "false": False}.get(value.lower(), value)
+
+
+def unique_labels(labels: Sequence[str]) -> list[str]:
+    """The labels, with primes on any that repeats an earlier one."""
+    if len(set(labels)) == len(labels):
+        return list(labels)
+    taken: dict[str, None] = {}
+    for label in labels:
+        while label in taken:
+            label += "′"
+        taken[label] = None
+    return list(taken)
+
+
+def find_values(values: Sequence[Value], known: Sequence[Value], loosely_cased: bool = False) -> list[int]:
+    """Each value's index among the known ones, or -1. Two texts match only if they are the same text."""
+    exact = dict(zip(known, range(len(known)), strict=True))
+    found = [exact.get(value, -1) for value in values]
+    if -1 not in found:
+        return found
+    retyped: dict[Any, int] = {}
+    if any(not isinstance(value, str) for value in values):
+        retyped = _unambiguous([unspell(value) for value in known])
+    recased: dict[Any, int] = {}
+    if loosely_cased:
+        recased = _unambiguous([value.casefold() if isinstance(value, str) else value for value in known])
+        if len(recased) < len(known):  # Where both `Aa` and `AA` are known, case has a meaning.
+            recased = {}
+    for place, value in enumerate(values):
+        if found[place] < 0 and isinstance(value, str):
+            found[place] = exact.get(unspell(value), recased.get(value.casefold(), -1))
+        elif found[place] < 0:
+            found[place] = exact.get(spell(value), retyped.get(value, -1))
+    return found
+
+
+def _unambiguous(keys: Sequence[Any]) -> dict[Any, int]:
+    index: dict[Any, int] = {}
+    for place, key in enumerate(keys):
+        index[key] = -1 if key in index else place
+    return {key: place for key, place in index.items() if place >= 0}
+
+
+def as_kind(column: Column, kind: Kind, name: str) -> Column:
+    """The column as numbers or dates, or an error that names a value which is none."""
+    if column.kind == kind:
+        return column
+    values, codes = column.distinct()
+    if not values:
+        return Column(kind, np.zeros(len(column), np.int64), np.ones(len(column), bool))
+    typed = [unspell(value) for value in values]
+    for value in typed:
+        if not isinstance(value, datetime if kind == "date" else int | float):
+            raise RoughcutError(f"Column {name!r} should hold {kind}s, but it holds {spell(value)!r}.")
+    if kind == "number":
+        typed = [value + 0 for value in typed]  # type: ignore[operator]
+    converted = inferred(text_column(codes, typed))
+    return converted if converted.kind == kind else Column(kind, np.array([*typed, np.nan], float)[codes])
