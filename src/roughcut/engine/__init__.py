@@ -1,0 +1,1 @@
+"""Integers only: refine a partition, score candidates, find a conflict."""

@@ -1,0 +1,197 @@
+"""A partition of rows into blocks, of which only the undecided ones are usually kept."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+
+from roughcut.engine import records as record
+from roughcut.engine import scoring, splitting
+from roughcut.engine.counts import ClassCounts
+from roughcut.parallel import run, spans, task_count
+
+Fields = Sequence[int] | np.ndarray
+Pair = tuple[int, int]
+Maps = Sequence[tuple[int, np.ndarray]]  # Fields, each with a new code for each of its codes.
+
+# What `refine` keeps besides the blocks with two labels: those of at least this many records.
+KEEP_ALL, KEEP_TWINS, KEEP_UNDECIDED = 1, 2, 1 << 62
+
+_CACHED_ROWS = 1 << 15  # A larger block is dealt into buckets first, so that its hash tables fit the cache.
+_SPLIT_COST = 8  # Splitting a record costs about as much as scoring this many cells.
+_SLOTS_A_TASK = 1 << 10
+_BLOCKS_A_SUM = 1 << 12  # Short sums keep rounding far below the tolerance for ties.
+
+
+class Blocks:
+    """Immutable. `bounds` holds each block's range of `records`; there may be gaps between blocks."""
+
+    __slots__ = ("bounds", "in_class_order", "layout", "records", "size")
+
+    def __init__(
+        self,
+        records: np.ndarray,
+        layout: np.ndarray,
+        bounds: np.ndarray,
+        size: int,
+        in_class_order: bool = False,
+    ) -> None:
+        self.records = records
+        self.layout = layout
+        self.bounds = bounds
+        self.size = size
+        self.in_class_order = in_class_order
+
+    @classmethod
+    def whole(cls, records: np.ndarray, layout: np.ndarray) -> "Blocks":
+        """All the records as one block."""
+        bounds = np.array([[0, len(records)]], np.int64)
+        return cls(records, layout, bounds[: 1 if len(records) else 0], len(records))
+
+    @property
+    def decided(self) -> bool:
+        """Whether no block is left."""
+        return self.size == 0
+
+    def refine(self, fields: Fields, keep: int = KEEP_UNDECIDED) -> "Blocks":
+        """Split every block by the fields."""
+        if not self.size:
+            return self
+        width = self.records.shape[1]
+        masks, shift, key_count = splitting.key_masks(self.layout, np.asarray(fields, np.int64), width)
+        source = self
+        if self.size > _CACHED_ROWS and len(self.bounds) == 1 and key_count > _CACHED_ROWS:
+            source = self.bucketed(masks)
+        out = np.empty((self.size, width), np.int64)
+        tasks = [
+            (source.records, bounds, masks, shift, key_count, keep, out, at)
+            for bounds, at in source._pieces(task_count(self.size * (_SPLIT_COST + width)))
+        ]
+        parts = run(splitting.split, tasks)
+        if len(parts) == 1:
+            bounds, size = parts[0]
+        else:
+            bounds, size = np.concatenate([part[0] for part in parts]), sum(part[1] for part in parts)
+        return Blocks(out, self.layout, bounds, size, self.in_class_order)
+
+    def bucketed(self, masks: np.ndarray) -> "Blocks":
+        """A single block dealt into `splitting.BUCKETS`, with records that agree on the masks together."""
+        records = self.records[self.bounds[0, 0] : self.bounds[0, 1]]
+        pieces = [records[a:b] for a, b in spans(self.size, task_count(self.size * _SPLIT_COST))]
+        buckets, counts = zip(*run(splitting.choose_buckets, [(part, masks) for part in pieces]), strict=True)
+        sizes = np.array(counts).T
+        ends = sizes.cumsum().reshape(sizes.shape)
+        places = np.ascontiguousarray((ends - sizes).T)
+        bounds = np.column_stack([places[0], ends[:, -1]])
+        out = np.empty_like(records)
+        run(splitting.scatter, [(*task, out) for task in zip(pieces, buckets, places, strict=True)])
+        return Blocks(out, self.layout, bounds, self.size, self.in_class_order)
+
+    def _pieces(self, count: int) -> list[tuple[np.ndarray, int]]:
+        """The bounds in runs of about equal size, each with the number of records before it."""
+        if count == 1 or len(self.bounds) == 1:
+            return [(self.bounds, 0)]
+        before = np.concatenate([[0], self.sizes().cumsum()])
+        edges = np.searchsorted(before, np.arange(count + 1) * self.size // count).tolist()
+        edges[-1] = len(self.bounds)
+        return [(self.bounds[a:b], int(before[a])) for a, b in pairwise(edges) if a < b]
+
+    def by_class(self) -> "Blocks":
+        """The same blocks, each with its records grouped by class. Refining keeps them so."""
+        if self.in_class_order or not self.size:
+            return self
+        sizes = self.sizes()
+        ends = sizes.cumsum()
+        layout = self.layout.copy()
+        highest = int(np.bitwise_or.reduce(self.compact().records[:, 0])) & record.CLASS_MASK
+        layout[record.CLASS, record.MASK] = (1 << highest.bit_length()) - 1
+        narrowed = Blocks(self.records, layout, self.bounds, self.size)
+        records = narrowed.refine([record.CLASS], KEEP_ALL).records
+        return Blocks(records, self.layout, np.column_stack([ends - sizes, ends]), self.size, True)
+
+    def losses(self, fields: Fields, measure: int) -> np.ndarray:
+        """The loss that these blocks would have after a split by each field."""
+        blocks = self.by_class()
+        candidates = self.layout[fields]
+        count = task_count(self.size * len(candidates))
+        pieces = blocks._pieces(max(count, len(self.bounds) // _BLOCKS_A_SUM))
+        # Candidates are shared out too, when the blocks are too few for the threads or the slots too many.
+        slots = int(candidates[:, record.SIZE].sum())
+        groups = spans(len(candidates), max(count // len(pieces), slots // _SLOTS_A_TASK))
+        tasks = [
+            (blocks.records, bounds, candidates[a:b], measure, scoring.X_LOG_X)
+            for bounds, _ in pieces
+            for a, b in groups
+        ]
+        if len(tasks) == 1:
+            return scoring.candidate_losses(*tasks[0])
+        return np.concatenate(run(scoring.candidate_losses, tasks)).reshape(len(pieces), -1).sum(axis=0)
+
+    def splits(self, fields: Fields) -> np.ndarray:
+        """Whether each field splits any block."""
+        varying = splitting.varying_bits(self.records, self.bounds)
+        return record.codes_of(varying[np.newaxis], self.layout, fields)[0] != 0
+
+    def conflict(self) -> Pair | None:
+        """Two rows of the first block that have different labels."""
+        if not self.size:
+            return None
+        start, stop = self.bounds[0].tolist()
+        other = splitting.find_conflict(self.records, start, stop)
+        if other < 0:
+            return None
+        one, other = (self.records.item(place, 0) >> record.ROW_SHIFT for place in (start, other))
+        return min(one, other), max(one, other)
+
+    def recode(self, maps: Maps) -> "Blocks":
+        """The same blocks with other fields: one for each (field, its codes → new codes)."""
+        blocks = self.compact()
+        records, layout = record.recode(blocks.records, self.layout, maps)
+        return Blocks(records, layout, blocks.bounds, self.size, self.in_class_order)
+
+    def refine_through(self, maps: Maps, keep: int = KEEP_UNDECIDED) -> "Blocks":
+        """Split every block by fields with their codes mapped. The result may have lost its fields."""
+        sizes = self.layout[:, record.SIZE]
+        if all(np.array_equal(codes[: sizes[field]], np.arange(sizes[field])) for field, codes in maps):
+            return self.refine([field for field, _ in maps], keep)
+        return self.recode(maps).refine(range(len(maps)), keep)
+
+    def compact(self) -> "Blocks":
+        """The same blocks with no gaps between them."""
+        if self.size == len(self.records):
+            return self
+        sizes = self.sizes()
+        ends = sizes.cumsum()
+        places = np.arange(self.size) + np.repeat(self.bounds[:, 1] - ends, sizes)
+        bounds = np.column_stack([ends - sizes, ends])
+        return Blocks(self.records.take(places, axis=0), self.layout, bounds, self.size, self.in_class_order)
+
+    def only(self, chosen: np.ndarray | slice) -> "Blocks":
+        bounds = np.ascontiguousarray(self.bounds[chosen])
+        size = int((bounds[:, 1] - bounds[:, 0]).sum())
+        return Blocks(self.records, self.layout, bounds, size, self.in_class_order)
+
+    def sizes(self) -> np.ndarray:
+        """The number of records in each block."""
+        return self.bounds[:, 1] - self.bounds[:, 0]
+
+    def rows(self) -> np.ndarray:
+        """The records' row numbers, block by block."""
+        return record.rows_of(self.compact().records)
+
+    def class_counts(self) -> ClassCounts:
+        return ClassCounts.of(self.records, self.bounds, self.size)
+
+    def loss(self, measure: int) -> Fraction:
+        def loss_of(bounds: np.ndarray, _: int) -> Fraction:
+            return ClassCounts.of(self.records, bounds, self.size).loss(measure)
+
+        if not self.size:
+            return Fraction()
+        return sum(run(loss_of, self._pieces(task_count(self.size * _SPLIT_COST))), Fraction())
+
+    def class_weights(self, class_count: int) -> np.ndarray:
+        """The rows of each class, in all blocks together."""
+        counts = self.class_counts()
+        return np.bincount(counts.classes, counts.weights, class_count).astype(np.int64)

@@ -1,0 +1,105 @@
+"""How many rows of each class lie in each block, stored only where there are some."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from roughcut.engine.records import CLASS_MASK, WEIGHT_SHIFT
+from roughcut.engine.scoring import ENTROPY, GINI
+from roughcut.parallel import kernel
+
+
+@dataclass(frozen=True)
+class ClassCounts:
+    """One entry for each class of each block, by block and then by class."""
+
+    starts: np.ndarray  # Each block's first entry, and then the number of entries.
+    classes: np.ndarray
+    weights: np.ndarray
+    places: np.ndarray  # The first record of each entry.
+
+    @classmethod
+    def of(cls, records: np.ndarray, bounds: np.ndarray, size: int) -> "ClassCounts":
+        starts, entries = np.empty(len(bounds) + 1, np.int64), np.empty((3, size), np.int64)
+        _count(records, bounds, starts, entries)
+        return cls(starts, *entries[:, : starts[-1]])
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """The number of classes in each block."""
+        return self.starts[1:] - self.starts[:-1]
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        return np.add.reduceat(self.weights, self.starts[:-1])
+
+    @cached_property
+    def leaders(self) -> np.ndarray:
+        """Each block's heaviest entry; on a tie, that of the first class."""
+        heaviest = self.by_entry(np.maximum.reduceat(self.weights, self.starts[:-1]))
+        entries = np.where(self.weights == heaviest, np.arange(len(self.weights)), len(self.weights))
+        return np.minimum.reduceat(entries, self.starts[:-1])
+
+    def by_entry(self, by_block: np.ndarray) -> np.ndarray:
+        return np.repeat(by_block, self.lengths)
+
+    def loss(self, measure: int) -> Fraction:
+        """The terms are added exactly, so the sum depends on no order of rows, blocks or machines."""
+        digits = _add_losses(self.starts, self.weights, measure).tolist()
+        return Fraction(sum(digit << 32 * place for place, digit in enumerate(reversed(digits))), 1 << 64)
+
+
+@kernel
+def _count(records: np.ndarray, bounds: np.ndarray, starts: np.ndarray, entries: np.ndarray) -> None:
+    class_count = 0
+    for block in range(len(bounds)):
+        for row in range(bounds[block, 0], bounds[block, 1]):
+            class_count = max(class_count, (records[row, 0] & CLASS_MASK) + 1)
+    weights, places = np.zeros(class_count, np.int64), np.zeros(class_count, np.int64)
+    end = starts[0] = 0
+    for block in range(len(bounds)):
+        first = end
+        for row in range(bounds[block, 0], bounds[block, 1]):
+            own = records[row, 0] & CLASS_MASK
+            if not weights[own]:
+                places[own], entries[0, end] = row, own
+                end += 1
+            weights[own] += records[row, 1] >> WEIGHT_SHIFT
+        if (end - first) ** 2 > 4 * class_count:  # Many classes are sorted by a sweep, few by insertion.
+            end = first
+            for own in range(class_count):
+                if weights[own]:
+                    entries[0, end] = own
+                    end += 1
+        for entry in range(first + 1, end):
+            while entry > first and entries[0, entry - 1] > entries[0, entry]:
+                entries[0, entry - 1], entries[0, entry] = entries[0, entry], entries[0, entry - 1]
+                entry -= 1
+        for entry in range(first, end):
+            own = entries[0, entry]
+            entries[1, entry], entries[2, entry] = weights[own], places[own]
+            weights[own] = 0
+        starts[block + 1] = end
+
+
+@kernel
+def _add_losses(starts: np.ndarray, weights: np.ndarray, measure: int) -> np.ndarray:
+    """The loss as four digits of base 2^32, two of them after the point."""
+    digits = np.zeros(4, np.int64)
+    for block in range(len(starts) - 1):
+        total = 0.0
+        for entry in range(starts[block], starts[block + 1]):
+            total += weights[entry]
+        for entry in range(starts[block], starts[block + 1]):
+            if measure == ENTROPY:
+                term = weights[entry] * np.log2(total / weights[entry])
+            else:
+                term = weights[entry] * (total - weights[entry]) / (total if measure == GINI else 1.0)
+            term /= 2.0**32
+            for place in range(4):
+                digit = np.int64(term)
+                digits[place] += digit
+                term = (term - digit) * 2.0**32
+    return digits

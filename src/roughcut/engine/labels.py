@@ -1,0 +1,69 @@
+"""Ways to label blocks by their class counts, and to fold a labelled block's rows into few records."""
+
+from fractions import Fraction
+from itertools import count
+
+import numpy as np
+
+from roughcut.engine.blocks import Blocks
+from roughcut.engine.counts import ClassCounts
+from roughcut.engine.records import restamp
+
+LEFT_OUT = -1
+
+
+def own_labels(counts: ClassCounts, class_count: int) -> np.ndarray:
+    """A block of one class is labelled with it; each other block has a label to itself."""
+    mixed = counts.lengths > 1
+    return np.where(mixed, class_count - 1 + mixed.cumsum(), counts.classes[counts.starts[:-1]])
+
+
+def ratio_labels(counts: ClassCounts, class_count: int) -> np.ndarray:
+    """A block of one class is labelled with it; other blocks share a label if their classes share a ratio."""
+    firsts, mixed = counts.starts[:-1], counts.lengths > 1
+    labels = counts.classes[firsts]
+    if not mixed.any():
+        return labels
+    ratios = counts.weights // counts.by_entry(np.gcd.reduceat(counts.weights, firsts))
+    entries = (ratios << 24 | counts.classes).view(np.uint64)
+    for salt in count(1):
+        hashes = (entries + np.uint64(salt)) * np.uint64(0x9E3779B97F4A7C15)
+        hashes = (hashes ^ hashes >> np.uint64(32)) * np.uint64(0x2545F4914F6CDD1D)
+        kinds = np.unique(np.add.reduceat(hashes ^ hashes >> np.uint64(29), firsts), return_inverse=True)[1]
+        # The hash only proposes: each block is compared with one example of its kind.
+        examples = np.empty(len(kinds), np.int64)
+        examples[kinds] = np.arange(len(kinds))
+        example = examples[kinds]
+        if np.array_equal(counts.lengths, counts.lengths[example]):
+            counterpart = np.arange(len(entries)) + counts.by_entry(firsts[example] - firsts)
+            if np.array_equal(entries, entries[counterpart]):
+                break
+    return np.where(mixed, class_count + kinds, labels)
+
+
+def reaches(part: np.ndarray, whole: np.ndarray, beta: Fraction) -> np.ndarray:
+    """Whether part / whole ≥ β, exactly."""
+    if int(whole.max(initial=0)) * beta.denominator >= 1 << 63:
+        part, whole = part.astype(object), whole.astype(object)
+    return np.asarray(part * beta.denominator >= whole * beta.numerator, bool)
+
+
+def majority_labels(counts: ClassCounts, beta: Fraction, otherwise: int) -> np.ndarray:
+    """The class that has a share of at least β in each block."""
+    reached = reaches(counts.weights[counts.leaders], counts.totals, beta)
+    return np.where(reached, counts.classes[counts.leaders], otherwise)
+
+
+def fold_by_class(blocks: Blocks, counts: ClassCounts, labels: np.ndarray) -> np.ndarray:
+    """One record for each class of each block, with the block's label."""
+    records = blocks.records.take(counts.places, axis=0)
+    restamp(records, counts.classes, counts.weights, counts.by_entry(labels))
+    return records
+
+
+def fold_by_label(blocks: Blocks, counts: ClassCounts, labels: np.ndarray) -> np.ndarray:
+    """One record for each block that is not left out. Its label becomes the class of all its rows."""
+    kept = labels != LEFT_OUT
+    records = blocks.records.take(counts.places[counts.leaders[kept]], axis=0)
+    restamp(records, labels[kept], counts.totals[kept], labels[kept])
+    return records

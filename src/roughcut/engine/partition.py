@@ -1,0 +1,179 @@
+"""Every block of a table under some fields, decided or not, as the measures need them."""
+
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+from roughcut.engine.blocks import KEEP_ALL, Blocks, Maps
+from roughcut.engine.counts import ClassCounts
+from roughcut.engine.records import CLASS_MASK, SIZE, WEIGHT_SHIFT, classes_of, restamp, weights_of
+from roughcut.parallel import kernel, run, spans, task_count, thread_count, unsigned
+
+_CACHED_COUNTS = 1 << 18
+_NONE = np.empty(0, np.int32)
+
+
+class Partition:
+    """`keys` tells each row's block: they are equal within one, and below `key_count`."""
+
+    counts: ClassCounts
+    keys: np.ndarray
+    block_keys: np.ndarray
+    key_count: int
+
+    def by_row(self, by_block: np.ndarray) -> np.ndarray:
+        """A value for each block, spread over its rows."""
+        by_key = np.zeros(self.key_count, by_block.dtype)
+        by_key[self.block_keys] = by_block
+        return _spread(by_key, self.keys)
+
+    def entry_by_row(self, by_entry: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """A value for each entry of `counts`, spread over its rows."""
+        ranges = np.zeros((self.key_count, 2), np.int64)
+        ranges[self.block_keys, 0], ranges[self.block_keys, 1] = (
+            self.counts.starts[:-1],
+            self.counts.starts[1:],
+        )
+        out = np.empty(len(self.keys), np.float64)
+        tasks = [
+            (self.keys[a:b], classes[a:b], ranges, self.counts.classes, by_entry, out[a:b])
+            for a, b in spans(len(out), task_count(4 * len(out)))
+        ]
+        run(_find_entries, tasks)
+        return out
+
+    def numbered(self) -> np.ndarray:
+        """Each row's block, counted in order of first appearance."""
+        out = np.empty(len(self.keys), np.int64)
+        _number(self.keys, np.full(self.key_count, -1, np.int32), out)
+        return out
+
+
+class _Sorted(Partition):
+    """Records are moved until each block is contiguous."""
+
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        self.counts = blocks.class_counts()
+        self.key_count = len(blocks.bounds)
+
+    @cached_property
+    def block_keys(self) -> np.ndarray:  # type: ignore[override]
+        return np.arange(self.key_count, dtype=np.int32)
+
+    @cached_property
+    def keys(self) -> np.ndarray:  # type: ignore[override]
+        keys = np.empty(self._blocks.size, np.int32)
+        keys[self._blocks.rows()] = np.repeat(self.block_keys, self._blocks.sizes())
+        return keys
+
+
+class _Counted(Partition):
+    """Blocks are few, so records are counted where they lie."""
+
+    def __init__(
+        self, table: Blocks, maps: Maps, class_count: int, with_rows: bool, classes: np.ndarray
+    ) -> None:
+        steps, tables, self.key_count, offset = [], [np.empty(0, np.int64)], 1, 0
+        for field, codes in maps:
+            steps.append((*table.layout[field, :SIZE], offset))
+            tables.append(codes * self.key_count)
+            self.key_count, offset = self.key_count * (int(codes.max()) + 1), offset + len(codes)
+        plan, lookup = np.array(steps, np.int64).reshape(-1, 4), np.concatenate(tables)
+        pieces = spans(table.size, min(thread_count(), task_count(table.size * 4)))
+        counters = [np.zeros((self.key_count + 8, class_count), np.int64) for _ in pieces]
+        self.keys = np.empty(table.size if with_rows else 0, np.int32)
+        tasks = [
+            (table.records[a:b], classes[a:b], plan, lookup, counter, self.keys[a:b])
+            for (a, b), counter in zip(pieces, counters, strict=True)
+        ]
+        run(_count_keys, tasks)
+        weights = sum(counters[1:], counters[0]).reshape(-1)
+        entries = np.flatnonzero(weights)
+        keys = entries // class_count
+        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        self.block_keys = keys[firsts]
+        self.counts = ClassCounts(
+            np.append(firsts, len(keys)), entries - keys * class_count, weights[entries], _NONE
+        )
+
+
+def partition(
+    table: Blocks, maps: Maps, class_count: int, with_rows: bool = False, classes: np.ndarray | None = None
+) -> Partition:
+    """The blocks of a table that is one block, optionally with other `classes` for its records.
+
+    Values by row need `with_rows`, and a table whose records are its rows in order.
+    """
+    maps = [(field, codes[: table.layout[field, SIZE]]) for field, codes in maps]
+    if len(maps) <= 18 and prod(int(codes.max()) + 1 for _, codes in maps) * class_count <= _CACHED_COUNTS:
+        return _Counted(
+            table, maps, class_count, with_rows, _NONE if classes is None else classes.astype(np.int32)
+        )
+    if classes is not None:
+        table = Blocks.whole(table.records.copy(), table.layout)
+        restamp(table.records, classes, weights_of(table.records), classes_of(table.records))
+    return _Sorted(table.refine_through(maps, KEEP_ALL))
+
+
+def _spread(by_key: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    out = np.empty(len(keys), by_key.dtype)
+    _look_up(by_key, keys, out)
+    return out
+
+
+@kernel
+def _look_up(by_key: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(keys)):
+        out[row] = by_key[np.uint32(keys[row])]
+
+
+@kernel
+def _count_keys(
+    records: np.ndarray,
+    classes: np.ndarray,
+    steps: np.ndarray,
+    lookup: np.ndarray,
+    counters: np.ndarray,
+    keys: np.ndarray,
+) -> None:
+    for row in range(len(records)):
+        key = 0
+        for step in range(len(steps)):
+            code = records[row, unsigned(steps[step, 0])] >> steps[step, 1] & steps[step, 2]
+            key += lookup[unsigned(steps[step, 3] + code)]
+        own = classes[row] if len(classes) else records[row, 0] & CLASS_MASK
+        counters[unsigned(key), unsigned(own)] += records[row, 1] >> WEIGHT_SHIFT
+        if len(keys):
+            keys[row] = key
+
+
+@kernel
+def _find_entries(
+    keys: np.ndarray,
+    classes: np.ndarray,
+    ranges: np.ndarray,
+    entry_classes: np.ndarray,
+    by_entry: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for row in range(len(keys)):
+        entry, end = ranges[np.uint32(keys[row]), 0], ranges[np.uint32(keys[row]), 1]
+        length = end - entry
+        while length > 1:  # Classes ascend within a block.
+            half = length >> 1
+            entry += half * (entry_classes[unsigned(entry + half)] <= classes[row])
+            length -= half
+        out[row] = by_entry[unsigned(entry)]
+
+
+@kernel
+def _number(keys: np.ndarray, numbers: np.ndarray, out: np.ndarray) -> None:
+    count = 0
+    for row in range(len(keys)):
+        key = np.uint32(keys[row])
+        if numbers[key] < 0:
+            numbers[key] = count
+            count += 1
+        out[row] = numbers[key]
