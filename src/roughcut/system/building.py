@@ -1,0 +1,71 @@
+"""From what a user hands over to an encoded table."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from roughcut.engine import records as record
+from roughcut.engine.blocks import Blocks
+from roughcut.errors import RoughcutError
+from roughcut.scales.ladders import Ladder
+from roughcut.system.encoding import Encoder, candidate_columns
+from roughcut.system.options import TableOptions
+from roughcut.system.state import State
+from roughcut.system.target import find_target, make_target
+from roughcut.tables.sources import Source, as_source
+
+
+def reading_options(options: TableOptions, ladders: Mapping[str, Ladder]) -> dict[str, Any]:
+    """What a file's reader must know: which columns may mix numbers and words, and a model's types."""
+    listed = [name for name, hierarchy in options.hierarchies.items() if hierarchy.cuts is None]
+    return {
+        "categorical": [
+            *options.categorical,
+            *options.ordinal,
+            *listed,
+            *options.levels,
+            *options.coarser_columns,
+        ],
+        "ignore": options.ignore,
+        "missing": options.missing,
+        "case_sensitive": options.case_sensitive,
+        "types": {name: ladder.kind for name, ladder in ladders.items()},
+    }
+
+
+def open_table(
+    data: Any, options: TableOptions, ladders: Mapping[str, Ladder] | None = None, **reading: Any
+) -> Source:
+    if isinstance(data, str | os.PathLike):
+        from roughcut.tables.files import read_table
+
+        data = read_table(data, **reading_options(options, ladders or {}) | reading)
+    source = as_source(data)
+    source.loosely_cased &= not options.case_sensitive
+    return source
+
+
+def encode_table(
+    source: Source,
+    target: Any,
+    options: TableOptions,
+    sample_weight: Any = None,
+    copy: bool = False,
+    pinned: Mapping[str, Ladder] | None = None,
+) -> State:
+    """`copy` makes the state safe from later changes to the source. `pinned` ladders stay while they fit."""
+    name, values, own_position = find_target(source, target)
+    positions = candidate_columns(source, options, name)
+    if own_position is not None:
+        if name in (*options.keep, *options.ignore, *options.coarser_columns):
+            raise RoughcutError(f"{name!r} is the target, so it cannot be named in keep, ignore or levels.")
+        positions = [position for position in positions if position != own_position]
+    made = make_target(name, values, options, sample_weight)
+    if not positions:
+        raise RoughcutError(f"The table has no columns to choose from, only the target {name!r}.")
+    codes, set_aside = Encoder(source, made, options, copy, pinned or {}).encode(positions)
+    layout = record.lay_out(codes.sizes)
+    records = record.new_records(record.width_of(layout), made.codes, made.weights)
+    codes.pack(records, layout)
+    table = Blocks.whole(records, layout)
+    return State(table, codes.catalog, made, options, set_aside, source.names, own_position is not None)

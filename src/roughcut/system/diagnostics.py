@@ -1,0 +1,68 @@
+"""What qualifies an answer: rows that nothing decides, rows that are memorised, columns that give it away."""
+
+import numpy as np
+
+from roughcut.engine import records as record
+from roughcut.engine.blocks import Blocks, Maps
+from roughcut.engine.goal import Goal
+from roughcut.engine.partition import partition
+from roughcut.system.identifiers import FEWEST_ROWS
+from roughcut.system.state import Scales, State
+
+# The most that a column may get wrong, alone and by being missing, and still give the target away.
+_WRONG_ALONE, _WRONG_BY_MISSING = 0.01, 0.03
+_OF_GUESSING = 0.2  # And at most this share of what guessing gets wrong, lest a rare class flag every column.
+
+
+def undecided_weights(state: State) -> tuple[int, int]:
+    """The rows in granules of several classes, and those of them that their raw values would decide."""
+    mixed = state.granules.mixed
+    if mixed.decided:
+        return 0, 0
+    counts = state.granules.counts
+    total = int(counts.totals[counts.lengths > 1].sum())
+    if not state.catalog.binned.any():
+        return total, 0
+    for column in np.flatnonzero(state.catalog.binned).tolist():
+        mixed = mixed.compact()
+        values, codes = state.original(column).take(mixed.rows()).distinct()
+        layout = record.lay_out(np.array([len(values) + 1]))
+        records = np.column_stack([mixed.records[:, : record.HEAD], codes + 1])
+        mixed = Blocks(records, layout, mixed.bounds, mixed.size).refine([0])
+        if mixed.decided:
+            return total, total
+    return total, total - int(record.weights_of(mixed.compact().records).sum())
+
+
+def scores_so_far(state: State, goal: Goal, scales: Scales) -> list[float]:
+    """The score of the first column at its scale, of the first two, and so on."""
+    blocks, scores = goal.root.recode(state.maps(scales.items())), []
+    for field in range(len(scales)):
+        blocks = blocks.refine([field])
+        scores.append(goal.score(blocks))
+    return scores
+
+
+def share_alone(state: State, maps: Maps) -> float:
+    """The share of rows that no other row agrees with on these columns."""
+    totals = partition(state.table, maps, len(state.target.classes)).counts.totals
+    return float(totals[totals <= state.target.unit].sum() / totals.sum())
+
+
+def giveaways(state: State, columns: list[int]) -> dict[str, str]:
+    """The columns that decide nearly every row alone, or by being missing, with how."""
+    weights = state.target.class_weights
+    rows, guessing = int(weights.sum()), int(weights.sum() - weights.max())
+    found = {}
+    for column, codes in state.maps(state.finest(columns if state.table.size >= FEWEST_ROWS else ()).items()):
+        ladder = state.catalog.ladder(column)
+        ways = [("being missing or not", (codes == len(codes) - 1).astype(np.int64), _WRONG_BY_MISSING)]
+        for how, groups, limit in [*(ways if ladder.missing else []), ("it alone", codes, _WRONG_ALONE)]:
+            counts = partition(state.table, [(column, groups)], len(weights)).counts
+            wrong = rows - int(counts.weights[counts.leaders].sum())
+            memorised = 4 * len(counts.totals) > state.table.size
+            if guessing and wrong <= min(limit * rows, _OF_GUESSING * guessing) and not memorised:
+                share = "every row" if not wrong else f"{1 - wrong / rows:.1%} of rows"
+                found[state.catalog.names[column]] = f"{how} decides the target for {share}"
+                break
+    return found

@@ -1,0 +1,103 @@
+"""More rows for one column: on its ladder while that fits, and on a new one when it no longer does."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from roughcut.errors import RoughcutError
+from roughcut.scales import hierarchies
+from roughcut.scales.encoded import Encoded, Scaled
+from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder
+from roughcut.scales.learning import Learner
+from roughcut.scales.spelling import as_kind, find_values, spell
+from roughcut.system.encoding import encode_column
+from roughcut.system.state import State
+from roughcut.tables.column import Column, inferred, stacked, text_column
+from roughcut.tables.sources import Source
+
+_FEWEST_FOR_A_TREND = 8
+
+
+def extend_column(
+    old: State, column: int, source: Source, learner: Learner
+) -> tuple[Scaled, np.ndarray] | Encoded:
+    """The new rows' codes if the old codes can stay, and otherwise the whole column encoded again."""
+    name, scaled = old.catalog.names[column], old.catalog.scaled(column)
+    ladder: Ladder | None = scaled.ladder
+    new = source.column(source.position(name))
+    if name in old.options.levels:
+        assert isinstance(ladder, GroupLadder)
+        coarser = [source.column(source.position(other)) for other in old.options.levels[name]]
+        new = _as_categories(new, ladder)
+        ladder = hierarchies.ladder_of_columns(name, new, coarser, ladder)
+
+    if isinstance(scaled.ladder, CutLadder):
+        new = as_kind(new, scaled.ladder.kind, name)
+    codes = scaled.ladder.encode(new, name)
+    fits = codes.min() >= 0 and (
+        name in old.options.hierarchies or _bins_fit(scaled, new, codes, old.options.bins)
+    )
+    if fits and codes.max() < scaled.ladder.size:
+        if scaled.by_code is None:
+            own = (
+                _as_categories(new, ladder)
+                if isinstance(ladder, GroupLadder)
+                else new.take(np.arange(len(new)))
+            )
+            scaled = replace(scaled, pieces=(*scaled.pieces, own))
+        return scaled, codes.astype(np.uint8 if scaled.ladder.size <= 256 else np.int32)
+
+    top = old.original(column)
+    if isinstance(scaled.ladder, GroupLadder):
+        whole = _stacked_categories(name, top, new, scaled.ladder, name in old.options.ordinal)
+    else:
+        whole = stacked(top, new)
+    return encode_column(
+        name, whole, old.options, learner, ladder if fits or name in old.options.levels else None
+    )
+
+
+def _bins_fit(scaled: Scaled, new: Column, codes: np.ndarray, bins: int) -> bool:
+    if isinstance(scaled.ladder, GroupLadder):
+        return True
+    present = ~new.missing()
+    numbers = new.data[present]
+    if scaled.by_code is not None:  # Each value had a bin to itself, so a new value needs one too.
+        return np.array_equal(scaled.by_code.data[codes[present]], numbers)
+    first = scaled.pieces[0]
+    if not (scaled.ladder.cuts and len(numbers)):
+        return not len(numbers)
+    # Bins no longer fit when rows pile up beyond the range that they were learned from.
+    learned = first.data[np.isfinite(first.data) & ~first.missing()]
+    low, high = learned.min(), learned.max()
+
+    def beyond(piece: Column) -> int:
+        outside = (piece.data < low) | (piece.data > high)
+        return int((outside & np.isfinite(piece.data) & ~piece.missing()).sum())
+
+    if beyond(new) >= max(_FEWEST_FOR_A_TREND, len(numbers) / 2):
+        return False
+    return sum(map(beyond, (*scaled.pieces[1:], new))) <= max(_FEWEST_FOR_A_TREND, len(learned) / bins)
+
+
+def _as_categories(new: Column, ladder: GroupLadder) -> Column:
+    """The column as text, with each value that the ladder knows in the ladder's spelling and type."""
+    values, codes = (new.categories, new.data) if new.kind == "text" else new.distinct()
+    found = find_values(values, ladder.values, new.loosely_cased)
+    known = [value if at < 0 else ladder.values[at] for value, at in zip(values, found, strict=True)]
+    return text_column(codes.copy(), known, new.ordered)
+
+
+def _stacked_categories(name: str, top: Column, new: Column, ladder: GroupLadder, reordered: bool) -> Column:
+    top, bottom = top if top.kind == "text" else top.as_text(), _as_categories(new, ladder)
+    whole = stacked(top, bottom)
+    if not ladder.values:  # Every old value is missing, so the new ones say what kind of column this is.
+        return replace(whole, ordered=new.ordered) if new.kind == "text" else inferred(whole)
+    if ladder.ordered and not reordered and (unseen := set(bottom.distinct()[0]) - set(ladder.values)):
+        if not (new.ordered and set(ladder.values) <= set(bottom.categories)):
+            raise RoughcutError(
+                f"Column {name!r} is ordered, and {min(map(spell, unseen))!r} has no place in its order. "
+                "Give the new rows as an ordered categorical that lists all the values."
+            )
+        return hierarchies.in_order(name, whole, bottom.categories)
+    return whole if ladder.kind == "text" else inferred(whole)

@@ -1,0 +1,131 @@
+"""The encoded table, as searches and measures see it. Columns are positions; rows are the used ones."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from roughcut import progress
+from roughcut.engine.blocks import Blocks, Maps
+from roughcut.engine.goal import WITH_BETA, Goal
+from roughcut.engine.granules import Granules
+from roughcut.engine.records import LABEL, SIZE, codes_of
+from roughcut.errors import RoughcutError, unknown
+from roughcut.scales.spelling import spell
+from roughcut.system.catalog import Catalog
+from roughcut.system.options import TableOptions, as_names, whole_number
+from roughcut.system.target import Target
+from roughcut.tables.column import Column
+
+Scales = dict[int, int]  # Column → scale.
+
+
+@dataclass(frozen=True)
+class State:
+    table: Blocks  # One block of all rows in order, with one field for each column of the catalog.
+    catalog: Catalog
+    target: Target
+    options: TableOptions
+    set_aside: dict[str, str]
+    given_names: list[str]  # Every column that was given, which is how an array's columns are told apart.
+    target_is_column: bool
+    twins: Blocks | None = None  # If they are known from the system that this one grew from.
+    _goals: dict[tuple[str, Fraction], Goal] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def granules(self) -> Granules:
+        progress.report("Finding equal rows")
+        return Granules(self.table, len(self.target.classes), self.twins)
+
+    def known_twins(self) -> Blocks | None:
+        """The granules of several rows, if they have been found already."""
+        return self.granules.twins if "granules" in vars(self) else self.twins
+
+    def goal(self, method: str, beta: Fraction = Fraction(1)) -> Goal:
+        if (method, beta) not in self._goals:
+            self._goals[method, beta] = Goal.of(self.granules, self.target.class_weights, method, beta)
+        return self._goals[method, beta]
+
+    def lost_classes(self, goal: Goal) -> list[str]:
+        """The classes that win no granule."""
+        lost = (goal.class_weights[:-1] == 0) & (self.target.class_weights > 0)
+        return [spell(self.target.classes[code]) for code in np.flatnonzero(lost)]
+
+    def searchable_goal(self, method: str, beta: Fraction) -> Goal:
+        """The goal, unless β leaves so few labels that no column would be needed to tell them apart."""
+        goal = self.goal(method, beta)
+        labels, classes = (int((own.class_weights > 0).sum()) for own in (goal, self.target))
+        if method in WITH_BETA and labels < min(2, classes):
+            lost = self.lost_classes(goal)
+            named = ", ".join(map(repr, lost[:10])) + (", …" if len(lost) > 10 else "")
+            raise RoughcutError(
+                f"With β = {float(beta):g}, no group of equal rows belongs to {named}, so nothing is "
+                "left to tell apart. Lower beta, give more bins or columns, or use the method 'adas'."
+            )
+        return goal
+
+    def position(self, name: Any) -> int:
+        name = str(name)
+        if name in self.catalog.positions:
+            return self.catalog.positions[name]
+        if name in self.set_aside:
+            raise RoughcutError(
+                f"Column {name!r} was set aside: {self.set_aside[name]}. "
+                "To use it, name it in keep or categorical when the table is encoded."
+            )
+        if name == self.target.name:
+            raise RoughcutError(f"{name!r} is the target, not one of the columns that decide it.")
+        if name in self.given_names:
+            raise RoughcutError(f"Column {name!r} was left out by ignore or levels, or by its file.")
+        raise unknown("column", name, self.catalog.names)
+
+    def varying_columns(self) -> np.ndarray:
+        return (self.table.layout[:LABEL, SIZE] > 1).nonzero()[0]
+
+    def finest(self, columns: Iterable[int]) -> Scales:
+        return {column: int(self.catalog.heights[column]) for column in columns}
+
+    def scales_of(self, columns: Any) -> Scales:
+        """From a user's list of names (at their finest) or mapping of name → scale. None means all."""
+        if columns is None:
+            return self.finest(range(len(self.catalog.names)))
+        scales = self.finest(map(self.position, as_names(columns)))
+        if isinstance(columns, Mapping):
+            for name, scale in columns.items():
+                column, number = self.position(name), getattr(scale, "scale", scale)
+                scales[column] = whole_number(f"The scale of {name!r}", number, 1, scales[column])
+        return scales
+
+    def maps(self, steps: Iterable[tuple[int, int]]) -> Maps:
+        """What the engine needs to see each (column, scale) as a field."""
+        heights, sizes = self.catalog.heights, self.table.layout[:, SIZE]
+        return [
+            (
+                column,
+                np.arange(sizes[column])
+                if scale == heights[column]
+                else self.catalog.ladder(column).parents(scale),
+            )
+            for column, scale in steps
+        ]
+
+    def codes(self, column: int) -> np.ndarray:
+        """A column's finest codes, by row."""
+        return codes_of(self.table.records, self.table.layout, column)
+
+    def original(self, column: int) -> Column:
+        """A column's values, by row."""
+        return self.catalog.scaled(column).original(lambda: self.codes(column))
+
+    def given_positions(self, rows: Iterable[int]) -> list[int]:
+        """Rows as positions in the table that was given."""
+        return list(rows) if self.target.used is None else self.target.used[list(rows)].tolist()
+
+    def used_row(self, position: int) -> int | None:
+        """A position in the table that was given as a row, if it is one."""
+        used = self.target.used
+        row = position if used is None else int(np.searchsorted(used, position))
+        return row if 0 <= row < self.table.size and (used is None or used[row] == position) else None
