@@ -19,3 +19,15 @@ def shared():
             pytest.fail(f"CI needs the public tables in {folder}")
         pytest.skip("the public tables are not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def tiny_tasks(monkeypatch):
+    """Small tables take the paths of large ones: several tasks, buckets, and groups of candidates."""
+    from roughcut import parallel
+    from roughcut.engine import blocks
+
+    monkeypatch.setattr(parallel, "SMALLEST_TASK", 64)
+    monkeypatch.setattr(blocks, "_CACHED_ROWS", 8)
+    monkeypatch.setattr(blocks, "_SLOTS_A_TASK", 16)
+    monkeypatch.setattr(blocks, "_BLOCKS_A_SUM", 8)

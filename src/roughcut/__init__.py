@@ -1,0 +1,57 @@
+"""The fewest columns of a table, at the coarsest level of detail, that still decide its target."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from roughcut.errors import RoughcutError, RoughcutWarning
+
+__version__ = "0.1.0"
+
+# Names are imported on first use, so that `roughcut --help` waits for none of NumPy, Numba and polars.
+_HOMES = {
+    "DecisionSystem": "system",
+    "Evaluation": "results.evaluation",
+    "Result": "results.result",
+    "Scale": "scales.ladders",
+    "coarsen": "api.reducing",
+    "evaluate": "api.evaluating",
+    "load": "results.model_file",
+    "optimal_scales": "api.enumerating",
+    "read_table": "tables.files",
+    "reduce": "api.reducing",
+    "reducts": "api.enumerating",
+    "select": "api.selecting",
+    "shortest": "api.enumerating",
+}
+_MODULES = ("estimators", "measures")
+
+__all__ = ["RoughcutError", "RoughcutWarning", *_HOMES, "measures"]
+
+if TYPE_CHECKING:
+    from roughcut import measures as measures
+    from roughcut.api.enumerating import optimal_scales as optimal_scales
+    from roughcut.api.enumerating import reducts as reducts
+    from roughcut.api.enumerating import shortest as shortest
+    from roughcut.api.evaluating import evaluate as evaluate
+    from roughcut.api.reducing import coarsen as coarsen
+    from roughcut.api.reducing import reduce as reduce
+    from roughcut.api.selecting import select as select
+    from roughcut.results.evaluation import Evaluation as Evaluation
+    from roughcut.results.model_file import load as load
+    from roughcut.results.result import Result as Result
+    from roughcut.scales.ladders import Scale as Scale
+    from roughcut.system import DecisionSystem as DecisionSystem
+    from roughcut.tables.files import read_table as read_table
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"roughcut.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'roughcut' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"roughcut.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,3 @@
+from roughcut.cli import main
+
+main()

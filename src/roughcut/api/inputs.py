@@ -1,0 +1,76 @@
+"""What every function does with its first arguments."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import asdict
+
+from roughcut.errors import RoughcutError
+from roughcut.results.result import Options, Result
+from roughcut.scales.ladders import Ladder
+from roughcut.system import DecisionSystem
+from roughcut.system.building import encode_table, open_table
+from roughcut.system.options import TableOptions
+from roughcut.system.state import State
+
+_NO_OPTIONS = TableOptions()
+
+
+def state_of(
+    data: Any,
+    target: Any,
+    keywords: Mapping[str, Any],
+    sample_weight: Any = None,
+    start: Result | None = None,
+    relearn: bool = False,
+) -> tuple[State, list[int]]:
+    """The encoded table, and the columns that must be kept. A start lends its options and its ladders."""
+    if isinstance(data, DecisionSystem):
+        state = data.state
+        options = _NO_OPTIONS.updated(keywords)
+        given = {**keywords, "target": target, "sample_weight": sample_weight, "relearn": relearn or None}
+        if misplaced := [name for name, value in given.items() if value is not None and name != "keep"]:
+            raise RoughcutError(
+                f"A DecisionSystem is encoded already, so {misplaced[0]} cannot be given with it."
+            )
+        keep = options.keep
+        if keywords.get("keep") is None:
+            inherited = (
+                [name for name in start.options.keep if name in state.catalog.positions] if start else []
+            )
+            keep = list(dict.fromkeys([*state.options.keep, *inherited]))
+        return state, [state.position(name) for name in keep]
+
+    ladders: dict[str, Ladder] = {}
+    if start is None:
+        options = _NO_OPTIONS.updated(keywords)
+        source = open_table(data, options)
+    else:
+        before = table_options(start.options)
+        source = open_table(data, before.updated(keywords), start.ladders)
+        options = before.restricted([*source.names, start.target]).updated(keywords)
+        ladders = {} if relearn else start.ladders
+        target = start.target if target is None else target
+    state = encode_table(source, target, options, sample_weight, pinned=ladders)
+    return state, [state.position(name) for name in options.keep]
+
+
+def table_options(options: TableOptions) -> TableOptions:
+    return TableOptions(**{name: getattr(options, name) for name in TableOptions.__struct_fields__})
+
+
+def options_used(state: State, keep: list[int], **search: Any) -> Options:
+    """The options as a result holds them. A target's bins are fixed, so that an update keeps its classes."""
+    used: dict[str, Any] = asdict(state.options)
+    used["keep"] = [state.catalog.names[column] for column in keep]
+    if state.target.cuts:
+        used |= {"target_bins": None, "target_cuts": state.target.cuts.cuts}
+    return Options(**used, **search)
+
+
+def remember_file(result: Result, data: Any) -> Result:
+    """So that the result is never saved over the table that it came from."""
+    if isinstance(data, str | os.PathLike):
+        vars(result)["read_from"] = os.path.realpath(data)
+    return result

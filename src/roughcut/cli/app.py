@@ -1,0 +1,73 @@
+"""The Typer application, and the decorator that makes a function a command."""
+
+import inspect
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from typing import Annotated, Any
+
+import typer
+
+from roughcut import RoughcutError, RoughcutWarning, __version__
+from roughcut.terminal import printable
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"roughcut {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Find the fewest columns of a table, at the coarsest level of detail, that still decide its target."""
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Register a command. A parameter whose type is a dataclass stands for that group of options."""
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(groups[name]).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    def run(**given: Any) -> None:
+        made = {
+            name: group(**{key: given.pop(key) for key in group.__dataclass_fields__})
+            for name, group in groups.items()
+        }
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("always", RoughcutWarning)
+                warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+                function(**given, **made)
+        except RoughcutError as error:
+            note(f"Error: {error}")
+            raise typer.Exit(2) from None
+        except MemoryError:
+            note("Error: The table does not fit in this machine's memory.")
+            raise typer.Exit(2) from None
+        except KeyboardInterrupt:
+            raise typer.Exit(130) from None
+
+    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command(function.__name__, help=function.__doc__)(run)
+    return function

@@ -1,0 +1,1 @@
+"""`roughcut reducts` and `roughcut scales`."""

@@ -1,0 +1,89 @@
+"""What commands read and write."""
+
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console, RenderableType
+
+from roughcut import progress
+from roughcut.cli.app import note
+from roughcut.cli.options import Encoding, Reading, Saving
+from roughcut.cli.running import watched
+from roughcut.errors import RoughcutError
+from roughcut.results.model_file import as_json, refuse_input
+from roughcut.results.result import Result
+from roughcut.results.text import rendered
+from roughcut.scales.ladders import Ladder
+from roughcut.system.building import reading_options
+from roughcut.system.options import TableOptions
+from roughcut.tables.files import read_table
+
+
+def read(
+    file: str, reading: Reading, options: TableOptions, ladders: Mapping[str, Ladder], **more: Any
+) -> Any:
+    """The table, after saying how it was read."""
+    progress.report("Reading")
+    table = read_table(file, **reading.keywords(), **reading_options(options, ladders) | more)
+    note(f"Read {table.description}.")
+    for text in table.notes:
+        note(f"Note: {text}")
+    return table
+
+
+def read_for_analysis(
+    file: str, reading: Reading, encoding: Encoding, start: Result | None = None
+) -> tuple[Any, dict[str, Any]]:
+    """The table, and the keywords for the function that takes it."""
+    keywords = encoding.keywords()
+    options = (start.options if start else TableOptions()).updated(keywords)
+    if "hierarchies" in keywords:
+        keywords["hierarchies"] = options.hierarchies  # Their files are read once.
+    table = read(file, reading, options, start.ladders if start else {})
+    return table, keywords | {"target": encoding.target, "threads": encoding.threads}
+
+
+def check_output(path: str | None, *inputs: str) -> None:
+    """Refuse a path that cannot or must not be written, before any work is done."""
+    if path is None or path == "-":
+        return
+    refuse_input(path, *("/dev/stdin" if name == "-" else name for name in inputs))
+    if not Path(path).expanduser().parent.is_dir():
+        raise RoughcutError(f"Cannot write {path}: its folder does not exist.")
+
+
+def print_json(document: Any) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(as_json(document))
+    sys.stdout.buffer.flush()
+
+
+def show(content: RenderableType) -> None:
+    Console(highlight=False, width=None if sys.stdout.isatty() else 110).print(content)
+
+
+def deliver(
+    search: Callable[[], Result], saving: Saving, file: str, encoding: Encoding, *other_inputs: str
+) -> None:
+    """Run a search, write its result where the user said, and show it."""
+    inputs = file, *encoding.hierarchy_files().values(), *other_inputs
+    if saving.save == "-":
+        raise RoughcutError("--save takes the name of a file. For standard output, use --json.")
+    check_output(saving.save, *inputs)
+
+    def described() -> Result:
+        result = search()
+        progress.report("Describing the result")
+        _ = result.details
+        return result
+
+    result = watched(described)
+    if saving.save:
+        result.save(saving.save)
+        note(f"Saved the model to {saving.save}.")
+    if saving.as_json:
+        print_json(result.to_dict())
+    else:
+        show(rendered(result))

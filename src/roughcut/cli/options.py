@@ -1,0 +1,160 @@
+"""The groups of options that commands share. None means "not given", so that the library's default holds."""
+
+import csv
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from roughcut.errors import RoughcutError
+
+File = Annotated[str, Argument(metavar="FILE", help="A table, or - for standard input.", show_default=False)]
+Model = Annotated[str, Argument(metavar="MODEL", help="A file that --save wrote.", show_default=False)]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
+Names = list[str] | None
+
+
+def option(metavar: str, text: str, *flags: str) -> Any:
+    return Option(*flags, metavar=metavar, help=text, show_default=False)
+
+
+def flag(names: str, text: str) -> Any:
+    return Option(names, help=text, show_default=False)
+
+
+def split_list(text: str) -> list[str]:
+    """Items between commas. One that holds a comma goes in double quotes."""
+    return [item.strip() for item in next(csv.reader([text], skipinitialspace=True), [])]
+
+
+def _by_column(name: str, example: str, settings: Names) -> dict[str, str]:
+    by_column = {}
+    for setting in settings or ():
+        column, equals, value = setting.partition("=")
+        if not (equals and value) or column in by_column:
+            raise RoughcutError(f"--{name} takes {example}, once for each column, not {setting!r}.")
+        by_column[column] = value
+    return by_column
+
+
+@dataclass
+class Reading:
+    """How one file is laid out."""
+
+    sheet: Annotated[str | None, option("NAME", "The workbook's sheet, by name or by position from 1.")] = (
+        None
+    )
+    header: Annotated[bool | None, flag("--header/--no-header", "Whether the first row holds names.")] = None
+    separator: Annotated[str | None, option("MARK", "What stands between cells: a mark, tab or blanks.")] = (
+        None
+    )
+    encoding: Annotated[str | None, option("NAME", "The file's text encoding.")] = None
+    decimal: Annotated[str | None, option("MARK", "The decimal mark: . or ,")] = None
+    day_first: Annotated[bool | None, flag("--day-first/--month-first", "How to read 01/02/2024.")] = None
+    skip_rows: Annotated[int | None, option("N", "The number of lines above the table.")] = None
+    pad_rows: Annotated[bool, flag("--pad-rows", "Fill short rows with missing values.")] = False
+
+    def keywords(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass
+class Encoding:
+    """What a table's columns mean."""
+
+    target: Annotated[
+        str | None, option("COL", "The column to decide, by name or by position from 0 [default: the last].")
+    ] = None
+    target_bins: Annotated[int | None, option("N", "Cut a numeric target into N classes of equal size.")] = (
+        None
+    )
+    target_cuts: Annotated[
+        str | None, option("A,B", "Cut a numeric target into classes at these values.")
+    ] = None
+    ignore: Annotated[Names, option("COL", "Leave this column out. Options that name a column repeat.")] = (
+        None
+    )
+    keep: Annotated[Names, option("COL", "This column must be in the result.")] = None
+    categorical: Annotated[Names, option("COL", "Take this column's values as categories.")] = None
+    ordinal: Annotated[Names, option("COL=LOW,MID,HIGH", "This column's values, in their order.")] = None
+    hierarchy: Annotated[
+        Names, option("COL=FILE", "This column's scales: a row for each value, finest first.")
+    ] = None
+    levels: Annotated[
+        Names, option("COL=COARSER,COARSEST", "Other columns that are this one's coarser scales.")
+    ] = None
+    scales: Annotated[
+        str | None, option("auto|quantile|none", "How numbers and dates are binned [default: auto].")
+    ] = None
+    bins: Annotated[int | None, option("N", "The most bins at the finest scale [default: 16].")] = None
+    keep_identifiers: Annotated[bool, flag("--keep-identifiers", "Set no column aside as an identifier.")] = (
+        False
+    )
+    missing: Annotated[Names, option("TEXT", "One more way that the file writes a missing value.")] = None
+    case_sensitive: Annotated[bool, flag("--case-sensitive", "Keep Aa and AA apart.")] = False
+    threads: Annotated[int | None, option("N", "The number of threads [default: one for each core].")] = None
+
+    def hierarchy_files(self) -> dict[str, str]:
+        return _by_column("hierarchy", "COL=FILE", self.hierarchy)
+
+    def keywords(self) -> dict[str, Any]:
+        """The library's options for a table, without `target` and `threads`."""
+        given: dict[str, Any] = asdict(self)
+        given |= {
+            "target_cuts": self.target_cuts and split_list(self.target_cuts),
+            "hierarchies": self.hierarchy_files(),
+        }
+        for name, example in (("ordinal", "COL=LOW,MID,HIGH"), ("levels", "COL=COARSER,COARSEST")):
+            given[name] = {
+                column: split_list(text) for column, text in _by_column(name, example, given[name]).items()
+            }
+        return {
+            name: value
+            for name, value in given.items()
+            if name not in ("target", "threads", "hierarchy") and (value or type(value) is int)
+        }
+
+
+@dataclass
+class Measure:
+    """What must not be lost."""
+
+    method: Annotated[str | None, option("NAME", "adas (the default), vppe, positive-region or entropy.")] = (
+        None
+    )
+    beta: Annotated[
+        float | None, option("B", "For vppe and positive-region: the share that a class needs [default: 1].")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+@dataclass
+class Relaxing:
+    """Ways to ask `reduce` for less than an exact, minimal answer."""
+
+    tolerance: Annotated[
+        float | None, option("T", "The share of what all columns gain that may be lost [default: 0].")
+    ] = None
+    prune: Annotated[
+        bool | None, flag("--prune/--no-prune", "Drop spare columns after the search [default: prune].")
+    ] = None
+    classifier: Annotated[
+        str | None, option("NAME", "Keep the best prefix by knn, tree, svm, bayes or forest.")
+    ] = None
+    cv: Annotated[int | None, option("N", "The classifier's folds [default: 5].")] = None
+    scoring: Annotated[str | None, option("NAME", "The classifier's score, by its name in scikit-learn.")] = (
+        None
+    )
+
+    def keywords(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+@dataclass
+class Saving:
+    """Where a result goes."""
+
+    save: Annotated[str | None, option("MODEL.json", "Write the result as a model file.")] = None
+    as_json: AsJson = False

@@ -1,0 +1,1 @@
+"""`roughcut select` and `roughcut evaluate`."""

@@ -1,0 +1,1 @@
+"""The result, its file format, and what can be made from it."""

@@ -1,0 +1,68 @@
+"""A result's columns and scales, applied to any table that has those columns."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from roughcut.errors import RoughcutError, RoughcutWarning, unknown
+from roughcut.parallel import run, task_count, using_threads
+from roughcut.results.result import Output, Result
+from roughcut.scales.ladders import codes_at
+from roughcut.scales.spelling import UNSEEN, spell, unique_labels
+from roughcut.system.building import open_table
+from roughcut.tables.sources import Source, by_position
+
+OUTPUTS = ("labels", "codes", "values")
+
+
+def file_options(result: Result) -> dict[str, Any]:
+    """Read only the kept columns, as they are spelled: the ladders say which spellings are one value."""
+    return {"ignore": (), "columns": result.columns, "case_sensitive": True}
+
+
+def open_for(result: Result, data: Any) -> Source:
+    """The table, after checking that it has the kept columns."""
+    source = open_table(data, result.options, result.ladders, **file_options(result))
+    source = by_position(source, result.table_columns, result.target)
+    if lacking := [name for name in result.columns if name not in source.positions]:
+        others = [name for name in source.names if name not in result.scales]
+        hint = f" {unknown('column', lacking[0], others)}" if others else ""
+        hint = hint if "Did you mean" in hint else ""
+        raise RoughcutError(f"The table lacks {', '.join(map(repr, lacking))}, which the result keeps.{hint}")
+    return source
+
+
+def kept_codes(result: Result, source: Source) -> dict[str, np.ndarray]:
+    """Each kept column's codes at its scale. Categories never seen before are reported, and get -1."""
+
+    def encode(name: str) -> tuple[np.ndarray, str | None]:
+        column, ladder = source.column(source.position(name)), result.ladders[name]
+        codes, warning = codes_at(ladder, ladder.encode(column, name), result.scales[name].scale), None
+        if len(codes) and codes.min() < 0:
+            rows = np.flatnonzero(codes < 0)
+            values = column.take(rows).distinct()[0]
+            shown = ", ".join(repr(spell(value)) for value in values[:5]) + (", …" if len(values) > 5 else "")
+            where = "1 row has a value" if len(rows) == 1 else f"{len(rows):,} rows have values"
+            warning = f"In {name!r}, {where} never seen before: {shown}."
+        return codes, warning
+
+    with using_threads(None if task_count(source.rows * len(result.columns)) > 1 else 1):
+        encoded = run(encode, [(name,) for name in result.columns])
+    for _, warning in encoded:
+        if warning:
+            warnings.warn(warning, RoughcutWarning, stacklevel=4)
+    return {name: codes for name, (codes, _) in zip(result.columns, encoded, strict=True)}
+
+
+def transform(result: Result, data: Any, output: Output) -> Any:
+    if output not in OUTPUTS:
+        raise unknown("output", output, OUTPUTS)
+    source = open_for(result, data)
+    if output == "values":
+        return source.select([source.position(name) for name in result.columns])
+    codes = kept_codes(result, source)
+    if output == "codes":
+        return source.like({name: (own, None) for name, own in codes.items()})
+    labels = {name: result.ladders[name].labels(result.scales[name].scale) for name in codes}
+    return source.like({name: (own, unique_labels([*labels[name], UNSEEN])) for name, own in codes.items()})

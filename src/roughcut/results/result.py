@@ -1,0 +1,172 @@
+"""What a search found."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct, field
+
+from roughcut.results.evaluation import Evaluation
+from roughcut.scales.ladders import Ladder, Scale
+from roughcut.system.options import TableOptions
+
+if TYPE_CHECKING:
+    from roughcut.engine.blocks import Maps
+    from roughcut.system.state import State
+
+Output = Literal["labels", "codes", "values"]
+
+
+class Options(TableOptions, frozen=True, kw_only=True):
+    """Everything that a result was asked for with, so that an update can ask again."""
+
+    beta: float | None = None
+    tolerance: float = 0.0
+    prune: bool = True
+    classifier: str | None = None
+    cv: int = 5
+    scoring: str = "accuracy"
+    costs: dict[str, float | list[float]] | None = None  # For each column, or for each of its scales.
+    max_columns: int | None = None
+    n_columns: int | None = None
+    class_weight: Literal["balanced"] | dict[str, float] | None = None
+    objects: dict[str, str] = field(default_factory=dict)  # Options given as objects, which no file can hold.
+
+
+class Prefixes(Struct, frozen=True):
+    """How a classifier scored the first 1, 2, … columns of `order`, by cross-validation."""
+
+    classifier: str
+    scoring: str
+    scores: list[float]
+    baseline: float | None  # Of always answering with the commonest class.
+
+
+class Changes(Struct, frozen=True):
+    """How an updated result differs from its start."""
+
+    added: list[str]
+    removed: list[str]
+    rescaled: dict[str, list[int]]  # The old scale and the new, which are equal if only the bins moved.
+
+
+class Details(Struct, frozen=True):
+    """What describes an answer and is no part of it. It takes more passes, so it waits until it is read."""
+
+    steps: list[float]
+    alone: float
+    giveaways: dict[str, str]
+
+
+class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"}):
+    """The columns and scales that were chosen, with what is needed to apply them to new rows."""
+
+    task: str
+    rows: int
+    target: str
+    method: str
+    columns: list[str]
+    order: list[str]
+    core: list[str]
+    scales: dict[str, Scale]
+    score: float
+    full_score: float
+    witnesses: dict[str, list[int]]
+    exact: bool
+    minimal: bool
+    set_aside: dict[str, str]
+    dropped: list[str]
+    classes: dict[str, int | float]
+    unlabelled: int  # Rows with no target.
+    undecided: int | float  # Rows that agree on every column with a row of another class.
+    undecided_by_binning: int | float
+    left_out: int | float = 0  # Rows in which no class reaches β.
+    lost_classes: list[str] = field(default_factory=list)
+    prefixes: Prefixes | None = None
+    changes: Changes | None = None
+    evaluation: Evaluation | None = None
+    cost: float | None = None
+    optimal: bool | None = None  # Whether `shortest` proved that nothing is cheaper.
+    lower_bound: float | None = None
+    known_details: Details | None = None
+
+    # The rest is in a model file, and not in `to_dict`.
+    options: Options
+    ladders: dict[str, Ladder]
+    needs: dict[str, list[int]]  # Two rows that no other kept column tells apart at any scale.
+    table_columns: list[str]
+
+    def attach(self, state: "State", maps: Callable[[], "Maps"], describe: Callable[[], Details]) -> "Result":
+        """A fresh result refers to its encoded table; a saved or pickled one does not.
+
+        `maps` gives each kept column's position there, with the code at its chosen scale for each code there.
+        """
+        vars(self).update(state=state, _maps=maps, _describe=describe)
+        return self
+
+    @property
+    def details(self) -> Details:
+        if self.known_details is None:
+            self.known_details = vars(self)["_describe"]()
+        return self.known_details
+
+    @property
+    def steps(self) -> list[float]:
+        """The score of the first kept column at its scale, of the first two, and so on."""
+        return self.details.steps
+
+    @property
+    def alone(self) -> float:
+        """The share of rows that are alone in their block. Near 1, the columns memorise the rows."""
+        return self.details.alone
+
+    @property
+    def giveaways(self) -> dict[str, str]:
+        """The kept columns that decide nearly every row by themselves, as one recorded afterwards would."""
+        return self.details.giveaways
+
+    def transform(self, data: Any, output: Output = "labels") -> Any:
+        """The kept columns of a table, as the same kind of table.
+
+        `output` is "labels" (readable bins and groups), "codes" (their numbers, from 0) or "values"
+        (unchanged). A category never seen before becomes "(unseen)" or -1, with a warning.
+        """
+        from roughcut.results.applying import transform
+
+        return transform(self, data, output)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        from roughcut.results.model_file import public_document
+
+        return public_document(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, which `roughcut.load` reads. A failed save leaves the old file whole."""
+        from roughcut.results.model_file import save
+
+        save(self, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from roughcut.results.model_file import from_document, model_document
+
+        return from_document, (model_document(self),)
+
+    def __eq__(self, other: object) -> bool:
+        from roughcut.results.model_file import model_document
+
+        return isinstance(other, Result) and model_document(self) == model_document(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __str__(self) -> str:
+        from roughcut.results.text import as_text
+
+        return as_text(self)
+
+    def __repr__(self) -> str:
+        scales = ", ".join(f"{name!r} at {scale.scale}/{scale.of}" for name, scale in self.scales.items())
+        return (
+            f"<Result of {self.task} for {self.target!r}: {scales or 'no columns'}; score {self.score:.4g}>"
+        )

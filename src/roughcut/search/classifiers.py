@@ -1,0 +1,96 @@
+"""scikit-learn's classifiers as judges of a set of columns."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyClassifier
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+from roughcut.errors import RoughcutError, unknown
+from roughcut.scales.ladders import CutLadder, Ladder
+
+CLASSIFIERS = ("knn", "tree", "svm", "bayes", "forest")
+_DENSE_WIDTH = 512
+
+
+def make_classifier(classifier: Any, rows: int) -> Any:
+    """A fresh classifier, to be trained on this many rows."""
+    match classifier:
+        case "knn":
+            from sklearn.neighbors import KNeighborsClassifier
+
+            return KNeighborsClassifier(min(5, rows))
+        case "tree":
+            from sklearn.tree import DecisionTreeClassifier
+
+            return DecisionTreeClassifier(random_state=0)
+        case "svm":
+            from sklearn.svm import SVC
+
+            return SVC(random_state=0)
+        case "bayes":
+            from sklearn.naive_bayes import BernoulliNB
+
+            return BernoulliNB()
+        case "forest":
+            from sklearn.ensemble import RandomForestClassifier
+
+            return RandomForestClassifier(random_state=0)
+        case str():
+            raise unknown("classifier", classifier, CLASSIFIERS)
+    if isinstance(classifier, type) or not hasattr(classifier, "get_params") or not is_classifier(classifier):
+        raise RoughcutError(f"classifier must be a name or a scikit-learn classifier, not {classifier!r}.")
+    fresh = clone(classifier)
+    unseeded = [
+        name for name, value in fresh.get_params().items() if name.endswith("random_state") and value is None
+    ]
+    return fresh.set_params(**dict.fromkeys(unseeded, 0))
+
+
+def features(ladder: Ladder, codes: np.ndarray, one_hot: bool = False) -> Any:
+    """One column's finest codes as numbers: bins by their rank in [0, 1], categories one-hot."""
+    if one_hot or not (isinstance(ladder, CutLadder) or ladder.ordered):
+        known = np.flatnonzero(codes >= 0)
+        return sparse.csr_array(
+            (np.ones(len(known)), (known, codes[known])), (len(codes), len(ladder.parents(1)))
+        )
+    bins = len(ladder.parents(1)) - 1
+    missing = (codes == bins) | (codes < 0)
+    ranks = np.where(missing, 0.5, codes / max(bins - 1, 1))
+    return sparse.csr_array(np.column_stack([ranks, missing] if ladder.missing else [ranks]))
+
+
+def side_by_side(parts: Sequence[Any], classifier: Any) -> Any:
+    matrix = sparse.hstack(parts, format="csr")
+    if matrix.shape[1] <= _DENSE_WIDTH or not get_tags(classifier).input_tags.sparse:
+        return matrix.toarray()
+    return sparse.csr_array(
+        (matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)), matrix.shape
+    )
+
+
+def fitted(classifier: Any, matrix: Any, classes: np.ndarray, weights: np.ndarray | None = None) -> Any:
+    # Some classifiers refuse a fold that holds one class.
+    model = make_classifier(classifier, len(classes)) if (classes != classes[0]).any() else DummyClassifier()
+    if weights is not None and has_fit_parameter(model, "sample_weight"):
+        return model.fit(matrix, classes, sample_weight=weights)
+    return model.fit(matrix, classes)
+
+
+def stratified_folds(
+    classes: np.ndarray, keys: Sequence[np.ndarray], count: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Seeded (train, test) rows. They depend on the rows' classes and `keys`, and not on their order.
+
+    Rows are dealt round like cards, so a class may have fewer rows than there are folds.
+    """
+    canonical = np.lexsort([*keys, classes])
+    shuffled = canonical[np.random.default_rng(0).permutation(len(canonical))]
+    fold = np.empty(len(shuffled), np.int64)
+    fold[classes[shuffled].argsort(kind="stable")] = np.arange(len(shuffled)) % count
+    for held_out in range(min(count, len(shuffled))):
+        yield shuffled[fold != held_out], shuffled[fold == held_out]

@@ -1,0 +1,107 @@
+"""`reduce`: core, forward search, prune or choose a prefix, coarsen. With a start, it is DADAS."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from roughcut import progress
+from roughcut.engine.blocks import Pair
+from roughcut.engine.goal import Goal
+from roughcut.engine.halving import core_of
+from roughcut.search.coarsen import coarsen
+from roughcut.search.evidence import still_needed
+from roughcut.search.forward import forward
+from roughcut.search.prune import needs_of, prune
+from roughcut.system.state import Scales, State
+
+
+@dataclass(frozen=True)
+class Start:
+    """What an earlier result claims about the columns that remain. None of it is trusted."""
+
+    scales: Scales
+    new_columns: Collection[int]
+    needs: Mapping[int, Pair]
+    witnesses: Mapping[int, Pair]
+
+
+@dataclass(frozen=True)
+class Reduction:
+    scales: Scales  # The kept columns, in the order chosen.
+    score: float
+    full_score: float
+    exact: bool
+    minimal: bool
+    order: list[int] = field(default_factory=list)
+    core: list[int] = field(default_factory=list)
+    needs: Mapping[int, Pair] = field(default_factory=dict)  # Two rows that only this column tells apart.
+    witnesses: Mapping[int, Pair] = field(default_factory=dict)  # Two that merge if it is one step coarser.
+
+
+def find_core(state: State, goal: Goal) -> dict[int, Pair]:
+    progress.report("Finding the core")
+    return core_of(goal, goal.root, state.varying_columns())
+
+
+def reduce(
+    state: State,
+    goal: Goal,
+    *,
+    tolerance: float = 0.0,
+    keep: Sequence[int] = (),
+    pruning: bool = True,
+    best_prefix: Callable[[list[int]], int] | None = None,
+    start: Start | None = None,
+) -> Reduction:
+    core = find_core(state, goal)
+    enough = goal.tolerating(tolerance)
+    core_first = () if goal.method == "vppe" or tolerance else core
+    begun = [*keep]
+    if start:
+        begun += [*start.scales, *(column for column in core_first if column in start.new_columns)]
+    order = forward(enough, state.varying_columns(), list(dict.fromkeys(begun)), core_first)
+
+    progress.report("Dropping spare columns")
+    columns = order[: best_prefix(order)] if best_prefix else order
+    proven: dict[int, Pair] = {}
+    if columns != order and not enough.met(goal.root.refine(columns)):
+        enough = goal.value_of(columns)
+    else:
+        proven = {} if tolerance else dict(core)
+        if start:
+            proven |= still_needed(enough, columns, start.needs)
+        if pruning and not best_prefix:
+            proven = prune(enough, order, keep, proven)
+            columns = [column for column in order if column in proven or column in keep]
+    return settle(state, goal, enough, columns, order=order, core=core, proven=proven, start=start)
+
+
+def settle(
+    state: State,
+    goal: Goal,
+    enough: Goal,
+    columns: list[int],
+    *,
+    order: list[int],
+    core: Collection[int],
+    proven: Mapping[int, Pair],
+    start: Start | None = None,
+) -> Reduction:
+    """Coarsen columns that meet `enough`, and say how they stand against `goal`."""
+    needs = needs_of(enough, columns, proven)
+    progress.report("Coarsening")
+    scales, witnesses = coarsen(state, enough, columns, *((start.scales, start.witnesses) if start else ()))
+    undecided = None if enough is goal else goal.root.refine_through(state.maps(scales.items()))
+    exact = undecided is None or undecided.decided
+    # Dropping a column at scale 1 is the step that makes it coarser.
+    witnesses = {column: pair for column, pair in needs.items() if scales[column] == 1} | witnesses
+    return Reduction(
+        scales=scales,
+        score=goal.score(undecided),
+        full_score=goal.score(),
+        exact=exact,
+        minimal=len(needs) == len(columns),
+        order=order,
+        core=sorted(core),
+        needs=needs if exact else {},
+        witnesses={column: witnesses[column] for column in columns if column in witnesses} if exact else {},
+    )
