@@ -1,0 +1,150 @@
+"""Tell a file's format from its first bytes, and take it through the steps that make a table."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from roughcut.errors import RoughcutError
+from roughcut.tables.files import attributes, columnar, delimited, margins, workbook
+from roughcut.tables.files.columns import type_columns
+from roughcut.tables.files.dialect import split_rows
+from roughcut.tables.files.grid import Grid
+from roughcut.tables.files.options import ColumnType, Options, option
+from roughcut.tables.files.source import read_bytes, to_utf8
+from roughcut.tables.files.table import Table
+
+_WORKBOOKS = (workbook.ZIP, workbook.OLD_EXCEL)
+
+
+def read_table(
+    source: str | os.PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    skip_rows: int | None = None,
+    pad_rows: bool = False,
+    missing: Sequence[str] = (),
+    case_sensitive: bool = False,
+    categorical: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    types: Mapping[str, ColumnType] | None = None,
+    columns: Sequence[str] | None = None,
+) -> Table:
+    """Read delimited text, a workbook, Parquet, Arrow, ARFF, KEEL or Orange. `"-"` is standard input.
+
+    An ordinary file needs no options; an ambiguous one raises a `RoughcutError` that names the one to give.
+
+    Args:
+        sheet: A sheet's name, or its position from 1.
+        header: Whether the first row holds names. Without them, the columns are `x0`, `x1`, and so on.
+        separator: One character, `"tab"`, or `"blanks"` for runs of spaces and tabs.
+        encoding: Any of Python's text encodings.
+        decimal: `"."` or `","`.
+        day_first: Whether 01/02/2024 is in February.
+        skip_rows: The number of lines above the table.
+        pad_rows: Fill short rows with missing values.
+        missing: More cells that mean "missing", in every column.
+        case_sensitive: Keep `Yes` and `yes` apart.
+        categorical: Columns that may mix numbers and words, and are then text.
+        ignore: Columns to keep as text, whatever they hold.
+        types: `"text"`, `"number"` or `"date"` for the columns whose type is known.
+        columns: The only columns needed. The others are treated as in `ignore`.
+    """
+    options = Options(
+        sheet=sheet,
+        header=header,
+        separator=separator,
+        encoding=encoding,
+        decimal=decimal,
+        day_first=day_first,
+        skip_rows=skip_rows,
+        pad_rows=pad_rows,
+        case_sensitive=case_sensitive,
+        missing=_as_set(missing),
+        categorical=_as_set(categorical),
+        ignore=_as_set(ignore),
+        types=types or {},
+        columns=None if columns is None else _as_set(columns),
+    )
+    with _naming(source) as name:
+        grid = _read_grid(read_bytes(source), name, options)
+        if grid.frame.is_empty():
+            raise RoughcutError("It has no rows of data.")
+        for key in grid.ignored:
+            if grid.declared.get(key) == "any":
+                grid.declared[key] = "lenient"
+        type_columns(grid, options)
+    return _finish(grid, name, options)
+
+
+def read_cells(source: str | os.PathLike[str]) -> list[list[str | None]]:
+    """The trimmed cells of a small file with no header, as text. Empty rows are dropped."""
+    with _naming(source):
+        data = read_bytes(source)
+        rows: Sequence[Sequence[str | None]]
+        if data.startswith(_WORKBOOKS):
+            rows = workbook.load_cells(data, None)[2].rows()
+        else:
+            text, dialect, first_line = delimited.open_text(to_utf8(data, None)[0], Options())
+            rows, _ = split_rows(text.decode(), dialect, first_line, strict=True)
+    return [[cell or None for cell in row] for row in rows if any(row)]
+
+
+def _as_set(values: Sequence[str]) -> frozenset[str]:
+    return frozenset([values] if isinstance(values, str) else map(str, values))
+
+
+@contextmanager
+def _naming(source: str | os.PathLike[str]) -> Iterator[str]:
+    """Put the file's name before any message about it."""
+    if not isinstance(source, str | os.PathLike):
+        raise RoughcutError(f"A file is given by its path, not by a {type(source).__name__}.")
+    try:
+        yield "standard input" if source == "-" else Path(source).name
+    except RoughcutError as error:
+        raise RoughcutError(f"{'Standard input' if source == '-' else source}: {error}") from error.__cause__
+
+
+def _read_grid(data: bytes, name: str, options: Options) -> Grid:
+    if data.startswith(_WORKBOOKS):
+        return _trim(workbook.read_workbook(data, options), options)
+    if options.sheet is not None:
+        raise RoughcutError(f"It is not a workbook, so {option('sheet')} does not apply.")
+    # A CSV's first name can start with PAR1 too, but text has no NUL.
+    if data.startswith(tuple(columnar.FORMATS)) and b"\0" in data:
+        return columnar.read_columnar(data, options)
+    data, encoding = to_utf8(data, options.encoding)
+    if attributes.declares_attributes(data):
+        grid = attributes.read_attributes(data, options)
+    else:
+        named_tab = name.lower().removesuffix(".gz").endswith(".tab")
+        grid = _trim(delimited.read_delimited(data, options, named_tab=named_tab), options)
+    grid.facts.insert(1, encoding)
+    return grid
+
+
+def _trim(grid: Grid, options: Options) -> Grid:
+    if not grid.frame.is_empty() and not grid.declared:
+        margins.drop_repeated_headers(grid)
+        margins.check_second_header(grid, options)
+        margins.drop_unnamed_columns(grid, options)
+    return grid
+
+
+def _finish(grid: Grid, name: str, options: Options) -> Table:
+    table = Table(grid.frame)
+    table.columns = [grid.names[key] for key in grid.frame.columns]
+    table.target = None if grid.target is None else grid.names[grid.target]
+    table.ignored = tuple(grid.names[key] for key in sorted(set(grid.ignored), key=int))
+    marks = {options.decimal} if options.decimal else grid.decimal_marks
+    facts = grid.facts + ["decimal commas"] * ("," in marks and pl.Float64 in table.dtypes)
+    table.description = f"{name}: {table.height:,} rows × {table.width:,} columns; {', '.join(facts)}"
+    table.notes = tuple(grid.notes)
+    return table
