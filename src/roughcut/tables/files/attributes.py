@@ -73,7 +73,7 @@ def read_attributes(data: bytes, options: Options) -> Grid:
 
 
 def _read_header(lines: Lines) -> tuple[list[_Attribute], dict[str, list[str]]]:
-    attributes, sides = list[_Attribute](), {}
+    attributes, sides = list[_Attribute](), dict[str, list[str]]()
     for number, line in lines:
         keyword, rest = [*line.split(None, 1), ""][:2]
         keyword = keyword.lower().removesuffix("s")

@@ -51,8 +51,8 @@ def read_dates(values: pl.DataFrame, options: Options) -> pl.DataFrame:
     month_first, doubt = pl.lit(options.day_first is False), pl.lit(False)
     if options.day_first is None:
         orders = set(parts["lean"].unique()) - {0}
-        order = pl.when(pl.col("lean") != 0).then("lean").when(either == ".").then(1)
-        order = order.otherwise(orders.pop() if len(orders) == 1 else 0)
+        own = pl.when(pl.col("lean") != 0).then("lean").when(either == ".").then(1)
+        order = own.otherwise(orders.pop() if len(orders) == 1 else 0)
         month_first, doubt = order < 0, (order == 0) & either.is_not_null() & (day != month)
     swap = either.is_not_null() & month_first
     century = pl.when(~pl.col("short_year")).then(0).when(year < 69).then(2000).otherwise(1900)

@@ -90,6 +90,8 @@ class _Parser:
             check_shape(body.count(b"\n"), len(self.schema), stored_cells=len(body))
         with ThreadPoolExecutor(1) as pool:
             scan = pool.submit(scan_records, body, self.separator, find_points=self.decimal_comma)
+            if b'"' in body and scan.result() is None:
+                return None  # polars would print a warning about these quotes.
             frame = self._read_typed(body)
             records = scan.result()
         if frame is None or records is None or frame.height != len(records.ends):
@@ -179,7 +181,7 @@ def _rows_with_data(grid: Grid, body: bytes, records: Records, separator: str) -
     first, last = grid.frame.to_series(0), grid.frame.to_series(-1)
     short = records.widths < grid.frame.width
     kept = np.ones(grid.frame.height, bool)
-    for index in np.flatnonzero(short | (is_blank(first) & is_blank(last))):
+    for index in np.flatnonzero(short | (is_blank(first) & is_blank(last))).tolist():
         text = _record(body, records, index)
         kept[index] = bool(text.replace(separator, "").replace('""', "").strip())
         if short[index] and is_comment([text]):
@@ -192,7 +194,7 @@ def _check_widths(
 ) -> None:
     width, separator = grid.frame.width, dialect.standard_separator
     uneven = np.flatnonzero(records.widths > width if options.pad_rows else records.widths != width)
-    for index in uneven[np.isin(records.lines[uneven] + start_line, grid.lines)]:
+    for index in uneven[np.isin(records.lines[uneven] + start_line, grid.lines)].tolist():
         found = int(records.widths[index])
         if found > width:
             text = _record(body, records, index)

@@ -4,8 +4,10 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from roughcut.errors import RoughcutError
@@ -44,9 +46,7 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     else:
         import chardet
 
-        encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS).get(
-            "encoding"
-        )
+        encoding = encoding or chardet.detect(_telling_part(data), include_encodings=_ENCODINGS)["encoding"]
         try:
             data = data.decode(encoding or "UTF-8").encode().removeprefix(codecs.BOM_UTF8)
         except (LookupError, ValueError) as error:
@@ -62,3 +62,12 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data.removesuffix(b"\x1a"), (encoding or "UTF-8").replace("utf", "UTF")
+
+
+def _telling_part(data: bytes) -> bytes:
+    """The words outside ASCII: in a table they may be few and far down, and digits would drown them."""
+    if b"\0" in data:
+        return data  # In UTF-16 every character tells.
+    lines = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), 200))
+    words = dict.fromkeys(re.findall(rb"[0-9@-~\x80-\xff]+", lines))
+    return b" ".join(filterfalse(bytes.isascii, words)) + b" "

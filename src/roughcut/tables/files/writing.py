@@ -95,7 +95,7 @@ def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
     try:
         with xlsxwriter.Workbook(file, settings) as book:
             sheet = book.add_worksheet()
-            formats = {
+            formats: dict[type, Any] = {
                 date: book.add_format({"num_format": "yyyy-mm-dd"}),
                 datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
             }

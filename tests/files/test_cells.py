@@ -1,0 +1,129 @@
+"""What the cells of a column mean."""
+
+from datetime import date, datetime
+
+import polars as pl
+import pytest
+
+from roughcut.errors import RoughcutError
+
+MANY = [str(number) for number in range(1, 401)]  # More rows than the first look at a file takes in.
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1", " 2 ", "+3", "-4"], [1, 2, 3, -4]),
+        (["9007199254740993", "?"], [9007199254740993, None]),
+        (["1", "NA", "N/A", "null", "-", "", "?", "#DIV/0!"], [1] + [None] * 7),
+        (["1.5", "nan", "-inf", "1e-3", ".5"], [1.5, None, float("-inf"), 0.001, 0.5]),
+        (["1,234", "12,345,678", "7"], [1234, 12345678, 7]),
+        (["1,234.50", "2"], [1234.5, 2.0]),
+        (["1.234,5", "2,25"], [1234.5, 2.25]),
+        (["1 234", "1\u00a0000", "2'000"], [1234, 1000, 2000]),
+        (["12%", "7.1 %", "0"], [0.12, 0.071, 0.0]),
+        (["$1,200.50", "-$3", "($4.00)"], [1200.5, -3.0, -4.0]),
+        (["−5", "１２"], [-5, 12]),
+        (["70 kg", "81.5 kg"], [70.0, 81.5]),
+        (["007", "12", "7"], ["007", "12", "7"]),
+        (["12345678901234567890123", "1"], ["12345678901234567890123", "1"]),
+        (["2", "3", "4", "5more"] * 3, ["2", "3", "4", "5more"] * 3),
+        (["(1)", "(2)"], ["(1)", "(2)"]),
+        (["NA", "None", "EU", "-", "?", ""], ["NA", "None", "EU", "-", None, None]),
+        (["TRUE", "false", "NA"], [True, False, None]),
+        (["Yes", "yes", "YES ", "yes", "no"], ["yes"] * 4 + ["no"]),
+        (["Male", "male", "Y", "New  York", "New York"], ["Male", "Male", "Y", "New  York", "New  York"]),
+        (["Y", "y", "N", "n", "y"], ["y", "y", "N", "N", "y"]),
+        (["AA", "Aa", "aa"] * 3, ["AA", "Aa", "aa"] * 3),
+        (["AA"] * 99 + ["Aa"], ["AA"] * 99 + ["Aa"]),
+        (["AaBb", "AABB", "aabb"], ["AaBb", "AABB", "aabb"]),
+        (["NY"] * 60 + ["ny", "CA"], ["NY"] * 61 + ["CA"]),
+        (["caf\u00e9", "cafe\u0301"], ["café", "café"]),
+        (["2024-02-01", "2024/3/4", "2024年5月6日"], [date(2024, 2, 1), date(2024, 3, 4), date(2024, 5, 6)]),
+        (["01/02/2024", "13/02/2024"], [date(2024, 2, 1), date(2024, 2, 13)]),
+        (["1/2/24", "2/13/99"], [date(2024, 1, 2), date(1999, 2, 13)]),
+        (["01.02.2024", "NA"], [date(2024, 2, 1), None]),
+        (
+            ["1-Feb-24", "March 3rd, 2024", "4 May 2024"],
+            [date(2024, 2, 1), date(2024, 3, 3), date(2024, 5, 4)],
+        ),
+        (
+            ["2/13/2024 12:05 AM", "2/13/2024 1:05 PM"],
+            [datetime(2024, 2, 13, 0, 5), datetime(2024, 2, 13, 13, 5)],
+        ),
+        (["2024-02-01T10:00:00.25+05:30"], [datetime(2024, 2, 1, 4, 30, 0, 250000)]),
+        (["10-14", "1.2.3", "12:30"], ["10-14", "1.2.3", "12:30"]),
+    ],
+)
+def test_values(column, cells, expected):
+    found = column(cells)
+    assert found == expected
+    assert list(map(type, found)) == list(map(type, expected))
+
+
+@pytest.mark.parametrize(
+    ("last", "first_value", "last_value"),
+    [("2.5", 1.0, 2.5), ("007", "1", "007"), ('"007"', "1", "007"), ("NA", 1, None), ("1,000", 1, 1000)],
+)
+def test_the_type_comes_from_all_rows(column, last, first_value, last_value):
+    found = column([*MANY, last])
+    assert (found[0], type(found[0]), found[-1]) == (first_value, type(first_value), last_value)
+
+
+def test_thousands_far_down_among_decimal_commas(column):
+    assert column([f"{cell},5" for cell in MANY] + ["1.234"], ";")[-2:] == [400.5, 1234.0]
+
+
+@pytest.mark.parametrize("numbers", [MANY, ["1", "2"] * 200, ["?", *MANY[1:]]])
+def test_a_stray_word_is_named(column, numbers):
+    with pytest.raises(RoughcutError, match=r"'v' holds numbers, but line 402 has 'oops'.*--categorical"):
+        column([*numbers, "oops"])
+    assert column([*numbers, "oops"], missing=["oops"])[-1] is None
+    for settled in (
+        {"categorical": ["v"]},
+        {"ignore": ["v"]},
+        {"columns": ["name"]},
+        {"types": {"v": "text"}},
+    ):
+        assert column([*numbers, "oops"], **settled)[-2:] == [numbers[-1], "oops"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "message", "option", "first"),
+    [
+        (["01/02/2024", "03/04/2024"], ",", "line 2.*--day-first", {"day_first": False}, date(2024, 1, 2)),
+        (["1.234", "5"], ";", "'1.234' on line 2.*--decimal", {"decimal": ","}, 1234),
+        (["1,234", "5"], "\t", "'1,234' on line 2.*--decimal", {"decimal": ","}, 1.234),
+        (["1.5", "2.5", "3,5"], ";", "line 4 has '3,5'", {"missing": ["3,5"]}, 1.5),
+        (["5%", "6%", "7%", "8%", "9%", "0.5"], ",", "line 7 has '0.5'", {"categorical": ["v"]}, "5%"),
+        (["2024-01-01", "2024-01-02", "2024-02-30"], ",", "line 4", {"ignore": ["v"]}, "2024-01-01"),
+    ],
+)
+def test_doubts_name_the_option_that_settles_them(column, cells, separator, message, option, first):
+    with pytest.raises(RoughcutError, match=message):
+        column(cells, separator)
+    assert column(cells, separator, **option)[0] == first
+
+
+def test_other_columns_settle_a_doubt(read):
+    table = read("a;b;c;d\n1.234;2,5;01/02/2024;25/02/2024\n")
+    assert table.row(0) == (1234, 2.5, date(2024, 2, 1), date(2024, 2, 25))
+
+
+def test_imposed_types(read):
+    types = {"a": "text", "b": "number", "c": "date", "d": "number", "absent": "text"}
+    table = read("a,b,c,d\n7,007,2024-01-02,\n", types=types)
+    assert table.row(0) == ("7", 7, date(2024, 1, 2), None)
+    assert table["d"].dtype == pl.Float64
+    with pytest.raises(RoughcutError, match="should hold numbers, but line 2 has 'x'"):
+        read("a,b\nx,y\n", types={"a": "number"})
+
+
+def test_missing_codes_match_by_value(column):
+    assert column(["1.5", "-999.0", " -999"], missing=["-999"]) == [1.5, None, None]
+
+
+def test_case_is_reported_and_can_be_kept(read):
+    text = "answer,n\nYes,1\nyes,2\nYes,3\n"
+    assert "'yes'" in read(text).notes[0]
+    assert read(text, case_sensitive=True)["answer"].to_list() == ["Yes", "yes", "Yes"]
