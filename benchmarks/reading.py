@@ -20,7 +20,7 @@ def clean_table(rows: int, columns: int) -> pl.DataFrame:
 
 
 def messy_text(rows: int, columns: int) -> bytes:
-    """A title, semicolons, decimal commas, `NA`, stray spaces and capitals, Windows line ends and encoding."""
+    """A title, semicolons, decimal commas, `NA`, stray spaces and capitals, saved on Windows."""
     rng = np.random.default_rng(0)
     answers = pl.Series(["Yes", "yes", "YES ", "No", " no", "Peut-être"])
     makers = (

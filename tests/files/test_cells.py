@@ -63,7 +63,14 @@ def test_values(column, cells, expected):
 
 @pytest.mark.parametrize(
     ("last", "first_value", "last_value"),
-    [("2.5", 1.0, 2.5), ("007", "1", "007"), ('"007"', "1", "007"), ("NA", 1, None), ("1,000", 1, 1000)],
+    [
+        ("2.5", 1.0, 2.5),
+        ("007", "1", "007"),
+        ('"007"', "1", "007"),
+        ("NA", 1, None),
+        ("?", 1, None),
+        ("1,000", 1, 1000),
+    ],
 )
 def test_the_type_comes_from_all_rows(column, last, first_value, last_value):
     found = column([*MANY, last])

@@ -86,6 +86,13 @@ def test_workbook(read):
         read(content, sheet="dta")
 
 
+def test_numbers_typed_as_text_with_decimal_commas(read):
+    content = saved(workbook(data=[["a", "b"], ["2,5", "3.463"]]).save)
+    with pytest.raises(RoughcutError, match=r"'3\.463' on row 2.*--decimal"):
+        read(content)
+    assert read(content, decimal=",").rows() == [(2.5, 3463)]
+
+
 def test_a_stray_cell_in_a_far_corner(read):
     book = workbook(data=[["a", "b"], [1, 2]])
     book["data"]["XFD1000000"] = "x"

@@ -104,7 +104,7 @@ class _Parser:
                 body,
                 separator=self.separator,
                 schema=self.schema,
-                null_values=self.null_values,
+                null_values=self.null_values or None,
                 decimal_comma=self.decimal_comma,
                 ignore_errors=not self.strict,
                 truncate_ragged_lines=True,
@@ -145,11 +145,12 @@ def _plan(grid: Grid, sample: Rows, separator: str, options: Options) -> _Parser
     width = len(grid.names)
     sample = [row for row in sample if len(row) >= width and any(row)]
     columns = dict(zip_longest(keys_for(width), list(map(set, zip(*sample, strict=False)))[:width]))
-    grid.decimal_marks = decimal_marks_in(set().union(*filter(None, columns.values())))
+    seen = set[str]().union(*filter(None, columns.values()))
+    grid.decimal_marks = decimal_marks_in(seen)
     mark = plain_decimal_mark(grid, options)
     gaps = ABSENT | set(options.missing_marks)
     schema: dict[str, type[pl.DataType]] = dict.fromkeys(columns, pl.String)
-    gap_marks, has_gaps = {}, False
+    gap_marks = {}
     for key, cells in columns.items():
         if not cells or grid.role(key, options) in ("text", "exact", "date"):
             continue
@@ -161,14 +162,14 @@ def _plan(grid: Grid, sample: Rows, separator: str, options: Options) -> _Parser
         else:
             continue
         if found := cells & gaps:
-            has_gaps = True
             gap_marks[key] = max(found)
-    null_values: list[str] | dict[str, str] = options.missing_marks[1:]
+    # Looking for marks slows polars by half, so it looks only for those seen. Others are found on rereading.
+    null_values: list[str] | dict[str, str] = [gap for gap in options.missing_marks if gap and gap in seen]
     if not set(gap_marks.values()) <= set(options.missing_marks):
         # `NA` may be a real value among text, so it is given column by column.
         null_values = {key: gap_marks.get(key) or "?" for key in schema}
     decimal_comma = mark == "," and pl.Float64 in schema.values()
-    return _Parser(separator, schema, null_values, decimal_comma, strict=has_gaps)
+    return _Parser(separator, schema, null_values, decimal_comma, strict=bool(gap_marks))
 
 
 def _record(body: bytes, records: Records, index: int) -> str:

@@ -58,6 +58,8 @@ def plain_decimal_mark(grid: Grid, options: Options) -> str | None:
     """The mark that can be taken as decimal without a look at the rest of its column, if there is one."""
     if options.decimal:
         return options.decimal
+    if grid.separator is None and grid.decimal_marks == {","}:
+        return None  # In such a sheet, `1.234` may be a stored number or typed text.
     if grid.separator in (",", None):
         return "."
     if len(grid.decimal_marks) == 1:
@@ -176,11 +178,13 @@ def _choose_decimal_mark(parts: pl.DataFrame, grid: Grid, options: Options) -> p
         has_comma = digits.str.contains(",").any().over("column")
         points_settled = grid.separator in (",", None) or (not marks and grid.separator != ";")
         commas_settled = grid.separator == "," and not marks
+        two_ways = (lean == 0) & by_point & by_comma & digits.str.contains("[.,]")
         if marks == {","}:
             comma |= (lean == 0) & (has_comma | (not points_settled))
+            doubt = two_ways & ~has_comma & (grid.separator is None)
         elif marks != {"."}:
             unsettled = pl.when(has_comma).then(not commas_settled).otherwise(not points_settled)
-            doubt = (lean == 0) & unsettled & by_point & by_comma & digits.str.contains("[.,]")
+            doubt = two_ways & unsettled
     return parts.with_columns(comma=comma, number_doubt=doubt).filter(
         pl.when("comma").then(by_comma).otherwise(by_point)
     )

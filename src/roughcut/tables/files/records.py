@@ -47,7 +47,7 @@ def scan_records(data: bytes, separator: str, *, find_points: bool) -> Records |
             closing = np.flatnonzero(outside[breaks])
         bounds = breaks[closing]
         ends.append(bounds[1:] + (start - 1))
-        widths.append(np.add.reduceat(separators.view(np.uint8), bounds[:-1], dtype=np.uint32) + 1)
+        widths.append(np.diff(_count_before(separators, bounds)) + 1)
         lines.append(closing[:-1] + lines_before)
         lines_before += len(breaks) - 1
         edges |= block <= _SPACE
@@ -79,7 +79,16 @@ def _columns_of(
 ) -> set[int]:
     if not found.any():
         return set()
-    positions, dividers = np.flatnonzero(found) + shift, np.flatnonzero(separators)
+    positions = np.flatnonzero(found) + shift
     row_starts = bounds[np.searchsorted(bounds, positions) - 1]
-    columns = np.searchsorted(dividers, positions) - np.searchsorted(dividers, row_starts)
+    columns = _count_before(separators, positions) - _count_before(separators, row_starts)
     return set(np.flatnonzero(np.bincount(columns)).tolist())
+
+
+def _count_before(mask: NDArray[np.bool_], positions: NDArray[np.intp]) -> NDArray[np.int64]:
+    """A running count, taken 64 bytes at a step: byte by byte it would cost half as much as the parsing."""
+    bits = np.packbits(mask, bitorder="little")
+    words = np.concatenate((bits, np.zeros(-len(bits) % 8, np.uint8))).view("<u8")
+    totals = np.bitwise_count(words).cumsum(dtype=np.int64)
+    word = positions >> 6
+    return totals[word] - np.bitwise_count(words[word] >> (positions & 63).astype(np.uint64))

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import zlib
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 
 from roughcut.errors import RoughcutError
@@ -68,6 +68,6 @@ def _telling_part(data: bytes) -> bytes:
     """The words outside ASCII: in a table they may be few and far down, and digits would drown them."""
     if b"\0" in data:
         return data  # In UTF-16 every character tells.
-    lines = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), 200))
+    lines = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 200))
     words = dict.fromkeys(re.findall(rb"[0-9@-~\x80-\xff]+", lines))
-    return b" ".join(filterfalse(bytes.isascii, words)) + b" "
+    return b" ".join(word for word in words if not word.isascii()) + b" "

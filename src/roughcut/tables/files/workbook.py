@@ -16,12 +16,14 @@ from roughcut.tables.files.grid import Grid, keys_for, listing, quoted
 from roughcut.tables.files.layout import find_layout
 from roughcut.tables.files.limits import MAX_EXPANDED_CELLS, check_shape, check_unpacked
 from roughcut.tables.files.margins import drop_footer
+from roughcut.tables.files.numbers import decimal_marks_in
 from roughcut.tables.files.options import Options, option
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
 
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 def read_workbook(data: bytes, options: Options) -> Grid:
@@ -35,6 +37,7 @@ def read_workbook(data: bytes, options: Options) -> Grid:
     layout = find_layout(sample, lines[start : start + SAMPLE_ROWS].tolist(), options, "row")
     grid = layout.grid
     grid.frame, grid.lines = cells, lines
+    grid.decimal_marks = decimal_marks_in({cell for row in sample[layout.start :] for cell in row})
     grid.keep_rows(filled & (np.arange(cells.height) >= start + layout.start))
     drop_footer(grid)
     grid.facts.insert(0, f"workbook, sheet {quoted(name)}")
@@ -58,7 +61,9 @@ def load_cells(data: bytes, wanted: str | int | None) -> tuple[str, list[str], p
             )
         numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")
         return sheet.name, book.sheet_names, _exact_text(sheet.to_polars(), numbers.to_polars())
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except RoughcutError:
+        raise
+    except (fastexcel.FastExcelError, pl.exceptions.PanicException, *_ZIP_ERRORS) as error:
         cause = str(error).partition("\n")[0]
         raise RoughcutError(f"It is not a workbook, or is damaged or has a password ({cause}).") from error
 
