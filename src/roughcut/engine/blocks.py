@@ -167,6 +167,16 @@ class Blocks:
         bounds = np.column_stack([ends - sizes, ends])
         return Blocks(self.records.take(places, axis=0), self.layout, bounds, self.size, self.in_class_order)
 
+    def in_content_order(self) -> "Blocks":
+        """A single block, sorted so that the order of the table's rows leaves no trace."""
+        records = self.compact().records
+        keys = [record.classes_of(records), *records.T[: record.HEAD - 1 : -1]]
+        return Blocks.whole(records.take(np.lexsort(keys), axis=0), self.layout)
+
+    def first_fields(self, count: int) -> "Blocks":
+        layout = record.select_fields(self.layout[:count])
+        return Blocks(self.records, layout, self.bounds, self.size, self.in_class_order)
+
     def only(self, chosen: np.ndarray | slice) -> "Blocks":
         bounds = np.ascontiguousarray(self.bounds[chosen])
         size = int((bounds[:, 1] - bounds[:, 0]).sum())

@@ -1,0 +1,118 @@
+"""`reducts`, `shortest` and `optimal_scales`: the exact searches."""
+
+import math
+from collections.abc import Iterable, Iterator
+from numbers import Real
+from typing import Any, Unpack
+
+from roughcut.api.costs import checked_costs, cost_of
+from roughcut.api.inputs import options_used, remember_file, state_of
+from roughcut.errors import RoughcutError
+from roughcut.parallel import using_threads
+from roughcut.results.building import reduct_result
+from roughcut.results.result import Result
+from roughcut.results.streams import Reducts, ScaleCombinations
+from roughcut.search import shortest as search
+from roughcut.search.conflicts import Batch, Conflicts, minimal_sets
+from roughcut.search.reduce import find_core
+from roughcut.system.methods import Method, checked_beta
+from roughcut.system.options import TableKeywords, as_names, whole_number
+
+
+def reducts(
+    data: Any,
+    target: Any = None,
+    *,
+    method: Method = "adas",
+    beta: float | None = None,
+    limit: int | None = None,
+    max_size: int | None = None,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    **options: Unpack[TableKeywords],
+) -> Reducts:
+    """Every reduct, as a lazy stream in a fixed order. `.summary()` counts them without storing any.
+
+    With `keep`, each holds those columns and is minimal given them. `time_limit` is in seconds of searching.
+    """
+    share, seconds = checked_beta(method, beta), _seconds(time_limit)
+    limit = limit if limit is None else whole_number("limit", limit, 0)
+    largest = math.inf if max_size is None else whole_number("max_size", max_size, 0)
+    with using_threads(threads):
+        state, keep = state_of(data, target, options)
+        goal = state.searchable_goal(method, share)
+        core = sorted(find_core(state, goal))
+        certain = state.finest(sorted({*core, *keep}))
+        others = state.finest(column for column in state.varying_columns().tolist() if column not in certain)
+        conflicts = Conflicts(state, goal, certain, list(others.items()))
+    batches: Iterator[Batch | None] = iter(())
+    if len(certain) <= largest:
+        batches = minimal_sets(conflicts, largest - len(certain), seconds)
+    return Reducts(batches, limit, state.catalog.names, list(others), list(certain), core)
+
+
+def shortest(
+    data: Any,
+    target: Any = None,
+    *,
+    costs: Any = None,
+    method: Method = "adas",
+    beta: float | None = None,
+    time_limit: float | None = 60,
+    threads: int | None = None,
+    **options: Unpack[TableKeywords],
+) -> Result:
+    """The reduct with the fewest columns or, given `costs`, the cheapest.
+
+    `costs` maps every column to a number, or to a list with one for each of its scales, coarsest first; the
+    columns and their scales are then chosen together. If `time_limit` seconds pass before a proof, the
+    result is the best reduct so far: `optimal` is False, and none costs less than `lower_bound`.
+    """
+    share, seconds = checked_beta(method, beta), _seconds(time_limit)
+    with using_threads(threads):
+        state, keep = state_of(data, target, options)
+        prices = None if costs is None else checked_costs(state, costs)
+        goal = state.searchable_goal(method, share)
+
+        def price(column: int, scale: int) -> float:
+            return 1 if prices is None else cost_of(prices, state.catalog.names[column], scale)
+
+        best = search.shortest(state, goal, price, keep, seconds)
+        used = options_used(state, keep, beta=beta and float(share), costs=prices)
+        proof = {"cost": best.cost, "optimal": best.optimal, "lower_bound": best.lower_bound}
+        return remember_file(reduct_result(state, goal, best.found, "shortest", used, **proof), data)
+
+
+def optimal_scales(
+    system: Any,
+    columns: str | Iterable[str] | None = None,
+    *,
+    method: Method = "adas",
+    beta: float | None = None,
+    limit: int | None = None,
+    time_limit: float | None = None,
+    threads: int | None = None,
+) -> ScaleCombinations:
+    """Every choice of scales that keeps the value which `columns` (default: all) have at their finest, and in
+    which no column can be coarser. A lazy stream of name → scale, in a fixed order.
+    """
+    share, seconds = checked_beta(method, beta), _seconds(time_limit)
+    limit = limit if limit is None else whole_number("limit", limit, 0)
+    with using_threads(threads):
+        state, _ = state_of(system, None, {})
+        finest = state.scales_of(None if columns is None else as_names(columns))
+        goal = state.searchable_goal(method, share).value_of(list(finest))
+        steps = [(column, scale) for column, height in finest.items() for scale in range(2, height + 1)]
+        conflicts = Conflicts(state, goal, dict.fromkeys(finest, 1), steps)
+    names = state.catalog.names
+    heights = {names[column]: height for column, height in finest.items()}
+    named = [(names[column], scale) for column, scale in steps]
+    return ScaleCombinations(minimal_sets(conflicts, math.inf, seconds), limit, heights, named)
+
+
+def _seconds(time_limit: Any) -> float:
+    if time_limit is None:
+        return math.inf
+    if isinstance(time_limit, bool) or not isinstance(time_limit, Real) or not float(time_limit) >= 0:
+        raise RoughcutError(f"time_limit must be a number of seconds, not {time_limit!r}.")
+    return float(time_limit)
