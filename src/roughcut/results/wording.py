@@ -13,6 +13,7 @@ SCORES = {
     "entropy": "conditional entropy: the bits still unknown about the target (0 is best)",
     "vppe": "VPPE: the share of pairs of rows that are in one block but differ in class (0 is best)",
     "positive-region": "the share of rows in blocks that decide their class (1 is best)",
+    "predictive": "similarity: the mean share of a row's block that has the row's class, on these rows only",
 }
 
 
@@ -60,8 +61,11 @@ def headline(result: Result) -> str:
             return f"No column is needed: the target {target} has only one class, {only!r}."
         if not total:
             return f"No column is left to decide {target}: every one was set aside."
-        return f"No column is kept: none says anything about {target} in these {counted(result.rows, 'row')}."
+        says = "more about {} than chance would" if result.task == "select" else "anything about {}"
+        return f"No column is kept: none says {says.format(target)} in these {counted(result.rows, 'row')}."
     subject = f"{kept:,} of {counted(total, 'column')}"
+    if result.task == "select":
+        return f"{subject} {'is' if kept == 1 else 'are'} chosen to predict {target}, from {counted(result.rows, 'row')}."
     verb = "decides" if kept == 1 else "decide"
     if result.exact and not result.undecided:
         return f"{subject} {verb} {target} in all {counted(result.rows, 'row')}."

@@ -1,0 +1,110 @@
+"""`select`."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, Literal, Unpack
+
+import numpy as np
+
+from roughcut.api.costs import checked_costs, cost_of
+from roughcut.api.inputs import options_used, remember_file, state_of
+from roughcut.errors import RoughcutError, unknown
+from roughcut.parallel import using_threads
+from roughcut.results.building import result_of
+from roughcut.results.result import Result
+from roughcut.scales.spelling import find_values, spell
+from roughcut.search.selection import select as search
+from roughcut.search.selection.standing import standing
+from roughcut.system.options import TableKeywords, whole_number
+from roughcut.system.state import State
+from roughcut.system.target import Target
+from roughcut.tables.column import plain_value
+
+ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
+
+
+def select(
+    data: Any,
+    target: Any = None,
+    *,
+    max_columns: int | None = None,
+    n_columns: int | None = None,
+    class_weight: ClassWeight = None,
+    costs: Any = None,
+    sample_weight: Any = None,
+    threads: int | None = None,
+    **options: Unpack[TableKeywords],
+) -> Result:
+    """The few columns, each as coarse as it can be, that predict the target best on unseen rows.
+
+    `data` and `target` are as for `DecisionSystem`, which also takes `options`; or `data` is such a system.
+    The search stops by itself, and keeps nothing if no column beats chance.
+
+    - `max_columns` caps the number of columns, and `n_columns` asks for exactly that many.
+    - `class_weight`: "balanced", or how much a row of each class counts (default 1).
+    - `costs`: each column's cost, or one for each of its scales. A dearer column has to gain more.
+    """
+    with using_threads(threads):
+        state, keep = state_of(data, target, options, sample_weight)
+        names = state.catalog.names
+        most = _most_columns(state, len(keep), max_columns, n_columns)
+        factors = _class_factors(state.target, class_weight)
+        priced = None if costs is None else checked_costs(state, costs)
+        own_ladders = {*state.options.hierarchies, *state.options.levels}
+        own_ladders.update(name for name, cost in (priced or {}).items() if isinstance(cost, list))
+        selection = search.select(
+            state,
+            keep=keep,
+            most=most,
+            exactly=n_columns is not None,
+            class_factors=factors,
+            cost=None if priced is None else lambda column, scale: cost_of(priced, names[column], scale),
+            fixed=[column for column, name in enumerate(names) if name in own_ladders],
+        )
+        if isinstance(class_weight, Mapping):
+            class_weight = dict(zip(map(spell, state.target.classes), factors.tolist(), strict=True))
+        limits = {"max_columns": max_columns and int(max_columns), "n_columns": n_columns and int(n_columns)}
+        used = options_used(state, keep, costs=priced, class_weight=class_weight, **limits)
+        found, steps = standing(state, selection)
+        result = result_of(state, found, "select", "predictive", used, lambda: steps, selection.regrouped)
+    if priced is not None:
+        result.cost = math.fsum(cost_of(priced, name, scale.scale) for name, scale in result.scales.items())
+    return remember_file(result, data)
+
+
+def _most_columns(state: State, kept: int, max_columns: Any, n_columns: Any) -> int:
+    available = len(state.catalog.names)
+    if max_columns is None and n_columns is None:
+        return available
+    if max_columns is not None and n_columns is not None:
+        raise RoughcutError("Give max_columns or n_columns, not both.")
+    name, given = ("max_columns", max_columns) if n_columns is None else ("n_columns", n_columns)
+    most = whole_number(name, given, 1)
+    if most < kept:
+        raise RoughcutError(f"{name} is {most}, but keep names {kept} columns.")
+    if n_columns is not None and most > available:
+        raise RoughcutError(f"n_columns is {most:,}, but there are only {available:,} to choose from.")
+    return min(most, available)
+
+
+def _class_factors(target: Target, class_weight: Any) -> np.ndarray:
+    """How much a row of each class counts."""
+    factors = np.ones(len(target.classes))
+    if class_weight is None:
+        return factors
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return target.class_weights.mean() / target.class_weights.clip(1)
+    if not isinstance(class_weight, Mapping):
+        raise RoughcutError(
+            f"class_weight must be 'balanced' or map classes to weights, not {class_weight!r}."
+        )
+    codes = find_values([plain_value(label) for label in class_weight], target.classes)
+    for code, (label, weight) in zip(codes, class_weight.items(), strict=True):
+        if isinstance(weight, bool) or not isinstance(weight, Real) or not 0 < float(weight) < math.inf:
+            raise RoughcutError(f"The weight of class {label!r} must be a number above 0, not {weight!r}.")
+        if code >= 0:
+            factors[code] = weight
+        elif not set(codes) >= set(range(len(factors))):  # Otherwise these rows, say a fold, just lack it.
+            raise unknown("class", label, target.classes)
+    return factors

@@ -1,0 +1,68 @@
+"""What the estimators share: scikit-learn's conventions for input, threads and fitted attributes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from roughcut.errors import RoughcutError
+from roughcut.results.result import Result
+from roughcut.tables.sources import Source, as_source, library_of
+
+_ANY_CELLS: dict[str, Any] = {"dtype": None, "ensure_all_finite": False, "accept_sparse": ["csr", "csc"]}
+
+
+class TableEstimator(BaseEstimator):
+    """An estimator around one search. Its parameters are the search's options, with `n_jobs` for `threads`."""
+
+    n_jobs: int | None
+    result_: Result
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep the constructor's `locals()` as they are, which is all that scikit-learn lets it do."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    def _fit_result(
+        self, search: Callable[..., Result], X: Any, y: Any, sample_weight: Any, **options: Any
+    ) -> None:
+        """Check the input, run the search with these options, and set `result_`."""
+        if y is None:
+            raise RoughcutError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        source = as_source(self._checked(X, reset=True))
+        if not library_of(y):
+            y = column_or_1d(np.asarray(y), warn=True)
+        if sample_weight is not None and not np.any(np.asarray(sample_weight)):
+            raise RoughcutError("sample_weight must have at least one weight that is not zero.")
+        threads = effective_n_jobs(self.n_jobs)
+        self.result_ = search(source, y, sample_weight=sample_weight, threads=threads, **options)
+
+    def _options(self, *others: str) -> dict[str, Any]:
+        """The parameters that go to the search: all but `n_jobs` and these others."""
+        parameters = self.get_params(deep=False)
+        return {name: value for name, value in parameters.items() if name not in ("n_jobs", *others)}
+
+    def _table(self, X: Any) -> Source:
+        """New rows for a fitted estimator. Their columns pair up with the fitted ones by position."""
+        check_is_fitted(self, "result_")
+        source = as_source(self._checked(X, reset=False))
+        source.names = list(self.result_.table_columns)
+        return source
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        """Frames stay as they are, so that their text, dates and missing values do."""
+        if not library_of(X):
+            # NumPy would turn a list that mixes numbers and text into text.
+            mixed = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
+            X = check_array(np.array(X, object) if mixed else X, estimator=self, **_ANY_CELLS)
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags

@@ -1,0 +1,1 @@
+"""`select`: the few columns, and their scales, that predict unseen rows best."""
