@@ -49,7 +49,7 @@ def select(
         state, keep = state_of(data, target, options, sample_weight)
         names = state.catalog.names
         most = _most_columns(state, len(keep), max_columns, n_columns)
-        factors = _class_factors(state.target, class_weight)
+        factors = class_factors(state.target, class_weight)
         priced = None if costs is None else checked_costs(state, costs)
         own_ladders = {*state.options.hierarchies, *state.options.levels}
         own_ladders.update(name for name, cost in (priced or {}).items() if isinstance(cost, list))
@@ -63,7 +63,7 @@ def select(
             fixed=[column for column, name in enumerate(names) if name in own_ladders],
         )
         if isinstance(class_weight, Mapping):
-            class_weight = dict(zip(map(spell, state.target.classes), factors.tolist(), strict=True))
+            class_weight = weights_by_label(state.target, factors)
         limits = {"max_columns": max_columns and int(max_columns), "n_columns": n_columns and int(n_columns)}
         used = options_used(state, keep, costs=priced, class_weight=class_weight, **limits)
         found, steps = standing(state, selection)
@@ -88,7 +88,7 @@ def _most_columns(state: State, kept: int, max_columns: Any, n_columns: Any) -> 
     return min(most, available)
 
 
-def _class_factors(target: Target, class_weight: Any) -> np.ndarray:
+def class_factors(target: Target, class_weight: Any) -> np.ndarray:
     """How much a row of each class counts."""
     factors = np.ones(len(target.classes))
     if class_weight is None:
@@ -108,3 +108,7 @@ def _class_factors(target: Target, class_weight: Any) -> np.ndarray:
         elif not set(codes) >= set(range(len(factors))):  # Otherwise these rows, say a fold, just lack it.
             raise unknown("class", label, target.classes)
     return factors
+
+
+def weights_by_label(target: Target, factors: np.ndarray) -> dict[str, float]:
+    return dict(zip(map(spell, target.classes), factors.tolist(), strict=True))

@@ -1,1 +1,120 @@
 """`roughcut select` and `roughcut evaluate`."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict, dataclass, replace
+from typing import Annotated, Any
+
+import roughcut as rc
+from roughcut.cli.app import command
+from roughcut.cli.options import Encoding, File, Measure, Reading, Relaxing, Saving, flag, option
+from roughcut.errors import RoughcutError
+
+
+@dataclass
+class Choosing:
+    """What `select` is asked for."""
+
+    max_columns: Annotated[int | None, option("K", "Keep at most K columns.")] = None
+    n_columns: Annotated[int | None, option("K", "Keep exactly K columns.")] = None
+    class_weight: Annotated[
+        list[str] | None, option("balanced|CLASS=W", "Let classes count equally, or a class's rows W times.")
+    ] = None
+    costs: Annotated[
+        str | None, option("COSTS.csv", "Each column's cost: a dearer one has to gain more.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        given = asdict(self) | {"class_weight": _class_weight(self.class_weight or [])}
+        return {name: value for name, value in given.items() if value is not None}
+
+    def files(self) -> list[str]:
+        return [self.costs] if self.costs else []
+
+
+def _class_weight(settings: list[str]) -> str | dict[str, float] | None:
+    if settings == ["balanced"]:
+        return "balanced"
+    try:
+        return {label: float(weight) for label, weight in (own.rsplit("=", 1) for own in settings)} or None
+    except ValueError:
+        raise RoughcutError("--class-weight takes balanced, or CLASS=WEIGHT once for each class.") from None
+
+
+@command
+def select(file: File, choosing: Choosing, saving: Saving, encoding: Encoding, reading: Reading) -> None:
+    """Find the few columns and scales that predict unseen rows best."""
+    from roughcut.cli import files
+
+    def search() -> rc.Result:
+        table, keywords = files.read_for_analysis(file, reading, encoding)
+        return rc.select(table, **keywords, **choosing.keywords())
+
+    files.deliver(search, saving, file, encoding, *choosing.files())
+
+
+@command
+def evaluate(
+    file: File,
+    *,
+    task: Annotated[str, option("select|reduce", "The search to evaluate [default: select].")] = "select",
+    folds: Annotated[int | None, option("N", "The number of folds [default: 5].")] = None,
+    groups: Annotated[str | None, option("COL", "Keep rows that agree on this column in one fold.")] = None,
+    time: Annotated[str | None, option("COL", "Train on earlier rows, and test on later ones.")] = None,
+    classifier: Annotated[
+        str | None, option("NAME", "The judge: forest (the default), knn, tree, svm or bayes.")
+    ] = None,
+    best_prefix: Annotated[
+        bool | None,
+        flag(
+            "--best-prefix/--no-best-prefix", "Whether it also chooses reduce's prefix [default: if named]."
+        ),
+    ] = None,
+    choosing: Choosing,
+    measure: Measure,
+    tolerance: Relaxing.__annotations__["tolerance"] = None,  # type: ignore[valid-type]
+    prune: Relaxing.__annotations__["prune"] = None,  # type: ignore[valid-type]
+    scoring: Relaxing.__annotations__["scoring"] = None,  # type: ignore[valid-type]
+    saving: Saving,
+    encoding: Encoding,
+    reading: Reading,
+) -> None:
+    """Measure what the cut costs, on rows that took no part in choosing the columns.
+
+    With --save or --report, the search runs once more on all rows, and its result carries the evaluation.
+    """
+    from roughcut.cli import files
+    from roughcut.cli.running import watched
+    from roughcut.results.text import rendered_evaluation
+
+    asked = choosing.keywords() | measure.keywords() | Relaxing(tolerance, prune, scoring=scoring).keywords()
+    asked |= {
+        "task": task,
+        "classifier": classifier,
+        "best_prefix": best_prefix,
+        "groups": groups,
+        "time": time,
+    }
+    fitting = replace(saving, as_json=False)
+    made: list[rc.Evaluation] = []
+
+    def judged() -> tuple[Any, dict[str, Any]]:
+        table, keywords = files.read_for_analysis(file, reading, encoding)
+        made.append(rc.evaluate(table, folds=folds, **keywords, **asked))
+        return table, keywords
+
+    def fitted() -> rc.Result:
+        from roughcut.api.evaluating import on_all_rows
+
+        table, keywords = judged()
+        return on_all_rows(made[0], table, **keywords, **asked)
+
+    if fitting == Saving():
+        watched(judged)
+        if not saving.as_json:
+            files.show(rendered_evaluation(made[0]))
+    else:
+        with redirect_stdout(sys.stderr if saving.as_json else sys.stdout):
+            files.deliver(fitted, fitting, file, encoding, *choosing.files())
+    if saving.as_json:
+        files.print_json(made[0].to_dict())

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from roughcut.results import wording
+from roughcut.results.evaluation import Evaluation
 from roughcut.results.result import Result
 from roughcut.terminal import printable
 
@@ -38,19 +39,37 @@ def notes_grid(notes: Iterable[tuple[str, str]]) -> Table:
 def rendered(result: Result) -> Group:
     parts: list[Text | Table] = [plain(wording.headline(result), "bold")]
     if result.columns:
+        core = [] if result.task == "select" else ["core"]
         table = table_of(
-            "column", "core", "scale", "values told apart", "score so far", right=["score so far"]
+            "column", *core, "scale", "values told apart", "score so far", right=["score so far"]
         )
         for name, score in zip(result.columns, result.steps, strict=True):
             scale = result.scales[name]
-            cells = "core" if name in result.core else "", f"{scale.scale}/{scale.of}"
+            cells = *(mark if name in result.core else "" for mark in core), f"{scale.scale}/{scale.of}"
             words = wording.scale_in_words(result, name), wording.score_in_words(score)
             table.add_row(plain(name, "bold"), *map(plain, (*cells, *words)))
         parts += [table, plain(wording.legend(result), "dim")]
-    return Group(*parts, Text(), notes_grid(wording.notes(result)))
+    evaluation = [Text(), rendered_evaluation(result.evaluation)] if result.evaluation else []
+    return Group(*parts, Text(), notes_grid(wording.notes(result)), *evaluation)
 
 
-def as_text(result: Result) -> str:
+def rendered_evaluation(evaluation: Evaluation) -> Group:
+    figures = "accuracy", "balanced accuracy"
+    table = table_of("predicting from", *figures, right=figures)
+    for name, scores in (
+        ("the kept columns", evaluation.kept),
+        ("the kept columns, at their scales", evaluation.at_scales),
+        ("all columns", evaluation.all_columns),
+        ("nothing (the commonest class)", evaluation.guessing),
+    ):
+        if scores:
+            table.add_row(name, *map(wording.spread_in_words, (scores.accuracy, scores.balanced_accuracy)))
+    headline = plain(wording.evaluation_headline(evaluation), "bold")
+    return Group(headline, table, notes_grid(wording.evaluation_notes(evaluation)))
+
+
+def as_text(result: Result | Evaluation) -> str:
     text = StringIO()
-    Console(file=text, width=100, color_system=None, force_jupyter=False).print(rendered(result))
+    content = rendered(result) if isinstance(result, Result) else rendered_evaluation(result)
+    Console(file=text, width=100, color_system=None, force_jupyter=False).print(content)
     return re.sub(r" +$", "", text.getvalue().rstrip(), flags=re.MULTILINE)

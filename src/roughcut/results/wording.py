@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from roughcut.results.evaluation import Evaluation, Spread
 from roughcut.results.result import Result
 from roughcut.scales.ladders import used_labels
 from roughcut.scales.spelling import spell
@@ -65,7 +66,8 @@ def headline(result: Result) -> str:
         return f"No column is kept: none says {says.format(target)} in these {counted(result.rows, 'row')}."
     subject = f"{kept:,} of {counted(total, 'column')}"
     if result.task == "select":
-        return f"{subject} {'is' if kept == 1 else 'are'} chosen to predict {target}, from {counted(result.rows, 'row')}."
+        verb = "is" if kept == 1 else "are"
+        return f"{subject} {verb} chosen to predict {target}, from {counted(result.rows, 'row')}."
     verb = "decides" if kept == 1 else "decide"
     if result.exact and not result.undecided:
         return f"{subject} {verb} {target} in all {counted(result.rows, 'row')}."
@@ -123,7 +125,15 @@ def _promises(result: Result) -> Iterable[tuple[str, str]]:
         amount = f"a cost of {result.cost:,.10g}" if priced else counted(result.cost, "column")
         doubt = f"time ran out before a proof; none is below {result.lower_bound:,.10g}"
         yield "Cheapest" if priced else "Shortest", f"{amount}: {'proven' if result.optimal else doubt}"
-    if not result.minimal:
+    if result.task == "select":
+        if result.cost is not None:
+            yield "Cost", f"{result.cost:,.10g}"
+        if result.columns and not result.evaluation:
+            yield (
+                "New rows",
+                "these rows chose the columns; `roughcut evaluate` measures on rows that did not",
+            )
+    elif not result.minimal:
         yield "Not minimal", "some kept column could go without loss"
 
 
@@ -146,7 +156,7 @@ def _rows(result: Result) -> Iterable[tuple[str, str]]:
         yield "Classes lost", f"{listed(result.lost_classes)}: a share of β in no group of equal rows"
     if result.columns:
         text = f"{share_in_words(result.alone)} of rows are alone in their block"
-        if result.alone >= MOSTLY_ALONE:
+        if result.alone >= MOSTLY_ALONE and result.task != "select":
             text += ": these columns mostly memorise the rows, and may say little about new ones"
             text += " (try `roughcut select`)"
         yield "Alone", text
@@ -154,10 +164,44 @@ def _rows(result: Result) -> Iterable[tuple[str, str]]:
 
 def _columns(result: Result) -> Iterable[tuple[str, str]]:
     if result.set_aside:
-        reasons = listed((f"{name} ({reason})" for name, reason in result.set_aside.items()), 6, "; ")
-        yield "Set aside", f"{reasons}. Name one in categorical or keep to use it."
+        yield _set_aside(result.set_aside)
     for name, how in result.giveaways.items():
         yield (
             "Too good?",
             f"{name}: {how}. If it is known only afterwards, leave it out with ignore (--ignore).",
         )
+
+
+def _set_aside(reasons: dict[str, str]) -> tuple[str, str]:
+    text = listed((f"{name} ({reason})" for name, reason in reasons.items()), 6, "; ")
+    return "Set aside", f"{text}. Name one in categorical or keep to use it."
+
+
+def spread_in_words(spread: Spread) -> str:
+    return f"{spread.mean:.1%} ± {100 * spread.sd:.1f}"
+
+
+def evaluation_headline(evaluation: Evaluation) -> str:
+    """What the cut costs, in one sentence."""
+    fewest, most = min(evaluation.column_counts), max(evaluation.column_counts)
+    count = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    kept, whole = evaluation.kept.accuracy.mean, evaluation.all_columns.accuracy.mean
+    return (
+        f"On unseen rows, the {count} of {counted(evaluation.candidates, 'column')} that {evaluation.task} "
+        f"keeps get {evaluation.target!r} right for {kept:.1%}, against {whole:.1%} with all columns."
+    )
+
+
+def evaluation_notes(evaluation: Evaluation) -> list[tuple[str, str]]:
+    chosen = (f"{name} ({round(share * evaluation.folds)})" for name, share in evaluation.chosen.items())
+    judge = evaluation.classifier + ", which also chose the best prefix" * evaluation.best_prefix
+    inside = "The scales and the columns were chosen anew inside each, and ± is their standard deviation."
+    return [
+        (
+            "Folds",
+            f"{evaluation.folds} of {counted(evaluation.rows, 'row')}, {evaluation.splitting}. {inside}",
+        ),
+        ("Classifier", judge),
+        ("Times chosen", listed(chosen, 30) or "no column, in any fold"),
+        *([_set_aside(evaluation.set_aside)] if evaluation.set_aside else []),
+    ]

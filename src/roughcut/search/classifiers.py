@@ -51,23 +51,36 @@ def make_classifier(classifier: Any, rows: int) -> Any:
     return fresh.set_params(**dict.fromkeys(unseeded, 0))
 
 
-def features(ladder: Ladder, codes: np.ndarray, one_hot: bool = False) -> Any:
-    """One column's finest codes as numbers: bins by their rank in [0, 1], categories one-hot."""
+def features(ladder: Ladder, codes: np.ndarray, one_hot: bool = False, scale: int | None = None) -> Any:
+    """One column's codes (by default its finest) as numbers: bins by rank in [0, 1], categories one-hot."""
+    bins = len(ladder.labels(scale or ladder.height)) - 1
     if one_hot or not (isinstance(ladder, CutLadder) or ladder.ordered):
         known = np.flatnonzero(codes >= 0)
-        return sparse.csr_array(
-            (np.ones(len(known)), (known, codes[known])), (len(codes), len(ladder.parents(1)))
-        )
-    bins = len(ladder.parents(1)) - 1
+        return sparse.csr_array((np.ones(len(known)), (known, codes[known])), (len(codes), bins + 1))
     missing = (codes == bins) | (codes < 0)
     ranks = np.where(missing, 0.5, codes / max(bins - 1, 1))
-    return sparse.csr_array(np.column_stack([ranks, missing] if ladder.missing else [ranks]))
+    return np.column_stack([ranks, missing] if ladder.missing else [ranks])
+
+
+def standardised(values: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """Numbers in units of the training rows' spread. Gaps go to their mean, and get a column that says so."""
+    missing, known = np.isnan(values), values[train][np.isfinite(values[train])]
+    if not len(known):
+        return np.zeros((len(values), 1))
+    size = np.abs(known).max() or 1.0  # So that no square overflows.
+    values = np.where(np.isinf(values), values.clip(known.min(), known.max()), values) / size
+    scores = (np.where(missing, 0, values - (known / size).mean()) / ((known / size).std() or 1.0)).clip(
+        -1e9, 1e9
+    )
+    return np.column_stack([scores, missing] if missing[train].any() else [scores])
 
 
 def side_by_side(parts: Sequence[Any], classifier: Any) -> Any:
-    matrix = sparse.hstack(parts, format="csr")
-    if matrix.shape[1] <= _DENSE_WIDTH or not get_tags(classifier).input_tags.sparse:
-        return matrix.toarray()
+    """One matrix: sparse if it has very many one-hot columns and the classifier takes that, else dense."""
+    one_hot = sum(part.shape[1] for part in parts if sparse.issparse(part))
+    if one_hot <= max(_DENSE_WIDTH, len(parts)) or not get_tags(classifier).input_tags.sparse:
+        return np.hstack([part.toarray() if sparse.issparse(part) else part for part in parts])
+    matrix = sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
     return sparse.csr_array(
         (matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)), matrix.shape
     )

@@ -1,0 +1,49 @@
+"""`select` against fast-select's mRMR for 10 columns, and against fitting a 100-tree forest.
+
+    uv run --with fast-select==0.3.0 python -m benchmarks.select_speed [--scale 1] [--repeats 3]
+
+Everything may use every core. Each is run once on a small table first, so no compiling is timed.
+"""
+
+import argparse
+from collections.abc import Callable
+from timeit import repeat
+from typing import Any
+
+import numpy as np
+from fast_select import mRMR
+from sklearn.ensemble import RandomForestClassifier
+
+import roughcut as rc
+from tests.tables import synthetic
+
+CONTENDERS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
+    "select, 10 columns": lambda X, y: rc.select(X, y, n_columns=10),
+    "select, stopping by itself": rc.select,
+    "mRMR, 10 columns": lambda X, y: mRMR(10, backend="cpu").fit(X, y),
+    "100-tree forest": lambda X, y: RandomForestClassifier(100, n_jobs=-1, random_state=0).fit(X, y),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, default=1, help="a factor on each table's longer side")
+    parser.add_argument("--repeats", type=int, default=3, help="the best of this many runs counts")
+    given = parser.parse_args()
+    for contender in CONTENDERS.values():
+        contender(*synthetic(2_000, 20))
+    print("| table | run | seconds | times as long as select for 10 columns |\n| --- | --- | --- | --- |")
+    for rows, columns in ((int(100_000 * given.scale), 50), (200, int(10_000 * given.scale))):
+        table = synthetic(rows, columns)
+        seconds = {
+            name: min(repeat(lambda run=run, table=table: run(*table), number=1, repeat=given.repeats))
+            for name, run in CONTENDERS.items()
+        }
+        for name, own in seconds.items():
+            print(
+                f"| {rows:,} × {columns:,} | {name} | {own:.3f} | {own / seconds['select, 10 columns']:.1f} |"
+            )
+
+
+if __name__ == "__main__":
+    main()
