@@ -1,10 +1,13 @@
-"""`roughcut apply`."""
+"""`roughcut apply`, `predict` and `rules`: what a saved model can do."""
 
+import sys
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import roughcut as rc
-from roughcut.cli.app import command
-from roughcut.cli.options import File, Model, Reading, option
+from roughcut.cli.app import command, note
+from roughcut.cli.options import AsJson, File, Model, Reading, flag, option
+from roughcut.terminal import printable
 
 Out = Annotated[
     str,
@@ -23,17 +26,107 @@ def apply(
     ] = "labels",
 ) -> None:
     """Write a table's kept columns, at their scales."""
+
+    def transformed(result: "rc.Result", table: Any) -> Any:
+        return result.transform(table, output)  # type: ignore[arg-type]
+
+    _write_for_each_row(model, file, reading, out, transformed, needs_columns=True)
+
+
+@command
+def predict(
+    model: Model,
+    file: File,
+    reading: Reading,
+    out: Out = "-",
+    probabilities: Annotated[bool, flag("--probabilities", "Add a column for each class.")] = False,
+) -> None:
+    """Write each row's predicted class, with the rule that fired."""
+
+    def predicted(result: "rc.Result", table: Any) -> Any:
+        from roughcut.results.rules.predicting import explained
+
+        return explained(result, table, probabilities)
+
+    _write_for_each_row(model, file, reading, out, predicted, needs_columns=False)
+
+
+def _write_for_each_row(
+    model: str,
+    file: str,
+    reading: Reading,
+    out: str,
+    compute: Callable[["rc.Result", Any], Any],
+    needs_columns: bool,
+) -> None:
     from roughcut.cli import files
     from roughcut.cli.running import watched
     from roughcut.results.applying import file_options
     from roughcut.tables.files import write_table
 
-    def transformed() -> Any:
+    def computed() -> Any:
         result = rc.load(model)
-        if not result.columns:
+        if needs_columns and not result.columns:
             raise rc.RoughcutError("The model keeps no column, so there is nothing to write.")
-        table = files.read(file, reading, result.options, result.ladders, **file_options(result))
-        return result.transform(table, output)  # type: ignore[arg-type]
+        return compute(
+            result, files.read(file, reading, result.options, result.ladders, **file_options(result))
+        )
 
     files.check_output(out, file, model)
-    write_table(watched(transformed), out)
+    frame = watched(computed)
+    write_table(_printable_cells(frame) if out == "-" and sys.stdout.isatty() else frame, out)
+
+
+def _printable_cells(frame: Any) -> Any:
+    import polars as pl
+
+    text = [name for name, dtype in frame.schema.items() if dtype in (pl.String, pl.Categorical, pl.Enum)]
+    cells = [pl.Series(name, [cell and printable(cell) for cell in frame[name]], pl.String) for name in text]
+    return frame.with_columns(cells).rename(printable)
+
+
+@command
+def rules(
+    model: Model,
+    fallbacks: Annotated[bool, flag("--fallbacks", "Add the rules for rows that meet no other.")] = False,
+    sql: Annotated[bool, flag("--sql", "Print one CASE expression that predicts as the model does.")] = False,
+    dialect: Annotated[
+        str | None, option("NAME", "For --sql: sqlite (the default), duckdb, postgres, mysql, tsql and more.")
+    ] = None,
+    out: Annotated[
+        str | None,
+        option("OUT", "Write to this file: .csv, .tsv, .parquet or .xlsx, or the SQL.", "--out", "-o"),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a model's rules, in words or as SQL."""
+    from roughcut.cli import files
+    from roughcut.results.rules.terminal import rendered_rules
+    from roughcut.tables.files import write_table
+
+    if dialect is not None and not sql:
+        raise rc.RoughcutError("--dialect says how SQL is written, so it needs --sql too.")
+    if as_json and (sql or out):
+        raise rc.RoughcutError(f"Give --json or {'--sql' if sql else '--out'}, not both.")
+    files.check_output(out, model)
+    result = rc.load(model)
+    if sql:
+        _write_sql(result, result.to_sql(dialect or "sqlite"), out)
+    elif out:
+        write_table(result.rules(fallbacks), out)
+    elif as_json:
+        files.print_json({"coverage": result.coverage, "rules": result.rules(fallbacks).to_dicts()})
+    else:
+        files.show(rendered_rules(result, fallbacks))
+
+
+def _write_sql(result: "rc.Result", query: str, out: str | None) -> None:
+    from roughcut.results.model_file import write
+
+    if out not in (None, "-"):
+        write(result, str(out), f"{query}\n".encode())
+        return
+    shown = "\n".join(map(printable, query.split("\n"))) if sys.stdout.isatty() else query
+    print(shown)
+    if shown != query:
+        note("Note: Control characters are shown as escapes. For the exact SQL, use --out.")

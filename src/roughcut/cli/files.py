@@ -17,7 +17,7 @@ from roughcut.results.result import Result
 from roughcut.results.text import rendered
 from roughcut.scales.ladders import Ladder
 from roughcut.system.building import reading_options
-from roughcut.system.options import TableOptions
+from roughcut.system.options import TableOptions, whole_number
 from roughcut.tables.files import read_table
 
 
@@ -64,25 +64,49 @@ def show(content: RenderableType) -> None:
     Console(highlight=False, width=None if sys.stdout.isatty() else 110).print(content)
 
 
+def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:
+    if saving.save == "-":
+        raise RoughcutError("--save takes the name of a file. For standard output, use --json.")
+    if saving.report == "-":
+        raise RoughcutError("--report takes the name of a file.")
+    if saving.max_rules is not None:
+        whole_number("--max-rules", saving.max_rules, 1)
+    check_output(saving.save, *inputs)
+    check_output(saving.report, *inputs)
+    if saving.save and saving.report and _resolved(saving.save) == _resolved(saving.report):
+        raise RoughcutError("--save and --report name the same file. Choose another name for one.")
+
+
+def _resolved(path: str) -> Path:
+    return Path(path).expanduser().resolve()
+
+
 def deliver(
     search: Callable[[], Result], saving: Saving, file: str, encoding: Encoding, *other_inputs: str
 ) -> None:
     """Run a search, write its result where the user said, and show it."""
     inputs = file, *encoding.hierarchy_files().values(), *other_inputs
-    if saving.save == "-":
-        raise RoughcutError("--save takes the name of a file. For standard output, use --json.")
-    check_output(saving.save, *inputs)
+    _check_saving(saving, inputs)
 
     def described() -> Result:
         result = search()
         progress.report("Describing the result")
         _ = result.details
+        if saving.max_rules is not None:
+            result.limit_rules(saving.max_rules)
+        if saving.save or saving.report:
+            _ = result.rule_set, result.portraits
         return result
 
     result = watched(described)
     if saving.save:
+        from roughcut.results.rules.listing import coverage_in_words
+
         result.save(saving.save)
-        note(f"Saved the model to {saving.save}.")
+        note(f"Saved the model to {saving.save}. {coverage_in_words(result)}.")
+    if saving.report:
+        result.to_html(saving.report)
+        note(f"Wrote the report to {saving.report}.")
     if saving.as_json:
         print_json(result.to_dict())
     else:

@@ -157,4 +157,10 @@ class Saving:
     """Where a result goes."""
 
     save: Annotated[str | None, option("MODEL.json", "Write the result as a model file.")] = None
+    report: Annotated[str | None, option("OUT.html", "Write a report: one page that needs no network.")] = (
+        None
+    )
+    max_rules: Annotated[
+        int | None, option("N", "The most rules that the model and the report hold [default: 10000].")
+    ] = None
     as_json: AsJson = False

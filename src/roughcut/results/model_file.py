@@ -17,17 +17,21 @@ LARGEST_FILE = 1 << 30
 _MODEL_ONLY = ("options", "ladders", "needs", "table_columns")
 
 
-def model_document(result: Result) -> dict[str, Any]:
+def _answer_document(result: Result) -> dict[str, Any]:
     details = msgspec.to_builtins(result.details)
-    document = {"format": FORMAT, **msgspec.to_builtins(result), **details}
+    document = {**msgspec.to_builtins(result), **details}
     del document["details"]
     _spell_infinities(document["scales"])
     return document
 
 
+def model_document(result: Result) -> dict[str, Any]:
+    learned = {"portraits": msgspec.to_builtins(result.portraits), **msgspec.to_builtins(result.rule_set)}
+    return {"format": FORMAT, **_answer_document(result), **learned}
+
+
 def public_document(result: Result) -> dict[str, Any]:
-    document = model_document(result)
-    shown = {key: value for key, value in document.items() if key not in ("format", *_MODEL_ONLY)}
+    shown = {key: value for key, value in _answer_document(result).items() if key not in _MODEL_ONLY}
     return shown | {"beta": result.options.beta, "tolerance": result.options.tolerance}
 
 
@@ -45,8 +49,17 @@ def as_json(document: Any) -> bytes:
 
 
 def save(result: Result, path: str | os.PathLike[str]) -> None:
+    document = model_document(result)
+    # These take one line an item: with one for each number, they would bury the rest.
+    lists = {
+        key: b",\n  ".join(map(msgspec.json.encode, document.pop(key))) for key in ("portraits", "rules")
+    }
+    tail = b"".join(b',\n "%b": [\n  %b\n ]' % (key.encode(), items) for key, items in lists.items())
+    write(result, path, as_json(document).removesuffix(b"\n}\n") + tail + b"\n}\n")
+
+
+def write(result: Result, path: str | os.PathLike[str], text: bytes) -> None:
     refuse_input(path, vars(result).get("read_from"))
-    text = as_json(model_document(result))
     with atomic_path(path) as temporary:
         Path(temporary).write_bytes(text)
 
@@ -108,4 +121,15 @@ def from_document(document: dict[str, Any]) -> Result:
     described = _spell_infinities(msgspec.to_builtins(result.scales))
     if changed := [name for name in result.columns if described[name] != document["scales"][name]]:
         raise ValueError(f"the scale of {changed[0]!r} is not on its ladder")
+    _restore_learned(result, document)
     return result
+
+
+def _restore_learned(result: Result, document: dict[str, Any]) -> None:
+    from roughcut.results.report.portrait import Portraits
+    from roughcut.results.rules.rule_set import RuleSet
+
+    rule_set, drawn = msgspec.convert(document, RuleSet), msgspec.convert(document, Portraits)
+    rule_set.check(result)
+    drawn.check(result)
+    vars(result).update(rule_set=rule_set, portraits=drawn.portraits)

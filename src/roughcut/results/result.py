@@ -2,19 +2,29 @@
 
 import os
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct, field
+from msgspec.structs import force_setattr, replace
 
+from roughcut.errors import RoughcutError
 from roughcut.results.evaluation import Evaluation
 from roughcut.scales.ladders import Ladder, Scale
-from roughcut.system.options import TableOptions
+from roughcut.system.options import TableOptions, whole_number
 
 if TYPE_CHECKING:
+    import numpy as np
+    import polars as pl
+
     from roughcut.engine.blocks import Maps
+    from roughcut.results.report.portrait import Portrait
+    from roughcut.results.rules.rule_set import RuleSet
     from roughcut.system.state import State
 
 Output = Literal["labels", "codes", "values"]
+
+MAX_RULES = 10_000
 
 
 class Options(TableOptions, frozen=True, kw_only=True):
@@ -31,6 +41,11 @@ class Options(TableOptions, frozen=True, kw_only=True):
     n_columns: int | None = None
     class_weight: Literal["balanced"] | dict[str, float] | None = None
     objects: dict[str, str] = field(default_factory=dict)  # Options given as objects, which no file can hold.
+    max_rules: int = MAX_RULES
+
+    def __post_init__(self) -> None:
+        given = MAX_RULES if self.max_rules is None else self.max_rules
+        force_setattr(self, "max_rules", whole_number("max_rules", given, 1))
 
 
 class Prefixes(Struct, frozen=True):
@@ -134,6 +149,91 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
         from roughcut.results.applying import transform
 
         return transform(self, data, output)
+
+    @cached_property
+    def rule_set(self) -> "RuleSet":
+        """Built on first use. A saved or pickled result holds it in place of the table."""
+        from roughcut.results.rules.building import build_rules
+
+        return build_rules(self)
+
+    @cached_property
+    def portraits(self) -> "list[Portrait]":
+        """What the report draws for the kept columns. Like the rules, it outlives the table."""
+        from roughcut.results.report.portraying import portray
+
+        return portray(self)
+
+    def limit_rules(self, max_rules: int) -> "Result":
+        """Set `max_rules` afresh, which takes the table. Returns this result."""
+        options = replace(self.options, max_rules=whole_number("max_rules", max_rules, 1))
+        if options != self.options:
+            if "state" not in vars(self):
+                raise RoughcutError("A saved model's rules are fixed. Give max_rules when the model is made.")
+            self.options = options
+            vars(self).pop("rule_set", None)
+        return self
+
+    def rules(self, fallbacks: bool = False) -> "pl.DataFrame":
+        """The rules, in the order in which they are tried, with their support and confidence.
+
+        `fallbacks` adds the more general rules for rows that meet none of these, and the commonest class.
+        """
+        from roughcut.results.rules.listing import rules_frame
+
+        return rules_frame(self, fallbacks)
+
+    @property
+    def coverage(self) -> float:
+        """The share of the table's rows that meet one of `rules()`."""
+        return self.rule_set.coverage
+
+    @property
+    def class_values(self) -> "np.ndarray":
+        """The classes in their own types, in the order of the columns of `predict_proba`."""
+        return self.rule_set.class_array.copy()
+
+    def predict(self, data: Any) -> "np.ndarray":
+        """Each row's class, by the first rule that it meets. Columns are found as for `transform`."""
+        from roughcut.results.rules.predicting import fired
+
+        return self.rule_set.class_array[self.rule_set.answers].take(fired(self, data))
+
+    def predict_proba(self, data: Any) -> "np.ndarray":
+        """Rows × `class_values`: the shares of the classes among the rows that each row's rule decided."""
+        from roughcut.results.rules.predicting import fired
+
+        return self.rule_set.shares(fired(self, data))
+
+    def explain(self, data: Any, probabilities: bool = False) -> Any:
+        """Each row's prediction, its probability and the rule that fired, as the same kind of table.
+
+        `probabilities` adds a column for each class.
+        """
+        from roughcut.results.rules.predicting import explained
+
+        return explained(self, data, probabilities)
+
+    def to_sql(self, dialect: str = "sqlite") -> str:
+        """One CASE expression that equals `predict`, in any dialect that sqlglot writes."""
+        from roughcut.results.rules.sql import as_sql
+
+        return as_sql(self, dialect)
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The report: one page that needs no network. With a `path`, it is also written there."""
+        from roughcut.results.model_file import write
+        from roughcut.results.report.page import as_html
+
+        page = as_html(self)
+        if path is not None:
+            write(self, path, page.encode())
+        return page
+
+    def _repr_html_(self) -> str:
+        from roughcut.results.report.page import as_notebook_html
+
+        return as_notebook_html(self)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

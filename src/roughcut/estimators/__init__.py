@@ -1,0 +1,6 @@
+"""roughcut in scikit-learn: two selectors and a classifier."""
+
+from roughcut.estimators.classifier import RuleClassifier
+from roughcut.estimators.selectors import PredictiveSelector, ReductSelector
+
+__all__ = ["PredictiveSelector", "ReductSelector", "RuleClassifier"]

@@ -1,0 +1,1 @@
+"""A result's rules: how they are built, stored, worded, applied and written as SQL."""

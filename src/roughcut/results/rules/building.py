@@ -1,0 +1,61 @@
+"""From a fresh result's table to its rules."""
+
+from itertools import groupby
+
+import numpy as np
+
+from roughcut import progress
+from roughcut.engine.rule_cells import BlockCounts
+from roughcut.parallel import using_threads
+from roughcut.results.result import Result
+from roughcut.results.rules.predicting import slots_of
+from roughcut.results.rules.rule_set import Rule, RuleSet
+from roughcut.scales.ladders import to_stored
+from roughcut.search.rules.assembling import Assembler, Counted
+from roughcut.system.target import Target
+
+
+def block_counts(result: Result) -> BlockCounts:
+    """All that rules read of the table: its blocks under the kept columns at their chosen scales."""
+    return BlockCounts.of(vars(result)["state"].table, vars(result)["_maps"]())
+
+
+def build_rules(result: Result) -> RuleSet:
+    progress.report("Finding rules")
+    target, slots = vars(result)["state"].target, slots_of(result)
+    with using_threads(None):
+        assembler = Assembler(slots, block_counts(result), _class_factors(result, target) / target.unit)
+        found = assembler.rules(result.task != "select", result.options.max_rules)
+    columns, starts = slots.columns.tolist(), slots.starts.tolist()
+
+    def named(rule: Counted) -> Rule:
+        return Rule(
+            kind=rule.kind,
+            when={
+                result.columns[column]: [slot - starts[column] for slot in own]
+                for column, own in groupby(rule.conditions.tolist(), columns.__getitem__)
+            },
+            then=rule.answer,
+            support=target.as_rows(rule.support),
+            confidence=rule.right / rule.support,
+            decides=target.as_rows(rule.decides),
+            classes=list(rule.mix),
+            counts=[int(rows) if rows.is_integer() else rows for rows in rule.mix.values()],
+        )
+
+    rules = [named(rule) for rule in found]
+    covered = sum(own.decides for own, rule in zip(found, rules, strict=True) if not rule.is_fallback)
+    classes = [to_stored(value) for value in target.classes]
+    return RuleSet(classes, assembler.priors.tolist(), covered / found[-1].support, rules)
+
+
+def _class_factors(result: Result, target: Target) -> np.ndarray:
+    """What a row of each class counts for under `class_weight`, with the table's total unchanged."""
+    given, totals = result.options.class_weight, target.class_weights
+    if given is None:
+        return np.ones(len(totals))
+    if isinstance(given, dict):
+        factors = np.array([given.get(label, 1.0) for label in result.classes]).clip(1e-9)
+    else:
+        factors = 1 / totals.clip(1)
+    return factors * (totals.sum() / (factors @ totals))

@@ -1,0 +1,97 @@
+"""The rules as a model file holds them. Their conditions are codes at the kept columns' chosen scales."""
+
+from datetime import datetime
+from functools import cached_property
+from itertools import pairwise
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from roughcut.results.result import Result
+from roughcut.scales.ladders import Stored, from_stored
+
+Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+_UNSMOOTHED = ("certain", "likely")
+
+
+class Rule(Struct, frozen=True):
+    kind: Literal["certain", "likely", "smoothed", "fallback", "default"]
+    when: dict[str, list[int]]  # The codes that each column must be among.
+    then: int
+    support: Count  # The rows that meet the conditions.
+    confidence: Share  # The share of them that have the class.
+    decides: Count  # Those of them that meet no earlier rule.
+    classes: list[int]  # The mix that its probabilities come from.
+    counts: list[Count]
+
+    @property
+    def is_fallback(self) -> bool:
+        return self.kind in ("fallback", "default")
+
+    @property
+    def smoothing(self) -> int:
+        """How many rows in the table's proportions join its mix."""
+        return self.kind not in _UNSMOOTHED
+
+
+class RuleSet(Struct, frozen=True, dict=True):
+    class_values: list[Stored]
+    priors: list[Share]
+    coverage: Share
+    rules: list[Rule]  # The first that a row meets decides it. The last has no condition.
+
+    @cached_property
+    def class_array(self) -> np.ndarray:
+        values = [from_stored(value) for value in self.class_values]
+        types = set(map(type, values))
+        if types == {datetime}:
+            return np.array(values, "M8[us]")
+        if types == {bool} or types <= {int, float}:
+            numbers = np.array(values)
+            if numbers.tolist() == values:  # Floats would round large whole numbers.
+                return numbers
+        return np.array(values, object)
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        return np.array([rule.then for rule in self.rules])
+
+    def shares(self, places: np.ndarray) -> np.ndarray:
+        """The probabilities of all classes, for each of these rules."""
+        used = np.bincount(places, minlength=len(self.rules)) > 0
+        rules = [self.rules[place] for place in used.nonzero()[0].tolist()]
+        table = np.outer([rule.smoothing for rule in rules], self.priors)
+        for row, rule in zip(table, rules, strict=True):
+            row[rule.classes] += rule.counts
+        table /= table.sum(axis=1, keepdims=True)
+        return table.take((used.cumsum() - 1).take(places), axis=0)
+
+    def probability(self, rule: Rule) -> float:
+        """That of the rule's own class."""
+        own = dict(zip(rule.classes, rule.counts, strict=True)).get(rule.then, 0)
+        return (own + rule.smoothing * self.priors[rule.then]) / (sum(rule.counts) + rule.smoothing)
+
+    def check(self, result: Result) -> None:
+        class_count = len(result.classes)
+        if not len(self.class_array) == len(self.priors) == class_count or abs(sum(self.priors) - 1) > 1e-6:
+            raise ValueError("the classes of its rules are not its classes")
+        if not self.rules or any(
+            (rule.kind == "default", not rule.when) != (number == len(self.rules),) * 2
+            for number, rule in enumerate(self.rules, 1)
+        ):
+            raise ValueError("its last rule, and no other, must be the default, with no condition")
+        sizes = {name: len(own.labels(result.scales[name].scale)) for name, own in result.ladders.items()}
+        for number, rule in enumerate(self.rules, 1):
+            if not all(codes and _ascend(codes, sizes.get(name, 0)) for name, codes in rule.when.items()):
+                raise ValueError(f"rule {number} has a condition that is not on its scales")
+            if not (0 <= rule.then < class_count and _ascend(rule.classes, class_count)):
+                raise ValueError(f"rule {number} has an unknown class")
+            if len(rule.classes) != len(rule.counts) or not 0 < sum(rule.counts) + rule.smoothing < np.inf:
+                raise ValueError(f"the counts of rule {number} do not fit its classes")
+
+
+def _ascend(codes: list[int], stop: int) -> bool:
+    return all(a < b for a, b in pairwise([-1, *codes, stop]))

@@ -1,0 +1,1 @@
+"""Rules from counted blocks: faithful ones that repeat the table, and smoothed ones for new rows."""

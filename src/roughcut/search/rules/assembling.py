@@ -1,0 +1,96 @@
+"""The whole list that predicts: the rules, then more general fallbacks, then the commonest class."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from roughcut.engine.rule_cells import BlockCounts, Slots
+from roughcut.engine.rule_matching import Matcher
+from roughcut.search.rules.faithful import faithful_rules
+from roughcut.search.rules.smoothed import NO_CONDITION, smoothed_rules
+
+Kind = Literal["certain", "likely", "smoothed", "fallback", "default"]
+
+MOST_FALLBACKS = 1_000
+_FEWEST_SOUGHT = 10_000  # A lower cap chooses among the same rules, so it keeps the best supported of them.
+
+
+@dataclass
+class Counted:
+    conditions: np.ndarray
+    kind: Kind
+    answer: int
+    mix: dict[int, float]  # The rows of each class that it decides, from which come its probabilities.
+    support: int = 0  # The weight that meets its conditions…
+    right: int = 0  # …with its class…
+    decides: int = 0  # …and with no earlier rule's conditions.
+
+
+class Assembler:
+    """`rows` is what a unit of weight counts for in each class."""
+
+    def __init__(self, slots: Slots, counts: BlockCounts, rows: np.ndarray) -> None:
+        self._slots, self._counts, self._columns = slots, counts, list(counts.codes.T)
+        self._rows = counts.weights * rows[counts.classes]
+        totals = np.bincount(counts.classes, counts.weights, len(rows))
+        self.priors = totals / totals.sum()
+        self._commonest = int(self.priors.argmax())
+
+    def rules(self, faithful: bool, most: int) -> list[Counted]:
+        if faithful:
+            rules = self._faithful(most) + self._smoothed("fallback", MOST_FALLBACKS, most)
+        else:
+            rules = self._smoothed("smoothed", max(most, _FEWEST_SOUGHT), most)
+        matcher = Matcher(self._slots, [rule.conditions for rule in rules])
+        tallies = self._tally(matcher, [rule.answer for rule in rules])
+        first = matcher.first(self._columns, len(self._rows))
+        decided = np.bincount(first, self._counts.weights, len(rules)).astype(np.int64).tolist()
+        for rule, (wrong, right), decides, mix in zip(
+            rules, tallies.tolist(), decided, self._mixes(first, len(rules)), strict=True
+        ):
+            rule.support, rule.right, rule.decides = wrong + right, right, decides
+            if rule.kind in ("certain", "likely"):
+                rule.mix = mix
+        return rules
+
+    def _faithful(self, most: int) -> list[Counted]:
+        found = faithful_rules(self._slots, self._counts, max(most, _FEWEST_SOUGHT)) if self._columns else []
+        matcher = Matcher(self._slots, [*(rule.conditions for rule in found), NO_CONDITION])
+        support = self._tally(matcher, [*(rule.answer for rule in found), 0]).sum(axis=1)[:-1]
+        best = [found[place] for place in np.argsort(-support, kind="stable")[:most].tolist()]
+        best.sort(key=lambda rule: not rule.certain)
+        return [Counted(own, "certain" if certain else "likely", answer, {}) for own, answer, certain in best]
+
+    def _smoothed(self, kind: Kind, sought: int, most: int) -> list[Counted]:
+        """It ends with the rule that has no condition."""
+        listed = []
+        if self._columns:
+            listed = smoothed_rules(self._slots, self._counts, self._rows, self._commonest, sought)
+        while True:
+            first = Matcher(self._slots, [*listed, NO_CONDITION]).first(self._columns, len(self._rows))
+            decided = np.bincount(first, self._rows, len(listed) + 1)[:-1]
+            best = np.sort(
+                np.argsort(-decided, kind="stable")[: min(most, sought, np.count_nonzero(decided))]
+            )
+            if len(best) == len(listed):
+                break
+            listed = [listed[place] for place in best.tolist()]
+        *mixes, rest = self._mixes(first, len(listed) + 1)
+        rules = [Counted(own, kind, self._leader(mix), mix) for own, mix in zip(listed, mixes, strict=True)]
+        rest = rest if self._leader(rest) == self._commonest else {}
+        return [*rules, Counted(NO_CONDITION, "default", self._commonest, rest)]
+
+    def _leader(self, mix: dict[int, float]) -> int:
+        """The likeliest class, after one row in the table's proportions is added."""
+        return max(sorted({*mix, self._commonest}), key=lambda own: mix.get(own, 0.0) + self.priors[own])
+
+    def _tally(self, matcher: Matcher, answers: list[int]) -> np.ndarray:
+        return matcher.tally(self._columns, self._counts.classes, self._counts.weights, np.array(answers))
+
+    def _mixes(self, first: np.ndarray, rule_count: int) -> list[dict[int, float]]:
+        keys, places = np.unique(first * len(self.priors) + self._counts.classes, return_inverse=True)
+        mixes: list[dict[int, float]] = [{} for _ in range(rule_count)]
+        for key, rows in zip(keys.tolist(), np.bincount(places, self._rows).tolist(), strict=True):
+            mixes[key // len(self.priors)][key % len(self.priors)] = rows
+        return mixes
