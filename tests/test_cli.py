@@ -36,7 +36,9 @@ def table(tmp_path):
 def test_the_answer_in_words():
     done = run("reduce", WINE)
     assert done.stdout.startswith("3 of 13 columns decide 'cultivar' in all 178 rows.")
-    assert "< 0.97 | " in done.stdout and "class_1 (71)" in done.stdout and "alone in their block" in done.stdout
+    assert (
+        "< 0.97 | " in done.stdout and "class_1 (71)" in done.stdout and "alone in their block" in done.stdout
+    )
     assert "accura" not in done.stdout.lower()
     assert "wine.csv: 178 rows × 14 columns" in done.stderr
 
@@ -45,10 +47,25 @@ def test_json_has_what_the_function_returns():
     printed = document("reduce", WINE, "--method", "vppe", "--beta", 0.9, "--bins", 8, "--ignore", "alcohol")
     result = rc.reduce(WINE, method="vppe", beta=0.9, bins=8, ignore="alcohol")
     assert printed == result.to_dict()
-    for key in ("rows", "target", "method", "columns", "order", "core", "score", "full_score", "witnesses", "exact", "minimal", "set_aside"):
+    for key in (
+        "rows",
+        "target",
+        "method",
+        "columns",
+        "order",
+        "core",
+        "score",
+        "full_score",
+        "witnesses",
+        "exact",
+        "minimal",
+        "set_aside",
+    ):
         assert printed[key] == getattr(result, key)
     name = result.columns[0]
-    assert printed["scales"][name] == {key: getattr(result.scales[name], key) for key in ("scale", "of", "cuts")}
+    assert printed["scales"][name] == {
+        key: getattr(result.scales[name], key) for key in ("scale", "of", "cuts")
+    }
 
 
 def test_a_headerless_file_from_standard_input_with_its_target_first(shared):
@@ -56,7 +73,9 @@ def test_a_headerless_file_from_standard_input_with_its_target_first(shared):
     mushroom = rc.read_table(shared / "tables" / "mushroom.csv")
     expected = [f"x{mushroom.columns.index(name) + 1}" for name in rc.reduce(mushroom).columns]
     assert document("reduce", "-", "--target", 0, input=text)["columns"] == expected
-    vote = [document("reduce", shared / name)["columns"] for name in ("as-published/vote.arff", "tables/vote.csv")]
+    vote = [
+        document("reduce", shared / name)["columns"] for name in ("as-published/vote.arff", "tables/vote.csv")
+    ]
     assert vote[0] == vote[1]
 
 
@@ -66,9 +85,18 @@ def test_a_file_declares_its_target_and_what_to_ignore(shared):
 
 
 def test_options_that_name_columns(tmp_path):
-    (tmp_path / "t.csv").write_text("size,city,land,age,y\nS,Lyon,F,3,1\nM,Bonn,D,4,2\nL,Köln,D,5,9\n", encoding="utf-8")
+    (tmp_path / "t.csv").write_text(
+        "size,city,land,age,y\nS,Lyon,F,3,1\nM,Bonn,D,4,2\nL,Köln,D,5,9\n", encoding="utf-8"
+    )
     (tmp_path / "age.csv").write_text("3;young;*\n4;young;*\n5;old;*\n")
-    options = ["--ordinal", "size=S,M,L", "--levels", "city=land", "--hierarchy", f"age={tmp_path / 'age.csv'}"]
+    options = [
+        "--ordinal",
+        "size=S,M,L",
+        "--levels",
+        "city=land",
+        "--hierarchy",
+        f"age={tmp_path / 'age.csv'}",
+    ]
     keep = [word for name in ("size", "city", "age") for word in ("--keep", name)]
     result = document("reduce", tmp_path / "t.csv", *options, *keep, "--target-cuts", "5")
     assert result["classes"] == {"< 5": 2, "≥ 5": 1}
@@ -103,12 +131,21 @@ def test_update_says_what_changed_and_writes_only_where_told(table, tmp_path):
 
 def test_reducts_and_scales(table, tmp_path):
     listed = document("reducts", table)
-    assert (listed["reducts"], listed["count"], listed["complete"]) == ([["code", "age"], ["code", "twin"]], 2, True)
+    assert (listed["reducts"], listed["count"], listed["complete"]) == (
+        [["code", "age"], ["code", "twin"]],
+        2,
+        True,
+    )
     assert "reducts" not in document("reducts", table, "--count")
     assert "there may be more" in run("reducts", table, "--limit", 1).stdout
     (tmp_path / "costs.csv").write_text("test;price\ncode;0\nage;5\ntwin;1,5\n")
     cheapest = document("reducts", table, "--costs", tmp_path / "costs.csv")
-    assert [cheapest[key] for key in ("columns", "cost", "optimal", "lower_bound")] == [["code", "twin"], 1.5, True, 1.5]
+    assert [cheapest[key] for key in ("columns", "cost", "optimal", "lower_bound")] == [
+        ["code", "twin"],
+        1.5,
+        True,
+        1.5,
+    ]
     assert document("scales", table, "--columns", "age,code") == {
         "combinations": [{"age": 1, "code": 1}],
         "count": 1,

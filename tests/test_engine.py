@@ -41,4 +41,6 @@ def test_blocks_over_several_words_equal_the_definition(tiny_tasks):
     for columns in ([31], [31, 32], [0, 149], range(150)):
         blocks = table.refine(columns, KEEP_ALL)
         found = np.split(blocks.rows(), blocks.sizes().cumsum()[:-1])
-        assert sorted(part.tolist() for part in found) == sorted(naive.blocks(rows, dict.fromkeys(columns, 1)))
+        assert sorted(part.tolist() for part in found) == sorted(
+            naive.blocks(rows, dict.fromkeys(columns, 1))
+        )

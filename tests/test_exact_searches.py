@@ -31,7 +31,9 @@ def cases(seeds, most_columns=8):
 def brute_force_reducts(twin, keep=()):
     columns = list(twin.finest())
     subsets = [list(subset) for size in range(len(columns) + 1) for subset in combinations(columns, size)]
-    sufficient = [subset for subset in subsets if {*keep} <= {*subset} and twin.sufficient(twin.finest(subset))]
+    sufficient = [
+        subset for subset in subsets if {*keep} <= {*subset} and twin.sufficient(twin.finest(subset))
+    ]
     return [subset for subset in sufficient if not any({*other} < {*subset} for other in sufficient)]
 
 
@@ -56,12 +58,17 @@ def test_reducts_equal_brute_force(sampling):
         summary = stream.summary()
         assert (summary.count, summary.complete) == (len(expected), True)
         for column, name in enumerate(system.columns):
-            assert summary.shares.get(name, 0) * len(expected) == pytest.approx(sum(column in own for own in expected))
+            assert summary.shares.get(name, 0) * len(expected) == pytest.approx(
+                sum(column in own for own in expected)
+            )
 
 
 def test_optimal_scales_equal_brute_force(sampling):
     rng = np.random.default_rng(0)
-    tall = [pd.DataFrame(rng.integers(0, 12, (25, 4))).assign(y=rng.integers(0, 2, 25)).rename(columns=str) for _ in range(25)]
+    tall = [
+        pd.DataFrame(rng.integers(0, 12, (25, 4))).assign(y=rng.integers(0, 2, 25)).rename(columns=str)
+        for _ in range(25)
+    ]
     systems = [(rc.DecisionSystem(frame, "y"), frame) for frame in tall]
     richer = [(system, twin_of(system, frame), {}, None) for system, frame in systems]
     for system, twin, options, _ in [*cases(range(200, 300), most_columns=5), *richer]:
@@ -84,14 +91,18 @@ def test_cheapest_equals_brute_force(sampling, solver, monkeypatch):
         monkeypatch.setattr(shortest, "_SOLVER_SHARE", solver == "HiGHS")
     for system, twin, options, rng in cases(range(400, 460), most_columns=5):
         heights = twin.finest()
-        prices = {c: sorted(rng.choice([0, 0.5, 1, 2, 3.3, 7], height).tolist()) for c, height in heights.items()}
+        prices = {
+            c: sorted(rng.choice([0, 0.5, 1, 2, 3.3, 7], height).tolist()) for c, height in heights.items()
+        }
         prices |= {c: own[-1:] * len(own) for c, own in prices.items() if rng.random() < 0.4}
         keep = [0] if rng.random() < 0.25 else []
         every = (
             {c: scale for c, scale in enumerate(own) if scale}
             for own in product(*(range(c in keep, height + 1) for c, height in heights.items()))
         )
-        least = min(sum(prices[c][scale - 1] for c, scale in own.items()) for own in every if twin.sufficient(own))
+        least = min(
+            sum(prices[c][scale - 1] for c, scale in own.items()) for own in every if twin.sufficient(own)
+        )
         costs = {system.columns[c]: own if len(set(own)) > 1 else own[0] for c, own in prices.items()}
         result = rc.shortest(system, costs=costs, keep=[system.columns[c] for c in keep], **options)
         scales = scales_of(system, result)

@@ -45,7 +45,10 @@ def test_a_file_a_frame_and_other_columns_agree(towns, tmp_path):
     path = tmp_path / "places.csv"
     path.write_text("".join(";".join([*row, "*"]) + "\n" for row in PLACES), encoding="utf-8")
     results = [
-        *(rc.reduce(towns[["city", "y"]], hierarchies={"city": given}) for given in (path, PLACES, towns.iloc[:, :3])),
+        *(
+            rc.reduce(towns[["city", "y"]], hierarchies={"city": given})
+            for given in (path, PLACES, towns.iloc[:, :3])
+        ),
         rc.reduce(pl.DataFrame(towns), levels={"city": ["region", "country"]}),
     ]
     for result in results:

@@ -55,7 +55,14 @@ def test_every_kind_of_frame_gives_the_same_answer(mixed):
 def test_arrays_lists_and_sparse_matrices():
     X, y = synthetic(200, 12)
     expected = rc.reduce(X, y)
-    for data in (X.astype(float), np.asfortranarray(X), X.tolist(), X.astype(object), sparse.csr_array(X), np.repeat(X, 2, 1)[:, ::2]):
+    for data in (
+        X.astype(float),
+        np.asfortranarray(X),
+        X.tolist(),
+        X.astype(object),
+        sparse.csr_array(X),
+        np.repeat(X, 2, 1)[:, ::2],
+    ):
         assert answer(rc.reduce(data, y.tolist())) == answer(expected)
     assert answer(rc.reduce(np.column_stack([X, y]))) == answer(expected)
     kept = [int(name[1:]) for name in expected.columns]

@@ -33,9 +33,14 @@ def test_ladders_equal_the_naive_twin(scales, bins):
         rows = rng.integers(2, 150)
         values = rng.integers(0, rng.choice([3, 12, 40, 1000]), rows) * rng.choice([1, 1, -7, 0.25])
         values = values.astype(int) if seed % 2 else values
-        y = np.where(rng.random(rows) < rng.choice([0.05, 0.3]), rng.integers(0, 3, rows), values > rng.choice(values))
+        y = np.where(
+            rng.random(rows) < rng.choice([0.05, 0.3]), rng.integers(0, 3, rows), values > rng.choice(values)
+        )
         distinct = np.unique(values)
-        found = [distinct[np.searchsorted(distinct, level)].tolist() for level in cuts(values, y, scales=scales, bins=bins)]
+        found = [
+            distinct[np.searchsorted(distinct, level)].tolist()
+            for level in cuts(values, y, scales=scales, bins=bins)
+        ]
         assert found == learn_ladder(values.tolist(), y.tolist(), bins, scales == "auto")
 
 
@@ -49,7 +54,9 @@ def test_codes_are_the_bins_of_the_cuts(dtype, order, tiny_tasks):
     system = rc.DecisionSystem(X, rng.integers(0, 3, 300))
     for position, name in enumerate(system.columns):
         finest = system.ladder(name)[-1].cuts
-        assert system.state.codes(position).tolist() == [bisect_right(finest, value) for value in X[:, position].tolist()]
+        assert system.state.codes(position).tolist() == [
+            bisect_right(finest, value) for value in X[:, position].tolist()
+        ]
         assert np.array_equal(system.state.original(position).data, X[:, position])
 
 
@@ -58,7 +65,10 @@ def test_sorting_equals_numpy(rows):
     rng = np.random.default_rng(0)
     odd = rng.choice([0.0, -0.0, np.inf, -np.inf, np.nan, -np.nan, 1e-300, 1.0], rows)
     close = np.append(1e9 + rng.random(rows - 1) * 1e-4, -1e300)
-    for matrix in (np.array([rng.normal(size=rows), odd, close]), rng.integers(-(2**63), 2**63 - 1, (2, rows))):
+    for matrix in (
+        np.array([rng.normal(size=rows), odd, close]),
+        rng.integers(-(2**63), 2**63 - 1, (2, rows)),
+    ):
         order, values = sort_rows(matrix)
         np.testing.assert_array_equal(values, np.sort(matrix))
         np.testing.assert_array_equal(np.take_along_axis(matrix, order, 1), values)
@@ -67,7 +77,17 @@ def test_sorting_equals_numpy(rows):
 
 @pytest.mark.parametrize(
     ("lower", "upper", "cut"),
-    [(39.2, 40.7, 40), (39, 40, 40), (40, 41, 41), (0.29, 0.3, 0.3), (-3, 8, 0), (-0.5, -0.1, -0.3), (11, 29, 20), (0, 30, 10), (95, 1200, 1000)],
+    [
+        (39.2, 40.7, 40),
+        (39, 40, 40),
+        (40, 41, 41),
+        (0.29, 0.3, 0.3),
+        (-3, 8, 0),
+        (-0.5, -0.1, -0.3),
+        (11, 29, 20),
+        (0, 30, 10),
+        (95, 1200, 1000),
+    ],
 )
 def test_round_cuts(lower, upper, cut):
     assert round_cut(lower, upper) == cut
@@ -81,7 +101,11 @@ def test_a_cut_lies_above_one_neighbour_and_not_above_the_other(pair):
 
 def test_dates_are_cut_at_round_moments():
     days = pd.to_datetime(["2019-11-20 00:00", "2020-02-03 00:00", "2020-03-09 08:10", "2020-03-09 09:40"])
-    assert cuts(days, [0, 1, 0, 1])[-1] == [datetime(2020, 1, 1), datetime(2020, 3, 1), datetime(2020, 3, 9, 9)]
+    assert cuts(days, [0, 1, 0, 1])[-1] == [
+        datetime(2020, 1, 1),
+        datetime(2020, 3, 1),
+        datetime(2020, 3, 9, 9),
+    ]
 
 
 @both_kinds
@@ -99,7 +123,9 @@ def test_two_values_make_two_bins(scales):
 @both_kinds
 @pytest.mark.filterwarnings("error")
 def test_constant_and_empty_columns_are_never_chosen(scales):
-    frame = pd.DataFrame({"same": 7, "empty": np.nan, "none": None, "word": "x", "a": [0, 1] * 20, "y": [0, 1] * 20})
+    frame = pd.DataFrame(
+        {"same": 7, "empty": np.nan, "none": None, "word": "x", "a": [0, 1] * 20, "y": [0, 1] * 20}
+    )
     assert rc.reduce(frame, scales=scales).order == ["a"]
     assert rc.reduce(frame.drop(columns="a"), scales=scales).order == []
 
@@ -137,7 +163,9 @@ def test_huge_whole_numbers_are_distinct_and_zeros_are_equal(scales):
 @pytest.mark.parametrize("count", [256, 300, 70_000])
 def test_no_code_wraps_round(scales, count):
     codes = np.repeat(np.arange(count), 5)
-    frame = pd.DataFrame({"a": [f"k{code:05}" for code in codes], "y": (codes // 256 + codes // 65536 + codes) % 3})
+    frame = pd.DataFrame(
+        {"a": [f"k{code:05}" for code in codes], "y": (codes // 256 + codes // 65536 + codes) % 3}
+    )
     result = rc.reduce(frame, scales=scales)
     assert (result.columns, result.score, len(result.scales["a"].groups)) == (["a"], 1, count)
     assert result.transform(frame, "codes").a.tolist() == codes.tolist()
@@ -154,7 +182,11 @@ def test_ordered_text_is_cut_as_its_ranks():
 
 
 def test_categorical_numbers_are_not_cut():
-    assert reduced([10, 20, 30], [0, 0, 1], categorical="a").scales["a"].groups == {"10": [10], "20": [20], "30": [30]}
+    assert reduced([10, 20, 30], [0, 0, 1], categorical="a").scales["a"].groups == {
+        "10": [10],
+        "20": [20],
+        "30": [30],
+    }
 
 
 def test_rows_undecided_by_binning_are_counted_apart():

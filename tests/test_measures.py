@@ -22,7 +22,9 @@ def cases(seeds):
         frame, rng = random_frame(seed), np.random.default_rng(seed)
         system = rc.DecisionSystem(frame, "y", keep_identifiers=True)
         heights = [len(system.ladder(name)) for name in system.columns]
-        scales = {c: int(rng.integers(1, height + 1)) for c, height in enumerate(heights) if rng.random() < 0.5}
+        scales = {
+            c: int(rng.integers(1, height + 1)) for c, height in enumerate(heights) if rng.random() < 0.5
+        }
         yield frame, system, scales, named(system, scales), rng
 
 
@@ -40,7 +42,9 @@ def test_scalar_measures_equal_the_naive_twin():
         parts, y = twin.blocks(scales), twin.classes
         assert measures.similarity(system, columns) == pytest.approx(float(naive.similarity(parts, y)))
         assert measures.entropy(system, columns) == pytest.approx(naive.entropy(parts, y))
-        assert measures.complementary_entropy(system, columns) == pytest.approx(float(naive.complementary_entropy(parts, y)))
+        assert measures.complementary_entropy(system, columns) == pytest.approx(
+            float(naive.complementary_entropy(parts, y))
+        )
         pure = sum(len(block) for block in parts if len(naive.class_counts(block, y)) == 1)
         assert measures.dependency(system, columns) == pure / len(y)
 
@@ -88,7 +92,9 @@ def test_core_equals_the_naive_twin(method, beta):
         if not twin.degenerate:
             assert measures.core(system, method=method, beta=beta) == [system.columns[c] for c in twin.core()]
             needed = [c for c in sorted(scales) if twin.score(naive.without(scales, c)) != twin.score(scales)]
-            assert measures.core(system, columns, method=method, beta=beta) == [system.columns[c] for c in needed]
+            assert measures.core(system, columns, method=method, beta=beta) == [
+                system.columns[c] for c in needed
+            ]
 
 
 def test_measures_are_monotone_as_columns_are_added_and_scales_refined():

@@ -46,7 +46,10 @@ def test_new_data_by_name_with_end_bins_and_unseen_categories():
     new = pd.DataFrame({"extra": 1, "town": ["b", "c", None], "age": [-5, 500, None]})
     with pytest.warns(rc.RoughcutWarning, match="'town', 1 row has a value never seen before: 'c'"):
         labels, codes = result.transform(new), result.transform(new, "codes")
-    assert labels.to_dict("list") == {"age": ["< 40", "≥ 40", "(missing)"], "town": ["b", "(unseen)", "(missing)"]}
+    assert labels.to_dict("list") == {
+        "age": ["< 40", "≥ 40", "(missing)"],
+        "town": ["b", "(unseen)", "(missing)"],
+    }
     assert codes.to_dict("list") == {"age": [0, 1, 2], "town": [1, -1, 2]}
     pd.testing.assert_frame_equal(result.transform(new, "values"), new[["age", "town"]])
     with pytest.raises(rc.RoughcutError, match=r"lacks 'age'.*Did you mean 'Age'"):

@@ -15,7 +15,11 @@ class ChangingTable(RuleBasedStateMachine):
     @initialize(seed=seeds, method=st.sampled_from(METHODS))
     def start(self, seed, method):
         self.frame, (self.method, self.beta) = random_frame(seed, 25, 4), method
-        self.system, self.result, self.added = rc.DecisionSystem(self.frame, "y", keep_identifiers=True), None, 0
+        self.system, self.result, self.added = (
+            rc.DecisionSystem(self.frame, "y", keep_identifiers=True),
+            None,
+            0,
+        )
 
     def _add_column(self, values):
         self.added += 1
@@ -74,7 +78,9 @@ class ChangingTable(RuleBasedStateMachine):
             assert twin.is_witness(scales, column, self.result.witnesses[name])
         if old and set(old.columns) <= set(self.system.columns):
             before = scales_of(self.system, old)
-            if all(scale <= twin.finest()[c] for c, scale in before.items()) and twin.is_optimal_reduct(before):
+            if all(scale <= twin.finest()[c] for c, scale in before.items()) and twin.is_optimal_reduct(
+                before
+            ):
                 assert list(scales.items()) == list(before.items())
 
 
@@ -97,7 +103,9 @@ def test_ladders_stay_while_they_fit():
 
     def rows(count, year, flag):
         days = pd.Timestamp(year, 1, 1) + pd.to_timedelta(rng.integers(0, 365, count), "D")
-        return pd.DataFrame({"size": rng.random(count), "day": days, "flag": flag, "y": rng.integers(0, 2, count)})
+        return pd.DataFrame(
+            {"size": rng.random(count), "day": days, "flag": flag, "y": rng.integers(0, 2, count)}
+        )
 
     system = rc.DecisionSystem(rows(1000, 2020, 0))
     same = system.add_rows(rows(200, 2020, 0))
@@ -121,7 +129,9 @@ def test_a_model_lends_its_options_and_its_cuts(tmp_path):
     frame = pd.DataFrame({"note": 0, "a": [10, 20, 60, 70], "b": [0, 1, 0, 1], "y": [0, 0, 1, 1]})
     rc.reduce(frame, "y", method="vppe", beta=0.8, ignore="note").save(tmp_path / "model.json")
     start = rc.load(tmp_path / "model.json")
-    grown = pd.concat([frame, frame.assign(a=[21, 22, 23, 80], y=[0, 0, 0, 1])]).drop(columns="note").assign(c=5)
+    grown = (
+        pd.concat([frame, frame.assign(a=[21, 22, 23, 80], y=[0, 0, 0, 1])]).drop(columns="note").assign(c=5)
+    )
     kept, freed = rc.reduce(grown, start=start), rc.reduce(grown, start=start, relearn=True)
     assert (kept.method, kept.options.beta, kept.target) == ("vppe", 0.8, "y")
     assert (kept.scales["a"].cuts, kept.changes.rescaled) == ([40], {})
@@ -138,7 +148,10 @@ def test_bad_changes():
         (lambda: system.add_columns(pd.DataFrame({"c": [1]})), "2 rows"),
         (lambda: system.add_rows(pd.DataFrame({"a": [1], "y": [0]})), "no column 'b'"),
         (lambda: system.add_rows(pd.DataFrame({"a": [1], "b": [1]})), "need their classes"),
-        (lambda: system.add_rows(pd.DataFrame({"a": ["one"], "b": [1], "y": [0]})), "'a' should hold numbers"),
+        (
+            lambda: system.add_rows(pd.DataFrame({"a": ["one"], "b": [1], "y": [0]})),
+            "'a' should hold numbers",
+        ),
         (lambda: system.drop_columns("y"), "cannot be dropped"),
         (lambda: system.drop_columns(["a", "b"]), "every column"),
     ]:

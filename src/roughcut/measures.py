@@ -5,7 +5,7 @@ None means all columns. Arrays have one entry for each row that was given; a row
 to no block and to no approximation.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -15,8 +15,8 @@ import numpy as np
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.halving import core_of
-from roughcut.engine.labels import reaches
-from roughcut.engine.partition import Partition, partition
+from roughcut.engine.labels import Labelling, reaches
+from roughcut.engine.partition import Partition, add_up, partition
 from roughcut.engine.scoring import ENTROPY, GINI, PAIRS
 from roughcut.errors import RoughcutError, unknown
 from roughcut.parallel import using_threads
@@ -40,6 +40,8 @@ __all__ = [
     "upper",
     "vppe",
 ]
+
+_BY_ROW = "A measure with a value for each row"
 
 Columns = str | Iterable[str] | Mapping[str, int] | None
 
@@ -74,8 +76,11 @@ def positive_region(
 ) -> np.ndarray:
     """The rows in the lower approximation of any class."""
     state, share = _state(system), exact_beta(beta)
-    with using_threads(None):
-        labels = state.goal("positive-region", share).row_labels if monotone else None
+    labels = None
+    if monotone:
+        boundary = len(state.in_memory(_BY_ROW).target.classes)
+        with using_threads(None):
+            labels = state.granules.row_labels(Labelling("majority", boundary, share, boundary, True))
     parts = _partition(state, columns, labels)
     counts = parts.counts
     inside = reaches(counts.weights[counts.leaders], counts.totals, Fraction(1) if monotone else share)
@@ -85,8 +90,11 @@ def positive_region(
 
 def dependency(system: DecisionSystem, columns: Columns = None) -> float:
     """γ: the share of rows in blocks of one class."""
-    counts = _counts(_state(system), columns)
-    return int(counts.totals[counts.lengths == 1].sum()) / int(counts.weights.sum())
+    state = _state(system)
+    pure = _add_up(
+        state, state.table, state.scales_of(columns), lambda own: own.totals[own.lengths == 1].sum()
+    )
+    return int(pure) / int(state.target.class_weights.sum())
 
 
 def row_similarity(system: DecisionSystem, columns: Columns = None) -> np.ndarray:
@@ -107,7 +115,7 @@ def significance(system: DecisionSystem, columns: Columns, column: str | Mapping
     state = _state(system)
     scales, own = state.scales_of(columns), state.scales_of(column)
     without = {other: scale for other, scale in scales.items() if other not in own}
-    losses = [_counts_at(state, state.table, chosen).loss(GINI) for chosen in (without, own | scales)]
+    losses = [_loss(state, state.table, chosen, GINI) for chosen in (without, own | scales)]
     return float((losses[0] - losses[1]) / int(state.target.class_weights.sum()))
 
 
@@ -129,7 +137,7 @@ def vppe(system: DecisionSystem, columns: Columns = None, *, beta: float = 1) ->
         goal = state.goal("vppe", exact_beta(beta))
     if not goal.weight:
         raise RoughcutError(f"VPPE is undefined: in no group of equal rows does a class reach β = {beta:g}.")
-    return float(_counts_at(state, goal.items, state.scales_of(columns)).loss(PAIRS) / goal.weight**2)
+    return float(_loss(state, goal.items, state.scales_of(columns), PAIRS) / goal.weight**2)
 
 
 def core(
@@ -155,22 +163,24 @@ def _state(system: DecisionSystem) -> State:
     return system.state
 
 
-def _counts_at(state: State, table: Blocks, scales: Scales) -> ClassCounts:
+def _add_up(state: State, table: Blocks, scales: Scales, measure: Callable[[ClassCounts], Any]) -> Any:
     with using_threads(None):
-        return partition(table, state.maps(scales.items()), len(state.target.classes)).counts
+        return add_up(table, state.maps(scales.items()), len(state.target.classes), measure)
 
 
-def _counts(state: State, columns: Columns) -> ClassCounts:
-    return _counts_at(state, state.table, state.scales_of(columns))
+def _loss(state: State, table: Blocks, scales: Scales, measure: int) -> Fraction:
+    return _add_up(state, table, scales, lambda counts: counts.loss(measure))
 
 
 def _mean_loss(state: State, columns: Columns, measure: int) -> Fraction:
-    return _counts(state, columns).loss(measure) / int(state.target.class_weights.sum())
+    return _loss(state, state.table, state.scales_of(columns), measure) / int(
+        state.target.class_weights.sum()
+    )
 
 
 def _partition(state: State, columns: Columns, classes: np.ndarray | None = None) -> Partition:
     """The blocks with their rows. `classes`, which may use one code more than the target, replace its own."""
-    maps = state.maps(state.scales_of(columns).items())
+    maps = state.in_memory(_BY_ROW).maps(state.scales_of(columns).items())
     with using_threads(None):
         return partition(state.table, maps, len(state.target.classes) + 1, with_rows=True, classes=classes)
 
@@ -178,7 +188,7 @@ def _partition(state: State, columns: Columns, classes: np.ndarray | None = None
 def _lower(
     state: State, columns: Columns, of: Any, complement: bool, beta: Fraction, monotone: bool
 ) -> np.ndarray:
-    inside, mask = _row_set(state, of)
+    inside, mask = _row_set(state.in_memory(_BY_ROW), of)
     if monotone:
         mask = (state.target.codes == inside if mask is None else mask) != complement
         twins = state.granules.twins

@@ -40,7 +40,7 @@ def reducts(
     largest = math.inf if max_size is None else whole_number("max_size", max_size, 0)
     with using_threads(threads):
         state, keep = state_of(data, target, options)
-        goal = state.searchable_goal(method, share)
+        goal = state.in_memory("The search for every reduct").searchable_goal(method, share)
         core = sorted(find_core(state, goal))
         certain = state.finest(sorted({*core, *keep}))
         others = state.finest(column for column in state.varying_columns().tolist() if column not in certain)
@@ -72,7 +72,7 @@ def shortest(
     with using_threads(threads):
         state, keep = state_of(data, target, options)
         prices = None if costs is None else checked_costs(state, costs)
-        goal = state.searchable_goal(method, share)
+        goal = state.in_memory("The search for the shortest reduct").searchable_goal(method, share)
 
         def price(column: int, scale: int) -> float:
             return 1 if prices is None else cost_of(prices, state.catalog.names[column], scale)
@@ -100,6 +100,7 @@ def optimal_scales(
     limit = limit if limit is None else whole_number("limit", limit, 0)
     with using_threads(threads):
         state, _ = state_of(system, None, {})
+        state.in_memory("The search for every combination of scales")
         finest = state.scales_of(None if columns is None else as_names(columns))
         goal = state.searchable_goal(method, share).value_of(list(finest))
         steps = [(column, scale) for column, height in finest.items() for scale in range(2, height + 1)]

@@ -65,7 +65,7 @@ def reduce(
         if judging["classifier"] is not None:
             from roughcut.search.prefix import PrefixJudge
 
-            judge = PrefixJudge(state, **judging, shortest=len(keep))
+            judge = PrefixJudge(state.in_memory("A classifier"), **judging, shortest=len(keep))
         found = search.reduce(
             state,
             goal,

@@ -22,7 +22,9 @@ def reducts(
     max_size: Annotated[int | None, option("K", "Only reducts of at most this many columns.")] = None,
     count: Annotated[bool, flag("--count", "Count them, and list none.")] = False,
     shortest: Annotated[bool, flag("--shortest", "Find one with the fewest columns, and prove it.")] = False,
-    costs: Annotated[str | None, option("COSTS.csv", "Find the cheapest: rows of a name and its cost.")] = None,
+    costs: Annotated[
+        str | None, option("COSTS.csv", "Find the cheapest: rows of a name and its cost.")
+    ] = None,
     time_limit: TimeLimit = None,
 ) -> None:
     """List every reduct, or find the shortest or the cheapest.
@@ -42,8 +44,12 @@ def reducts(
 
     if shortest or costs:
         if count or given.keys() - {"time_limit"}:
-            raise rc.RoughcutError("--shortest and --costs find one reduct, so --count, --limit and --max-size do not apply.")
-        files.deliver(lambda: search(rc.shortest, costs=costs), saving, file, encoding, *filter(None, [costs]))
+            raise rc.RoughcutError(
+                "--shortest and --costs find one reduct, so --count, --limit and --max-size do not apply."
+            )
+        files.deliver(
+            lambda: search(rc.shortest, costs=costs), saving, file, encoding, *filter(None, [costs])
+        )
     elif replace(saving, as_json=False) != Saving():
         raise rc.RoughcutError("Only one reduct can be saved or reported: add --shortest or --costs.")
     else:

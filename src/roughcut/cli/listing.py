@@ -46,7 +46,9 @@ def list_reducts(stream: Reducts, listed_too: bool, as_json: bool, max_size: int
         return
     _headline(stream, "reduct", "" if max_size is None else f" of at most {counted(max_size, 'column')}")
     notes = {
-        "By size": listed((f"{count:,} of {counted(size, 'column')}" for size, count in summary.by_size.items()), 40),
+        "By size": listed(
+            (f"{count:,} of {counted(size, 'column')}" for size, count in summary.by_size.items()), 40
+        ),
         "Core": listed(summary.core, 60) or "none: every column can be replaced by others",
         "Share": listed((f"{name} {share_in_words(share)}" for name, share in summary.shares.items()), 60),
     }
@@ -58,5 +60,7 @@ def list_scales(stream: ScaleCombinations, as_json: bool) -> None:
         _print_json("combinations", stream, lambda: {"count": stream.count, "complete": stream.complete})
         return
     heights = stream.heights
-    _print_each(stream, lambda scales: ", ".join(f"{name} {scale}/{heights[name]}" for name, scale in scales.items()))
+    _print_each(
+        stream, lambda scales: ", ".join(f"{name} {scale}/{heights[name]}" for name, scale in scales.items())
+    )
     _headline(stream, "combination")

@@ -1,16 +1,19 @@
 """A partition of rows into blocks, of which only the undecided ones are usually kept."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from roughcut.engine import records as record
 from roughcut.engine import scoring, splitting
 from roughcut.engine.counts import ClassCounts
+from roughcut.engine.labels import Labelling
 from roughcut.parallel import run, spans, task_count
 
+T = TypeVar("T")
 Fields = Sequence[int] | np.ndarray
 Pair = tuple[int, int]
 Maps = Sequence[tuple[int, np.ndarray]]  # Fields, each with a new code for each of its codes.
@@ -48,6 +51,21 @@ class Blocks:
         """All the records as one block."""
         bounds = np.array([[0, len(records)]], np.int64)
         return cls(records, layout, bounds[: 1 if len(records) else 0], len(records))
+
+    @staticmethod
+    def side_by_side(parts: Sequence["Blocks"], layout: np.ndarray, width: int) -> "Blocks":
+        """The blocks of all the parts."""
+        parts = [part.compact() for part in parts]
+        firsts = np.cumsum([0, *(part.size for part in parts)]).tolist()
+        records = np.concatenate([np.empty((0, width), np.int64), *(part.records for part in parts)])
+        bounds = [part.bounds + first for part, first in zip(parts, firsts, strict=False)]
+        in_class_order = all(part.in_class_order for part in parts)
+        return Blocks(
+            records, layout, np.concatenate([np.empty((0, 2), np.int64), *bounds]), firsts[-1], in_class_order
+        )
+
+    def emptied(self) -> "Blocks":
+        return Blocks.side_by_side([], self.layout, record.width_of(self.layout))
 
     @property
     def decided(self) -> bool:
@@ -167,14 +185,25 @@ class Blocks:
         bounds = np.column_stack([ends - sizes, ends])
         return Blocks(self.records.take(places, axis=0), self.layout, bounds, self.size, self.in_class_order)
 
+    def over_blocks(self, fields: Fields, function: Callable[["Blocks"], T]) -> list[T]:
+        """What the function makes of a single block's parts under these fields, in one or more batches."""
+        return [function(self.refine(fields, KEEP_ALL))]
+
+    def relabelled(self, fields: Fields, labelling: Labelling) -> "Blocks":
+        """A single block, with the rows that agree on the fields labelled and folded together."""
+        blocks = self.refine(fields, KEEP_ALL)
+        counts = blocks.class_counts()
+        return Blocks.whole(labelling.fold(blocks.records, counts, labelling.labels(counts)), self.layout)
+
     def in_content_order(self) -> "Blocks":
         """A single block, sorted so that the order of the table's rows leaves no trace."""
         records = self.compact().records
         keys = [record.classes_of(records), *records.T[: record.HEAD - 1 : -1]]
         return Blocks.whole(records.take(np.lexsort(keys), axis=0), self.layout)
 
-    def first_fields(self, count: int) -> "Blocks":
-        layout = record.select_fields(self.layout[:count])
+    def with_fields(self, fields: Fields) -> "Blocks":
+        """The same records, seen as having only these fields."""
+        layout = record.select_fields(self.layout[np.asarray(fields, np.int64)])
         return Blocks(self.records, layout, self.bounds, self.size, self.in_class_order)
 
     def only(self, chosen: np.ndarray | slice) -> "Blocks":

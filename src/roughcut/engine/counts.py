@@ -26,6 +26,15 @@ class ClassCounts:
         _count(records, bounds, starts, entries)
         return cls(starts, *entries[:, : starts[-1]])
 
+    @classmethod
+    def of_matrix(cls, weights: np.ndarray) -> tuple["ClassCounts", np.ndarray]:
+        """From a small matrix with a column for each class; also its rows that are blocks. It has no `places`."""
+        entries = np.flatnonzero(weights)
+        rows = entries // weights.shape[1]
+        firsts = np.flatnonzero(np.diff(rows, prepend=-1))
+        classes = entries - rows * weights.shape[1]
+        return cls(np.append(firsts, len(rows)), classes, weights.ravel()[entries], entries[:0]), rows[firsts]
+
     @cached_property
     def lengths(self) -> np.ndarray:
         """The number of classes in each block."""

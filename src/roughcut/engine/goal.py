@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from roughcut.engine import labels as label
 from roughcut.engine.blocks import KEEP_ALL, Blocks, Fields
 from roughcut.engine.granules import Granules
-from roughcut.engine.records import LABEL, classes_of, codes_of
+from roughcut.engine.labels import LEFT_OUT, Labelling
+from roughcut.engine.records import LABEL
 from roughcut.engine.scoring import ENTROPY, GINI, PAIRS
 
 MEASURES = {"adas": GINI, "vppe": PAIRS, "positive-region": GINI, "entropy": ENTROPY}
@@ -23,27 +23,28 @@ TIE = 1e-12
 class Goal:
     method: str
     granules: Granules
-    twin_labels: np.ndarray | None  # None if every row's label is its class.
+    labelling: Labelling
     items: Blocks  # One block of all labelled records.
     class_weights: np.ndarray  # Of the items. For `positive-region` the last class is the boundary.
     slack: float = 0.0  # The distance that a tolerance forgives.
 
     @classmethod
     def of(cls, granules: Granules, class_weights: np.ndarray, method: str, beta: Fraction) -> "Goal":
-        consistent = granules.mixed.decided
-        if consistent and granules.twins.size * 3 < granules.table.size:
-            return cls(method, granules, None, granules.table, np.append(class_weights, 0))
-        labels = granules.twin_labels(method, beta)
-        items = granules.folded(labels, by_class=method not in WITH_BETA)
-        weights = np.append(class_weights, 0)
-        if method in WITH_BETA and not consistent:
+        boundary = len(class_weights)
+        labelling = Labelling("ratio", boundary)
+        if method in WITH_BETA:
+            labelling = Labelling(
+                "majority", boundary, beta, LEFT_OUT if method == "vppe" else boundary, True
+            )
+        items, weights = granules.labelled(labelling), np.append(class_weights, 0)
+        if method in WITH_BETA and not granules.mixed.decided:
             weights = items.class_weights(len(weights))
-        return cls(method, granules, None if consistent else labels, items, weights)
+        return cls(method, granules, labelling, items, weights)
 
     @cached_property
     def root(self) -> Blocks:
         """The undecided blocks under no column."""
-        return self.items if self.items.conflict() else self.items.only(slice(0))
+        return self.items if self.items.conflict() else self.items.emptied()
 
     @cached_property
     def weight(self) -> int:
@@ -72,7 +73,7 @@ class Goal:
 
     @property
     def _mixes_classes(self) -> bool:
-        return self.twin_labels is not None and self.method not in WITH_BETA
+        return self.method not in WITH_BETA and not self.granules.mixed.decided
 
     @cached_property
     def _least_loss(self) -> Fraction:
@@ -99,23 +100,11 @@ class Goal:
         """The goal of keeping the value that these fields have, sufficient or not."""
         if self.root.refine(fields).decided:
             return replace(self, slack=0.0) if self.slack else self
-        blocks = self.items.refine(fields, KEEP_ALL)
-        counts, boundary = blocks.class_counts(), len(self.class_weights) - 1
+        boundary = self.labelling.class_count
+        labelling = Labelling("own" if self.method == "vppe" else "ratio", boundary)
         if self.method == "positive-region":
-            labels = label.majority_labels(counts, Fraction(1), boundary)
-        else:
-            labels = (label.own_labels if self.method == "vppe" else label.ratio_labels)(counts, boundary)
-        items = Blocks.whole(label.fold_by_class(blocks, counts, labels), blocks.layout)
-        return replace(self, items=items, slack=0.0)
-
-    @cached_property
-    def row_labels(self) -> np.ndarray | None:
-        """Negative for a row that is left out. None if they are the classes."""
-        return None if self.twin_labels is None else self.granules.row_labels(self.twin_labels)
+            labelling = Labelling("majority", boundary, otherwise=boundary)
+        return replace(self, items=self.items.relabelled(fields, labelling), slack=0.0)
 
     def look_up(self, rows: np.ndarray, fields: Fields) -> tuple[np.ndarray, np.ndarray]:
-        """Some rows' labels (negative if left out), and their codes."""
-        table = self.granules.table
-        records = table.records.take(rows.ravel(), axis=0)
-        labels = classes_of(records) if self.row_labels is None else self.row_labels[rows]
-        return labels.reshape(rows.shape), codes_of(records, table.layout, fields).reshape(*rows.shape, -1)
+        return self.granules.look_up(rows, fields, self.labelling)

@@ -1,51 +1,64 @@
 """The blocks under all columns at their finest, and each method's labels for them."""
 
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
-from roughcut.engine import labels as label
-from roughcut.engine.blocks import KEEP_TWINS, Blocks
+from roughcut.engine.blocks import KEEP_TWINS, Blocks, Fields
 from roughcut.engine.counts import ClassCounts
-from roughcut.engine.records import LABEL, classes_of
+from roughcut.engine.labels import Labelling
+from roughcut.engine.records import LABEL, classes_of, codes_of
 
 
 class Granules:
     """Only the *twins*, granules of several rows, are listed. Any other row's label is its class."""
 
-    def __init__(self, table: Blocks, class_count: int, twins: Blocks | None = None) -> None:
+    def __init__(self, table: Blocks, twins: Blocks | None = None) -> None:
         self.table = table
-        self.class_count = class_count
         if twins is None:
             twins = table.refine(np.arange(len(table.layout) + LABEL), KEEP_TWINS)
         self.twins = twins.compact()
+        self._labels: dict[Labelling, np.ndarray] = {}
 
     @cached_property
-    def counts(self) -> ClassCounts:
+    def _counts(self) -> ClassCounts:
         return self.twins.class_counts()
 
     @cached_property
     def mixed(self) -> Blocks:
         """The granules that hold several classes."""
-        return self.twins.only(self.counts.lengths > 1) if self.twins.size else self.twins
+        return self.twins.only(self._counts.lengths > 1) if self.twins.size else self.twins
 
-    def twin_labels(self, method: str, beta: Fraction) -> np.ndarray:
-        if method == "vppe":
-            return label.majority_labels(self.counts, beta, label.LEFT_OUT)
-        if method == "positive-region":
-            return label.majority_labels(self.counts, beta, self.class_count)
-        return label.ratio_labels(self.counts, self.class_count)
+    def _twin_labels(self, labelling: Labelling) -> np.ndarray:
+        if labelling not in self._labels:
+            self._labels[labelling] = labelling.labels(self._counts)
+        return self._labels[labelling]
 
-    def row_labels(self, twin_labels: np.ndarray) -> np.ndarray:
-        labels = classes_of(self.table.records)
-        labels[self.twins.rows()] = np.repeat(twin_labels, self.twins.sizes())
-        return labels
-
-    def folded(self, twin_labels: np.ndarray, by_class: bool) -> Blocks:
-        """The table as one block of labelled records, with twins folded into weights."""
-        fold = label.fold_by_class if by_class else label.fold_by_label
+    def labelled(self, labelling: Labelling) -> Blocks:
+        """The table as one block of labelled records, with twins folded into weights where that pays."""
+        if self.mixed.decided and self.twins.size * 3 < self.table.size:
+            return self.table
         single = np.ones(self.table.size, bool)
         single[self.twins.rows()] = False
-        parts = [self.table.records.compress(single, axis=0), fold(self.twins, self.counts, twin_labels)]
-        return Blocks.whole(np.concatenate(parts), self.table.layout)
+        folded = labelling.fold(self.twins.records, self._counts, self._twin_labels(labelling))
+        return Blocks.whole(
+            np.concatenate([self.table.records.compress(single, axis=0), folded]), self.table.layout
+        )
+
+    def row_labels(self, labelling: Labelling) -> np.ndarray | None:
+        """Negative for a row that is left out. None if they are the classes."""
+        if self.mixed.decided:
+            return None
+        labels = classes_of(self.table.records)
+        labels[self.twins.rows()] = np.repeat(self._twin_labels(labelling), self.twins.sizes())
+        return labels
+
+    def look_up(
+        self, rows: np.ndarray, fields: Fields, labelling: Labelling
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Some rows' labels (negative if there is none), and their codes."""
+        records, by_row = self.table.records.take(rows.ravel(), axis=0), self.row_labels(labelling)
+        labels = classes_of(records) if by_row is None else by_row[rows]
+        return labels.reshape(rows.shape), codes_of(records, self.table.layout, fields).reshape(
+            *rows.shape, -1
+        )

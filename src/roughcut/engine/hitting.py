@@ -142,12 +142,23 @@ class HittingSets:
         """Up to `most` more sets that cost less than `ceiling`: their fields end to end, and their sizes."""
         if self.depth + 2 >= len(self._path):
             self._edge_sets, self._field_sets, self._path, self._spent = (
-                np.concatenate([levels, levels]) for levels in (self._edge_sets, self._field_sets, self._path, self._spent)
+                np.concatenate([levels, levels])
+                for levels in (self._edge_sets, self._field_sets, self._path, self._spent)
             )
         fields, sizes = np.empty(most * len(self._path), np.int64), np.empty(most, np.int64)
         levels = self._edge_sets, self._field_sets, self._path, self._spent
         self.depth, self._entering, found, used = _search(
-            self.edges, self._hits, self.owners, self.costs, ceiling, *levels, self.depth, self._entering, steps, fields, sizes
+            self.edges,
+            self._hits,
+            self.owners,
+            self.costs,
+            ceiling,
+            *levels,
+            self.depth,
+            self._entering,
+            steps,
+            fields,
+            sizes,
         )
         self.finished = self.depth < 0
         return fields[:used], sizes[:found]

@@ -1,11 +1,12 @@
 """Ways to label blocks by their class counts, and to fold a labelled block's rows into few records."""
 
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
+from typing import Literal
 
 import numpy as np
 
-from roughcut.engine.blocks import Blocks
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.records import restamp
 
@@ -54,16 +55,28 @@ def majority_labels(counts: ClassCounts, beta: Fraction, otherwise: int) -> np.n
     return np.where(reached, counts.classes[counts.leaders], otherwise)
 
 
-def fold_by_class(blocks: Blocks, counts: ClassCounts, labels: np.ndarray) -> np.ndarray:
-    """One record for each class of each block, with the block's label."""
-    records = blocks.records.take(counts.places, axis=0)
-    restamp(records, counts.classes, counts.weights, counts.by_entry(labels))
-    return records
+@dataclass(frozen=True)
+class Labelling:
+    """One of the three ways to label blocks, and what becomes of their classes."""
 
+    kind: Literal["own", "ratio", "majority"]
+    class_count: int
+    beta: Fraction = Fraction(1)
+    otherwise: int = LEFT_OUT  # The label of a block in which no class reaches β.
+    becomes_class: bool = False  # Whether all rows of a block take its label as their class.
 
-def fold_by_label(blocks: Blocks, counts: ClassCounts, labels: np.ndarray) -> np.ndarray:
-    """One record for each block that is not left out. Its label becomes the class of all its rows."""
-    kept = labels != LEFT_OUT
-    records = blocks.records.take(counts.places[counts.leaders[kept]], axis=0)
-    restamp(records, labels[kept], counts.totals[kept], labels[kept])
-    return records
+    def labels(self, counts: ClassCounts) -> np.ndarray:
+        if self.kind == "majority":
+            return majority_labels(counts, self.beta, self.otherwise)
+        return (own_labels if self.kind == "own" else ratio_labels)(counts, self.class_count)
+
+    def fold(self, records: np.ndarray, counts: ClassCounts, labels: np.ndarray) -> np.ndarray:
+        """One labelled record for each class of each block that is not left out."""
+        if self.becomes_class:
+            kept = labels != LEFT_OUT
+            folded = records.take(counts.places[counts.leaders[kept]], axis=0)
+            restamp(folded, labels[kept], counts.totals[kept], labels[kept])
+        else:
+            folded = records.take(counts.places, axis=0)
+            restamp(folded, counts.classes, counts.weights, counts.by_entry(labels))
+        return folded

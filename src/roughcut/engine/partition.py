@@ -1,7 +1,9 @@
 """Every block of a table under some fields, decided or not, as the measures need them."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -89,14 +91,7 @@ class _Counted(Partition):
             for (a, b), counter in zip(pieces, counters, strict=True)
         ]
         run(_count_keys, tasks)
-        weights = sum(counters[1:], counters[0]).reshape(-1)
-        entries = np.flatnonzero(weights)
-        keys = entries // class_count
-        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-        self.block_keys = keys[firsts]
-        self.counts = ClassCounts(
-            np.append(firsts, len(keys)), entries - keys * class_count, weights[entries], _NONE
-        )
+        self.counts, self.block_keys = ClassCounts.of_matrix(sum(counters[1:], counters[0]))
 
 
 def partition(
@@ -115,6 +110,17 @@ def partition(
         table = Blocks.whole(table.records.copy(), table.layout)
         restamp(table.records, classes, weights_of(table.records), classes_of(table.records))
     return _Sorted(table.refine_through(maps, KEEP_ALL))
+
+
+def add_up(table: Blocks, maps: Maps, class_count: int, measure: Callable[[ClassCounts], Any]) -> Any:
+    """A sum over all blocks, wherever the table's rows are."""
+    if type(table) is Blocks:
+        return measure(partition(table, maps, class_count).counts)
+    return sum(table.recode(maps).over_blocks(range(len(maps)), partial(_measured, measure)))
+
+
+def _measured(measure: Callable[[ClassCounts], Any], blocks: Blocks) -> Any:
+    return measure(blocks.class_counts())
 
 
 def _spread(by_key: np.ndarray, keys: np.ndarray) -> np.ndarray:

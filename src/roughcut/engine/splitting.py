@@ -44,11 +44,11 @@ def _key(records: np.ndarray, row: int, masks: np.ndarray) -> int:
 
 
 @inlined
-def _agree(records: np.ndarray, one: int, other: int, masks: np.ndarray) -> bool:
+def _agree(records: np.ndarray, one: int, others: np.ndarray, other: int, masks: np.ndarray) -> bool:
     differing = 0
     for part in range(len(masks)):
         word = unsigned(masks[part, 0])
-        differing |= (records[one, word] ^ records[other, word]) & masks[part, 1]
+        differing |= (records[one, word] ^ others[other, word]) & masks[part, 1]
     return differing == 0
 
 
@@ -103,7 +103,7 @@ def split(
                     group_count += 1
                     break
                 if groups[group, 0] == key and (
-                    len(masks) == 1 or _agree(records, row, unsigned(groups[group, 1]), masks)
+                    len(masks) == 1 or _agree(records, row, records, unsigned(groups[group, 1]), masks)
                 ):
                     groups[group, 2] += 1
                     groups[group, 3] = label if groups[group, 3] == label else -1
@@ -151,6 +151,29 @@ def scatter(records: np.ndarray, buckets: np.ndarray, places: np.ndarray, out: n
         places[bucket] += 1
         for word in range(records.shape[1]):
             out[place, word] = records[row, word]
+
+
+@kernel
+def locate(records: np.ndarray, masks: np.ndarray, examples: np.ndarray, found: np.ndarray) -> None:
+    """For each record, the example that agrees with it on the masks; else a negative hash of what it has there."""
+    slot_count, drop = 4, 62
+    while slot_count < 8 * len(examples):
+        slot_count, drop = slot_count * 2, drop - 1
+    slots = np.zeros(slot_count, np.int64)
+    for example in range(len(examples)):
+        key = _key(examples, unsigned(example), masks)
+        slot = (key ^ key >> 29) * _SPREAD >> drop & slot_count - 1
+        while slots[slot]:
+            slot = slot + 1 & slot_count - 1
+        slots[slot] = example + 1
+    for row in range(len(records)):
+        key = _key(records, unsigned(row), masks)
+        slot = (key ^ key >> 29) * _SPREAD >> drop & slot_count - 1
+        while slots[slot] and not _agree(records, unsigned(row), examples, unsigned(slots[slot] - 1), masks):
+            slot = slot + 1 & slot_count - 1
+        found[row] = (
+            slots[slot] - 1 if slots[slot] else ~((key ^ key >> 31) * _OTHER_SPREAD >> 24 & (1 << 39) - 1)
+        )
 
 
 @kernel

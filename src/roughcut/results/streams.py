@@ -87,14 +87,22 @@ class Reducts(Stream[list[str]]):
         self._names, self._owners, self._certain = names, owners, certain
 
     def _answer(self, steps: list[int]) -> list[str]:
-        return [self._names[column] for column in sorted(self._certain + [self._owners[step] for step in steps])]
+        return [
+            self._names[column] for column in sorted(self._certain + [self._owners[step] for step in steps])
+        ]
 
     def summary(self) -> ReductSummary:
         """Count the reducts that are left, storing none, and describe all of them."""
         self._count_the_rest()
-        counts = dict.fromkeys(self._certain, self.count) | dict(zip(self._owners, self._by_step.tolist(), strict=True))
-        ranked = sorted((column for column in counts if counts[column]), key=lambda column: (-counts[column], column))
-        by_size = {size + len(self._certain): count for size, count in enumerate(self._by_size.tolist()) if count}
+        counts = dict.fromkeys(self._certain, self.count) | dict(
+            zip(self._owners, self._by_step.tolist(), strict=True)
+        )
+        ranked = sorted(
+            (column for column in counts if counts[column]), key=lambda column: (-counts[column], column)
+        )
+        by_size = {
+            size + len(self._certain): count for size, count in enumerate(self._by_size.tolist()) if count
+        }
         shares = {self._names[column]: counts[column] / self.count for column in ranked}
         return ReductSummary(self.count, self.complete, by_size, self.core, shares)
 
@@ -103,7 +111,11 @@ class ScaleCombinations(Stream[dict[str, int]]):
     """Each combination as name → scale."""
 
     def __init__(
-        self, batches: Iterator[Batch | None], limit: int | None, heights: dict[str, int], steps: list[tuple[str, int]]
+        self,
+        batches: Iterator[Batch | None],
+        limit: int | None,
+        heights: dict[str, int],
+        steps: list[tuple[str, int]],
     ) -> None:
         super().__init__(batches, len(steps), limit)
         self.heights = heights

@@ -118,18 +118,22 @@ def _length(row: list[str | None]) -> int:
     return max((place + 1 for place, cell in enumerate(row) if cell is not None), default=1)
 
 
+def distinct_rows(columns: Sequence[Column]) -> list[Column]:
+    """Each combination of values once, in order, leaving out those whose first is missing."""
+    present = np.flatnonzero(~columns[0].missing())
+    keys = np.zeros(len(present), np.int64)
+    for part in columns:
+        values, codes = part.take(present).distinct()
+        keys = np.unique(keys * (len(values) + 1) + codes + 1, return_inverse=True)[1]
+    examples = present[np.unique(keys, return_index=True)[1]]
+    return [part.take(examples) for part in columns]
+
+
 def ladder_of_columns(
     name: str, column: Column, coarser: Sequence[Column], before: GroupLadder | None = None
 ) -> GroupLadder:
     """The ladder that other columns of the table spell out, finest first, added to that of earlier rows."""
-    present = np.flatnonzero(~column.missing())
-    columns = [part.take(present) for part in (column, *coarser)]
-    keys = columns[0].distinct()[1].astype(np.int64)
-    for part in columns[1:]:
-        values, codes = part.distinct()
-        keys = np.unique(keys * (len(values) + 1) + codes + 1, return_inverse=True)[1]
-    examples = np.unique(keys, return_index=True)[1]
-    cells = zip(*(_cells(part.take(examples)) for part in columns), strict=True)
+    cells = zip(*map(_cells, distinct_rows([column, *coarser])), strict=True)
     paths: list[Path] = [(value, *map(spell, ancestors)) for value, *ancestors in cells]
     if before is None:
         return ladder_of_paths(name, column.kind, paths)

@@ -10,7 +10,7 @@ from roughcut.scales import small_numbers
 from roughcut.scales.cutting import Cuts, Cutter
 from roughcut.scales.encoded import Encoded, Scaled, encode_values, encode_with, scaled_values
 from roughcut.scales.ladders import CutLadder, GroupLadder, ordered_ladder
-from roughcut.scales.rounding import round_cut, round_moment
+from roughcut.scales.rounding import cut_between
 from roughcut.scales.sorting import sort_rows
 from roughcut.tables.column import Column, python_values
 
@@ -48,8 +48,8 @@ class Learned:
         return slice(self.ends[column - 1] if column else 0, self.ends[column])
 
     def ladder(self, column: int) -> CutLadder:
-        own, between = self._own(column), round_moment if self.kind == "date" else round_cut
-        cuts = list(map(between, self.lower[own].tolist(), self.upper[own].tolist()))
+        own = self._own(column)
+        cuts = list(map(partial(cut_between, self.kind), self.lower[own].tolist(), self.upper[own].tolist()))
         return CutLadder(self.kind, cuts, self.depths[own].tolist(), bool(self.missing[column]))
 
     def by_code(self, column: int) -> Column:

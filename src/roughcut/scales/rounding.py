@@ -1,6 +1,7 @@
 """The roundest cut between two neighbouring values: 40, not 39.999998."""
 
 from decimal import Decimal
+from typing import Any
 
 from roughcut.tables.column import plain_value, to_datetime, to_microseconds
 
@@ -18,6 +19,10 @@ def round_cut(lower: float, upper: float) -> float:
     digits = _round_whole(low * 10 ** (low_power - power), high * 10 ** (high_power - power))
     cut = float(f"{digits}e{power}")
     return plain_value(cut if lower < cut <= upper else upper)  # type: ignore[return-value]
+
+
+def cut_between(kind: str, lower: Any, upper: Any) -> float:
+    return round_moment(lower, upper) if kind == "date" else round_cut(lower, upper)
 
 
 def _decimal(number: float) -> tuple[int, int]:

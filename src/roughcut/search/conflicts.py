@@ -26,7 +26,9 @@ class Conflicts:
         self.owners = np.array([column for column, _ in steps], np.int64)
         # In order of content: near rows give small edges, and nothing depends on the order of the table.
         table = goal.root.recode(state.maps([*steps, *floor.items()])).in_content_order()
-        self.undecided = table.refine(range(len(steps), len(steps) + len(floor))).first_fields(len(steps))
+        self.undecided = table.refine(range(len(steps), len(steps) + len(floor))).with_fields(
+            range(len(steps))
+        )
         self._path: list[tuple[int, Blocks]] = []
         sizes = self.undecided.sizes()
         pairs = int((sizes * (sizes - 1) // 2).sum())

@@ -79,14 +79,20 @@ class _Race:
             steps = np.flatnonzero(solved.x > 0.5).tolist()
             if self.conflicts.missed_by(steps) is None:
                 self._offer(steps)
-            self._raise_bound(math.fsum(self.costs[steps]) if solved.success else solved.mip_dual_bound * unit)
+            self._raise_bound(
+                math.fsum(self.costs[steps]) if solved.success else solved.mip_dual_bound * unit
+            )
             if not solved.success:
                 return
 
     def run(self, deadline: float) -> None:
         self.branch(self.cost, deadline, _QUICK_MOMENTS)
         if not self.proven:
-            self.solve(deadline - (1 - _SOLVER_SHARE) * max(deadline - time.monotonic(), 0) if deadline < math.inf else deadline)
+            self.solve(
+                deadline - (1 - _SOLVER_SHARE) * max(deadline - time.monotonic(), 0)
+                if deadline < math.inf
+                else deadline
+            )
         # Where the program's relaxation is weak, ruling out each cost in turn proves more.
         while not self.proven and time.monotonic() < deadline:
             progress.report(f"Proving: between {self.bound:g} and {self.cost:g} more", self.bound / self.cost)
@@ -116,7 +122,9 @@ def shortest(
         return math.fsum(price(*step) for step in scales.items())
 
     progress.report("Searching for the cheapest columns")
-    race = _Race(Conflicts(state, goal, floor, steps), np.array(costs, float), cost_of(greedy.scales) - cost_of(floor))
+    race = _Race(
+        Conflicts(state, goal, floor, steps), np.array(costs, float), cost_of(greedy.scales) - cost_of(floor)
+    )
     race.run(deadline)
     found = greedy
     if race.best is not None:
@@ -127,7 +135,9 @@ def shortest(
     return Cheapest(found, cost, bound, bound == cost)
 
 
-def _as_reduction(state: State, goal: Goal, scales: Scales, keep: Sequence[int], core: list[int]) -> reducing.Reduction:
+def _as_reduction(
+    state: State, goal: Goal, scales: Scales, keep: Sequence[int], core: list[int]
+) -> reducing.Reduction:
     """Drop the free columns that are spare, and coarsen. No column gets finer than was paid for."""
     columns = list(scales)
     paid_for = replace(goal, items=goal.items.recode(state.maps(scales.items())))

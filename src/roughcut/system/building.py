@@ -6,8 +6,7 @@ from typing import Any
 
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
-from roughcut.errors import RoughcutError
-from roughcut.scales.ladders import Ladder
+from roughcut.scales.ladders import GroupLadder, Ladder
 from roughcut.system.encoding import Encoder, candidate_columns
 from roughcut.system.options import TableOptions
 from roughcut.system.state import State
@@ -29,8 +28,12 @@ def reading_options(options: TableOptions, ladders: Mapping[str, Ladder]) -> dic
         "ignore": options.ignore,
         "missing": options.missing,
         "case_sensitive": options.case_sensitive,
-        "types": {name: ladder.kind for name, ladder in ladders.items()},
+        "types": {name: ladder.kind for name, ladder in ladders.items() if not _holds_truths(ladder)},
     }
+
+
+def _holds_truths(ladder: Ladder) -> bool:
+    return isinstance(ladder, GroupLadder) and any(isinstance(value, bool) for value in ladder.stored[:2])
 
 
 def open_table(
@@ -54,15 +57,13 @@ def encode_table(
     pinned: Mapping[str, Ladder] | None = None,
 ) -> State:
     """`copy` makes the state safe from later changes to the source. `pinned` ladders stay while they fit."""
+    if source.is_spread:
+        from roughcut.system.spread.building import encode_spread
+
+        return encode_spread(source, target, options, sample_weight, pinned or {})
     name, values, own_position = find_target(source, target)
-    positions = candidate_columns(source, options, name)
-    if own_position is not None:
-        if name in (*options.keep, *options.ignore, *options.coarser_columns):
-            raise RoughcutError(f"{name!r} is the target, so it cannot be named in keep, ignore or levels.")
-        positions = [position for position in positions if position != own_position]
+    positions = candidate_columns(source, options, name, own_position)
     made = make_target(name, values, options, sample_weight)
-    if not positions:
-        raise RoughcutError(f"The table has no columns to choose from, only the target {name!r}.")
     codes, set_aside = Encoder(source, made, options, copy, pinned or {}).encode(positions)
     layout = record.lay_out(codes.sizes)
     records = record.new_records(record.width_of(layout), made.codes, made.weights)

@@ -70,14 +70,14 @@ class DecisionSystem:
     ) -> "DecisionSystem":
         """A system that also has these columns, whose rows pair up with the table's by position."""
         with using_threads(threads):
-            return self.of(growth.add_columns(self.state, data, options))
+            return self.of(growth.add_columns(self.state.in_memory("add_columns"), data, options))
 
     def add_rows(
         self, data: Any, target: Any = None, *, sample_weight: Any = None, threads: int | None = None
     ) -> "DecisionSystem":
         """A system that also has these rows. Give `target` if their classes are not among their columns."""
         with using_threads(threads):
-            return self.of(growth.add_rows(self.state, data, target, sample_weight))
+            return self.of(growth.add_rows(self.state.in_memory("add_rows"), data, target, sample_weight))
 
     def drop_columns(self, names: Names) -> "DecisionSystem":
         """A system without these columns."""

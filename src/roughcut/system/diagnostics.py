@@ -4,8 +4,9 @@ import numpy as np
 
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks, Maps
+from roughcut.engine.counts import ClassCounts
 from roughcut.engine.goal import Goal
-from roughcut.engine.partition import partition
+from roughcut.engine.partition import add_up
 from roughcut.system.identifiers import FEWEST_ROWS
 from roughcut.system.state import Scales, State
 
@@ -19,10 +20,11 @@ def undecided_weights(state: State) -> tuple[int, int]:
     mixed = state.granules.mixed
     if mixed.decided:
         return 0, 0
-    counts = state.granules.counts
-    total = int(counts.totals[counts.lengths > 1].sum())
+    total = int(mixed.class_weights(len(state.target.classes)).sum())
     if not state.catalog.binned.any():
         return total, 0
+    if state.count_by_binning:
+        return total, state.count_by_binning(state)
     for column in np.flatnonzero(state.catalog.binned).tolist():
         mixed = mixed.compact()
         values, codes = state.original(column).take(mixed.rows()).distinct()
@@ -45,8 +47,13 @@ def scores_so_far(state: State, goal: Goal, scales: Scales) -> list[float]:
 
 def share_alone(state: State, maps: Maps) -> float:
     """The share of rows that no other row agrees with on these columns."""
-    totals = partition(state.table, maps, len(state.target.classes)).counts.totals
-    return float(totals[totals <= state.target.unit].sum() / totals.sum())
+    unit, weights = state.target.unit, state.target.class_weights
+    alone = add_up(state.table, maps, len(weights), lambda counts: counts.totals[counts.totals <= unit].sum())
+    return float(alone / weights.sum())
+
+
+def _right_and_blocks(counts: ClassCounts) -> np.ndarray:
+    return np.array([counts.weights[counts.leaders].sum(), len(counts.totals)])
 
 
 def giveaways(state: State, columns: list[int]) -> dict[str, str]:
@@ -58,9 +65,8 @@ def giveaways(state: State, columns: list[int]) -> dict[str, str]:
         ladder = state.catalog.ladder(column)
         ways = [("being missing or not", (codes == len(codes) - 1).astype(np.int64), _WRONG_BY_MISSING)]
         for how, groups, limit in [*(ways if ladder.missing else []), ("it alone", codes, _WRONG_ALONE)]:
-            counts = partition(state.table, [(column, groups)], len(weights)).counts
-            wrong = rows - int(counts.weights[counts.leaders].sum())
-            memorised = 4 * len(counts.totals) > state.table.size
+            right, blocks = add_up(state.table, [(column, groups)], len(weights), _right_and_blocks).tolist()
+            wrong, memorised = rows - right, 4 * blocks > state.table.size
             if guessing and wrong <= min(limit * rows, _OF_GUESSING * guessing) and not memorised:
                 share = "every row" if not wrong else f"{1 - wrong / rows:.1%} of rows"
                 found[state.catalog.names[column]] = f"{how} decides the target for {share}"

@@ -82,7 +82,9 @@ def learner_for(target: Target, options: TableOptions, copy: bool) -> Learner:
     return Learner(target.codes, target.weights, target.weighted, cutter, options.scales != "none", copy)
 
 
-def candidate_columns(source: Source, options: TableOptions, target: str | None) -> list[int]:
+def candidate_columns(
+    source: Source, options: TableOptions, target: str | None = None, own_position: int | None = None
+) -> list[int]:
     """The positions of the columns that may be chosen, after checking the names in the options."""
     for name in (*options.described, *options.coarser_columns, *options.ignore, *options.keep):
         if name not in source.positions and name != target:
@@ -95,9 +97,16 @@ def candidate_columns(source: Source, options: TableOptions, target: str | None)
         raise RoughcutError(f"Name {twice!r} in only one of categorical, ordinal, hierarchies and levels.")
     declared = set(source.declared_ignored).difference(options.keep, options.described)
     left_out = {*options.ignore, *options.coarser_columns, *declared}
-    if not left_out:
-        return list(range(len(source.names)))
-    return [position for position, name in enumerate(source.names) if name not in left_out]
+    if own_position is not None:
+        if target in (*options.keep, *options.ignore, *options.coarser_columns):
+            raise RoughcutError(f"{target!r} is the target, so it cannot be named in keep, ignore or levels.")
+        left_out.add(source.names[own_position])
+    positions = list(range(len(source.names)))
+    if left_out:
+        positions = [position for position, name in enumerate(source.names) if name not in left_out]
+    if target and not positions:
+        raise RoughcutError(f"The table has no columns to choose from, only the target {target!r}.")
+    return positions
 
 
 def encode_column(

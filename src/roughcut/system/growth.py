@@ -38,7 +38,7 @@ def add_columns(old: State, data: Any, keywords: Mapping[str, Any]) -> State:
     if taken := source.positions.keys() & {*old.given_names, old.target.name}:
         raise RoughcutError(f"The table already has a column named {min(taken)!r}.")
 
-    positions = candidate_columns(source, options, None)
+    positions = candidate_columns(source, options)
     codes, set_aside = Encoder(source, old.target, options, True, {}).encode(positions)
     table = _with_fields(old.table.records, old.table.layout[: record.LABEL], codes)
     twins = old.known_twins()
@@ -81,7 +81,7 @@ def drop_columns(old: State, names: list[str]) -> State:
     remaining = [name for name in old.given_names if name not in dropped]
     return replace(
         old,
-        table=Blocks.whole(old.table.records, record.select_fields(old.table.layout[kept])),
+        table=old.table.with_fields(kept),
         catalog=old.catalog.take(kept),
         options=old.options.restricted([*remaining, old.target.name]),
         set_aside={name: reason for name, reason in old.set_aside.items() if name not in dropped},

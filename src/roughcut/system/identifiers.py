@@ -23,25 +23,32 @@ def text_reason(values: int, rows: int) -> str | None:
     return None
 
 
-def number_reason(name: str, whole: bool, consecutive: bool) -> str | None:
-    if whole and consecutive:
+def are_whole(numbers: np.ndarray) -> bool:
+    return numbers.dtype.kind != "f" or bool((np.isfinite(numbers) & (numbers == np.rint(numbers))).all())
+
+
+def could_be_a_run(lowest: float, highest: float, rows: int) -> bool:
+    return rows >= FEWEST_ROWS and int(highest) - int(lowest) == rows - 1
+
+
+def whole_number_reason(name: str, consecutive: bool) -> str | None:
+    if consecutive:
         return "consecutive whole numbers with no repeats, as row numbers are"
-    return "whole numbers under a name that ends in 'id'" if whole and is_named_id(name) else None
+    return "whole numbers under a name that ends in 'id'" if is_named_id(name) else None
 
 
-def reason_to_set_aside(name: str, column: Column) -> str | None:
+def reason_to_set_aside(name: str, column: Column, rows: int | None = None) -> str | None:
+    """`rows` is how many have a value, if the column lists its values without repeating each as often."""
     if column.kind == "date" or (column.kind == "text" and len(column.categories) <= 20):
         return None
     present = column.data[~column.missing()]
+    rows = len(present) if rows is None else rows
     if column.kind == "text":
-        return text_reason(int(np.count_nonzero(np.bincount(present))), len(present))
-    if not len(present):
+        return text_reason(int(np.count_nonzero(np.bincount(present))), rows)
+    if not (rows and are_whole(present)):
         return None
-    whole = present.dtype.kind != "f" or bool((np.isfinite(present) & (present == np.rint(present))).all())
-    spanned = (
-        len(present) >= FEWEST_ROWS and whole and int(present.max()) - int(present.min()) == len(present) - 1
-    )
-    return number_reason(name, whole, spanned and len(np.unique(present)) == len(present))
+    spanned = could_be_a_run(present.min(), present.max(), rows)
+    return whole_number_reason(name, spanned and len(np.unique(present)) == rows)
 
 
 def suspects(names: Sequence[str], head: np.ndarray) -> list[int]:

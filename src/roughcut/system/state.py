@@ -1,6 +1,6 @@
 """The encoded table, as searches and measures see it. Columns are positions; rows are the used ones."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -33,12 +33,27 @@ class State:
     given_names: list[str]  # Every column that was given, which is how an array's columns are told apart.
     target_is_column: bool
     twins: Blocks | None = None  # If they are known from the system that this one grew from.
+    count_by_binning: Callable[["State"], int] | None = None  # For a table whose values are not in memory.
     _goals: dict[tuple[str, Fraction], Goal] = field(default_factory=dict, init=False)
 
     @cached_property
     def granules(self) -> Granules:
         progress.report("Finding equal rows")
-        return Granules(self.table, len(self.target.classes), self.twins)
+        if self.is_spread:
+            from roughcut.engine.spread.granules import SpreadGranules
+
+            return SpreadGranules(self.table)
+        return Granules(self.table, self.twins)
+
+    @property
+    def is_spread(self) -> bool:
+        """Whether the rows are on Dask's workers."""
+        return type(self.table) is not Blocks
+
+    def in_memory(self, job: str) -> "State":
+        if self.is_spread:
+            raise RoughcutError(f"{job} needs the table in memory, and this one is on Dask's workers.")
+        return self
 
     def known_twins(self) -> Blocks | None:
         """The granules of several rows, if they have been found already."""

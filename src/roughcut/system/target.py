@@ -12,10 +12,10 @@ from roughcut.engine.records import CLASS_MASK
 from roughcut.errors import RoughcutError
 from roughcut.scales.hierarchies import in_order
 from roughcut.scales.ladders import CutLadder
-from roughcut.scales.rounding import round_cut, round_moment
+from roughcut.scales.rounding import cut_between
 from roughcut.scales.spelling import as_kind, find_values
 from roughcut.system.options import TableOptions
-from roughcut.tables.column import Column, Value, python_values
+from roughcut.tables.column import Column, Value
 from roughcut.tables.sources import Source, as_column
 
 MOST_WEIGHT = 10**10
@@ -47,22 +47,26 @@ class Target:
         return int(weight) if self.unit == 1 else weight / self.unit
 
 
-def find_target(source: Source, target: Any) -> tuple[str, Column, int | None]:
-    """The target's name, its values, and its position if it is a column of the table."""
+def target_position(source: Source, target: Any) -> int | None:
+    """Which column the target is; None if it is given as values."""
     if not source.names:
         raise RoughcutError("The table has no columns.")
     if target is None:
         target = source.declared_target or source.names[-1]
-    if isinstance(target, str | Integral):
-        name = str(target)
-        if name not in source.positions and name.removeprefix("-").isdecimal():
-            if not -len(source.names) <= int(name) < len(source.names):
-                raise RoughcutError(
-                    f"There is no column {name}: they count from 0 to {len(source.names) - 1}."
-                )
-            name = source.names[int(name)]
-        position = source.position(name)
-        return name, source.column(position), position
+    if not isinstance(target, str | Integral):
+        return None
+    name, count = str(target), len(source.names)
+    if name in source.positions or not name.removeprefix("-").isdecimal():
+        return source.position(name)
+    if not -count <= int(name) < count:
+        raise RoughcutError(f"There is no column {name}: they count from 0 to {count - 1}.")
+    return int(name) % count
+
+
+def find_target(source: Source, target: Any) -> tuple[str, Column, int | None]:
+    """The target's name, its values, and its position if it is a column of the table."""
+    if (position := target_position(source, target)) is not None:
+        return source.names[position], source.column(position), position
     given_name, column = as_column(target)
     if len(column) != source.rows:
         raise RoughcutError(f"The table has {source.rows:,} rows, but the target has {len(column):,} values.")
@@ -84,8 +88,10 @@ def make_target(name: str, column: Column, options: TableOptions, sample_weight:
         if name in options.ordinal:
             column = in_order(name, column, options.ordinal[name])
         classes, codes = column.distinct()  # type: ignore[assignment]
-        if column.kind != "text" and name not in options.categorical:
-            refuse_measurement(name, classes, weights.sum() / unit)
+        if column.kind != "text" and name not in options.categorical and len(classes) > 20:
+            rows = weights.sum() / unit
+            if rows < 10 * len(classes) or any(isinstance(value, float) for value in classes):
+                raise measurement(name, f"{len(classes):,}", rows)
     if len(classes) >= CLASS_MASK:
         raise RoughcutError(f"The target {name!r} has more than {CLASS_MASK - 1:,} classes.")
     return Target(name, list(classes), cuts, codes, weights, unit, used, given, unlabelled)
@@ -121,14 +127,12 @@ def extend_target(old: Target, column: Column, sample_weight: Any) -> tuple[Targ
     return Target(old.name, classes, old.cuts, codes, weights, old.unit, everyone, given, unlabelled), used
 
 
-def refuse_measurement(name: str, values: list[Any], rows: float) -> None:
-    if len(values) > 20 and (rows < 10 * len(values) or any(isinstance(value, float) for value in values)):
-        raise RoughcutError(
-            f"The target {name!r} looks like a continuous measurement, not classes: it has {len(values):,} "
-            f"values in {rows:,.0f} rows. Cut it into classes with target_bins (--target-bins 3) or "
-            "target_cuts (--target-cuts 10,20), or name it in categorical (--categorical) "
-            "if each value is a class."
-        )
+def measurement(name: str, values: str, rows: float) -> RoughcutError:
+    return RoughcutError(
+        f"The target {name!r} looks like a continuous measurement, not classes: it has {values} values in "
+        f"{rows:,.0f} rows. Cut it into classes with target_bins (--target-bins 3) or target_cuts "
+        "(--target-cuts 10,20), or name it in categorical (--categorical) if each value is a class."
+    )
 
 
 def _usable_rows(column: Column, sample_weight: Any) -> tuple[np.ndarray | None, np.ndarray, float]:
@@ -163,12 +167,11 @@ def _bins(name: str, column: Column, weights: np.ndarray, options: TableOptions)
         finite = np.isfinite(column.data)
         values, codes = np.unique(column.data[finite], return_inverse=True)
         below = np.bincount(codes, weights[finite])[:-1].cumsum()
-        cuts = equal_cuts(column.kind, values, below, weights[finite].sum(), options.target_bins or 1)
+        gaps = even_gaps(below, weights[finite].sum(), options.target_bins or 1)
+        cuts = [cut_between(column.kind, *values[gap : gap + 2].tolist()) for gap in gaps]
     return CutLadder(column.kind, cuts, [1] * len(cuts), missing=False)
 
 
-def equal_cuts(kind: str, values: np.ndarray, below: np.ndarray, total: int, bins: int) -> list[Any]:
-    """Cuts at the gaps nearest to equal shares. `below` is the weight below each gap between the values."""
-    gaps = sorted({int(abs(below * bins - total * share).argmin()) for share in range(1, bins) if len(below)})
-    between = round_moment if kind == "date" else round_cut
-    return [between(*python_values("number", values[gap : gap + 2])) for gap in gaps]
+def even_gaps(below: np.ndarray, total: int, bins: int) -> list[int]:
+    """The gaps between values that are nearest to equal shares. `below` is the weight below each."""
+    return sorted({int(abs(below * bins - total * share).argmin()) for share in range(1, bins) if len(below)})

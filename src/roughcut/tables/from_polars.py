@@ -23,7 +23,7 @@ class PolarsSource(Source):
 
     def __init__(self, data: Any) -> None:
         self.native = data.collect() if isinstance(data, pl.LazyFrame) else data
-        self.frame = _as_frame(self.native)
+        self.frame = as_polars(self.native)
         self.names = self.frame.columns
         self.rows = self.frame.height
         # What `read_table` learned from the file.
@@ -88,7 +88,7 @@ def _codes(series: pl.Series) -> np.ndarray:
     return series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 
-def _as_frame(data: Any) -> pl.DataFrame:
+def as_polars(data: Any) -> pl.DataFrame:
     if isinstance(data, pl.DataFrame):
         return data
     if isinstance(data, pl.Series):

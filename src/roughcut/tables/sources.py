@@ -22,6 +22,7 @@ class Source(ABC):
     names: list[str]
     rows: int
     is_array = False  # Its names are made up, so none of its columns is set aside.
+    is_spread = False  # Its rows are on Dask's workers.
     may_change = True  # Its owner can write to it later.
     loosely_cased = False  # It was read from a file.
     declared_target: str | None = None
@@ -125,6 +126,10 @@ def as_source(data: Any) -> Source:
 
         data = read_table(data)
     library = library_of(data)
+    if library == "dask":
+        from roughcut.tables.from_dask import DaskSource
+
+        return DaskSource(data)
     if library == "pandas":
         from roughcut.tables.from_pandas import PandasSource
 

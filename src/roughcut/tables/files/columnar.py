@@ -8,34 +8,52 @@ import polars as pl
 
 from roughcut.errors import RoughcutError
 from roughcut.tables.files.grid import Grid, quoted
-from roughcut.tables.files.limits import check_shape
+from roughcut.tables.files.limits import check_memory, check_shape
 from roughcut.tables.files.options import Options, Role, option
 
 FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
+_NARROW = (pl.Int8, pl.Int16, pl.Int32, pl.UInt8, pl.UInt16, pl.UInt32)
 
 
 def read_columnar(data: bytes, options: Options) -> Grid:
     kind = next(kind for magic, kind in FORMATS.items() if data.startswith(magic))
     try:
         if kind == "Parquet":
-            frame = pl.read_parquet(io.BytesIO(data))
+            scan = pl.scan_parquet(io.BytesIO(data))
+            check_memory(
+                scan.select(pl.len()).collect().item()
+                * sum(map(_bytes_a_cell, scan.collect_schema().dtypes()))
+            )
+            frame = scan.collect()
         else:
             frame = (pl.read_ipc if kind == "Arrow" else pl.read_ipc_stream)(io.BytesIO(data))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise RoughcutError(f"The {kind} file is damaged or cut short ({cause}).") from error
+    return grid_of(frame, kind, options, data)
+
+
+def _bytes_a_cell(dtype: pl.DataType) -> int:
+    """At the least, with the cell's code."""
+    return 1 + {pl.Int8: 1, pl.UInt8: 1, pl.Boolean: 0, pl.Int16: 2, pl.UInt16: 2}.get(type(dtype), 4)
+
+
+def grid_of(frame: pl.DataFrame, kind: str, options: Options, data: bytes = b"") -> Grid:
+    """`data` is the file, if the frame may have lost an order that it declares."""
     check_shape(0, frame.width)
     columns = [column for column in frame.get_columns() if not column.name.startswith("__index_level_")]
     grid = Grid.named([column.name for column in columns])
     grid.facts.append(kind)
     grid.line_word, grid.lines = "row", np.arange(frame.height) + 1
-    orders = _declared_orders(data, kind, grid) if pl.Categorical in frame.dtypes else {}
+    orders = _declared_orders(data, kind, grid) if data and pl.Categorical in frame.dtypes else {}
     converted = []
     for key, column in zip(grid.names, columns, strict=True):
         grid.declared[key] = "text"
         if column.name in orders:
             column = column.cast(pl.String).cast(pl.Enum(orders[column.name]))
-        converted.append(_convert(column, options.role(grid.names[key])).alias(key))
+        converted.append(
+            _convert(column, options.role(grid.names[key]), widen=bool(options.missing)).alias(key)
+        )
     grid.frame = pl.DataFrame(converted)
     return grid
 
@@ -63,7 +81,7 @@ def _declared_orders(data: bytes, kind: str, grid: Grid) -> dict[str, list[str]]
     return {name: table[name].combine_chunks().dictionary.cast(pa.string()).to_pylist() for name in names}
 
 
-def _convert(column: pl.Series, role: Role) -> pl.Series:
+def _convert(column: pl.Series, role: Role, widen: bool) -> pl.Series:
     dtype = column.dtype
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         if role != "exact":
@@ -76,6 +94,8 @@ def _convert(column: pl.Series, role: Role) -> pl.Series:
         )
     if dtype == pl.Duration:
         column = column.dt.total_microseconds() / 1e6
+    elif dtype in _NARROW and not widen:  # Marks of missing values are looked for only in Int64.
+        pass
     elif dtype.is_integer() or (isinstance(dtype, pl.Decimal) and not dtype.scale):
         whole = column.cast(pl.Int64, strict=False)
         column = whole if whole.null_count() == column.null_count() else column.cast(pl.String)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from roughcut.errors import RoughcutError, unknown
 
@@ -32,6 +32,14 @@ class Options:
     ignore: frozenset[str] = frozenset()
     types: Mapping[str, ColumnType] = field(default_factory=dict)
     columns: frozenset[str] | None = None
+
+    @classmethod
+    def of(cls, **given: Any) -> "Options":
+        """From the keywords of `read_table`."""
+        for name in ("missing", "categorical", "ignore", "columns"):
+            if (values := given.get(name)) is not None:
+                given[name] = frozenset([values] if isinstance(values, str) else map(str, values))
+        return cls(**given)
 
     def __post_init__(self) -> None:
         if self.separator is not None:

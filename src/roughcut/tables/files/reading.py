@@ -57,7 +57,7 @@ def read_table(
         types: `"text"`, `"number"` or `"date"` for the columns whose type is known.
         columns: The only columns needed. The others are treated as in `ignore`.
     """
-    options = Options(
+    options = Options.of(
         sheet=sheet,
         header=header,
         separator=separator,
@@ -67,26 +67,22 @@ def read_table(
         skip_rows=skip_rows,
         pad_rows=pad_rows,
         case_sensitive=case_sensitive,
-        missing=_as_set(missing),
-        categorical=_as_set(categorical),
-        ignore=_as_set(ignore),
+        missing=missing,
+        categorical=categorical,
+        ignore=ignore,
         types=types or {},
-        columns=None if columns is None else _as_set(columns),
+        columns=columns,
     )
-    with _naming(source) as name:
-        grid = _read_grid(read_bytes(source), name, options)
+    with naming(source) as name:
+        grid = read_grid(read_bytes(source), name, options)
         if grid.frame.is_empty():
             raise RoughcutError("It has no rows of data.")
-        for key in grid.ignored:
-            if grid.declared.get(key) == "any":
-                grid.declared[key] = "lenient"
-        type_columns(grid, options)
-    return _finish(grid, name, options)
+        return typed_table(grid, name, options)
 
 
 def read_cells(source: str | os.PathLike[str]) -> list[list[str | None]]:
     """The trimmed cells of a small file with no header, as text. Empty rows are dropped."""
-    with _naming(source):
+    with naming(source):
         data = read_bytes(source)
         rows: Sequence[Sequence[str | None]]
         if data.startswith(_WORKBOOKS):
@@ -97,12 +93,8 @@ def read_cells(source: str | os.PathLike[str]) -> list[list[str | None]]:
     return [[cell or None for cell in row] for row in rows if any(row)]
 
 
-def _as_set(values: Sequence[str]) -> frozenset[str]:
-    return frozenset([values] if isinstance(values, str) else map(str, values))
-
-
 @contextmanager
-def _naming(source: str | os.PathLike[str]) -> Iterator[str]:
+def naming(source: str | os.PathLike[str]) -> Iterator[str]:
     """Put the file's name before any message about it."""
     if not isinstance(source, str | os.PathLike):
         raise RoughcutError(f"A file is given by its path, not by a {type(source).__name__}.")
@@ -112,7 +104,7 @@ def _naming(source: str | os.PathLike[str]) -> Iterator[str]:
         raise RoughcutError(f"{'Standard input' if source == '-' else source}: {error}") from error.__cause__
 
 
-def _read_grid(data: bytes, name: str, options: Options) -> Grid:
+def read_grid(data: bytes, name: str, options: Options) -> Grid:
     if data.startswith(_WORKBOOKS):
         return _trim(workbook.read_workbook(data, options), options)
     if options.sheet is not None:
@@ -138,7 +130,11 @@ def _trim(grid: Grid, options: Options) -> Grid:
     return grid
 
 
-def _finish(grid: Grid, name: str, options: Options) -> Table:
+def typed_table(grid: Grid, name: str, options: Options) -> Table:
+    for key in grid.ignored:
+        if grid.declared.get(key) == "any":
+            grid.declared[key] = "lenient"
+    type_columns(grid, options)
     table = Table(grid.frame)
     table.columns = [grid.names[key] for key in grid.frame.columns]
     table.target = None if grid.target is None else grid.names[grid.target]

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from roughcut.errors import RoughcutError
-from roughcut.tables.files.limits import check_unpacked
+from roughcut.tables.files.limits import check_memory, check_unpacked
 from roughcut.tables.files.options import option
 
 # Left to choose among all that it knows, the library takes a short Western file for Hebrew or Big5.
@@ -21,12 +21,21 @@ _UNPACKED_AT_ONCE = 2**27
 
 def read_bytes(source: str | os.PathLike[str]) -> bytes:
     try:
-        data = sys.stdin.buffer.read() if source == "-" else Path(source).expanduser().read_bytes()
+        data = sys.stdin.buffer.read() if source == "-" else _read_file(Path(source).expanduser())
         return _unpack(data) if data.startswith(b"\x1f\x8b") else data
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise RoughcutError(f"The gzip file is damaged or cut short ({error}).") from error
     except OSError as error:
         raise RoughcutError(f"{error.strerror or error}.") from error
+
+
+def _read_file(path: Path) -> bytes:
+    if path.is_dir() or (not path.exists() and "*" in str(path)):
+        raise RoughcutError(
+            "This is a folder or a pattern. To read many files as one table, add --scheduler local."
+        )
+    check_memory(3 * path.stat().st_size)  # The bytes, the parser's copy of them, and the table.
+    return path.read_bytes()
 
 
 def _unpack(data: bytes) -> bytes:

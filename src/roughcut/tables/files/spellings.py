@@ -45,6 +45,15 @@ def merge_spellings(values: pl.DataFrame, grid: Grid) -> pl.DataFrame:
     )
 
 
+def usual_spellings(counts: pl.DataFrame, grid: Grid) -> dict[str, dict[str, str]]:
+    """For each column, what to write in place of some spellings, given each `text`'s `count` by `column`."""
+    merged = merge_spellings(counts.with_columns(cell="text"), grid).filter(pl.col("text") != pl.col("cell"))
+    usual: dict[str, dict[str, str]] = {}
+    for column, cell, text in merged.select("column", "cell", "text").iter_rows():
+        usual.setdefault(grid.names[str(column)], {})[cell] = text
+    return usual
+
+
 def _note(grid: Grid, spellings: pl.DataFrame, template: str) -> None:
     columns = spellings.group_by("column").agg(pl.col("text").sort()).sort("column")
     remedy = "--case-sensitive (case_sensitive=True)"

@@ -1,0 +1,1 @@
+"""The engine on Dask: the same kernels, with the records on the workers."""

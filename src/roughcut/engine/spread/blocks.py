@@ -1,0 +1,219 @@
+"""`Blocks` whose records are on Dask's workers.
+
+Every score is a sum over blocks. A *heavy* block stays where its rows are, and its counts are added up. Any
+other is shuffled once, by the hash of the fields so far; all its finer blocks then lie in one shard, where
+the in-memory engine works on them. So no worker ever gets more than its share, however skewed a column is.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from roughcut.engine import records as record
+from roughcut.engine import splitting
+from roughcut.engine.blocks import KEEP_ALL, KEEP_UNDECIDED, Blocks, Fields, Maps, Pair, T
+from roughcut.engine.counts import ClassCounts
+from roughcut.engine.labels import Labelling
+from roughcut.engine.spread import cluster, folding, heavy, shards
+from roughcut.engine.spread.heavy import Heavy
+from roughcut.engine.spread.shards import Shard, futures, settled
+
+_SAMPLES_A_SHARD = 16
+_MOST_COUNTS = 1 << 21  # In one tally of the heavy blocks.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SpreadBlocks(Blocks):
+    """It has what the searches use of `Blocks`, and neither `records` nor `bounds`."""
+
+    layout: np.ndarray = field()
+    width: int
+    class_count: int
+    shard_rows: int
+    local: Sequence[Shard] = ()  # Each holds whole blocks.
+    shared: Sequence[Shard] = ()  # Together these hold the heavy blocks.
+    keys: Sequence[int] = ()  # The fields that tell the heavy blocks apart.
+    examples: np.ndarray = field(default_factory=lambda: np.empty((0, record.HEAD), np.int64))
+    pair: Pair | None = None  # A conflict within a heavy block.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "size", sum(shard.size for shard in (*self.local, *self.shared)))
+
+    def one_block(self, tasks: Sequence[Any]) -> "SpreadBlocks":
+        """All the records of tasks that give `Blocks.whole`, with this layout."""
+        whole = replace(self, local=(), shared=settled(tasks), keys=(), pair=None)
+        if not whole.shared:
+            return whole
+        whole = replace(whole, examples=cluster.results(cluster.each(_first, futures(whole.shared[:1])))[0])
+        return replace(whole, pair=_pair(whole.examples, whole._census(whole._heavy())[1]))
+
+    def _heavy(self, keys: Sequence[int] | None = None) -> Heavy:
+        fields = np.array(self.keys if keys is None else keys, np.int64)
+        return Heavy(splitting.key_masks(self.layout, fields, self.width)[0], self.examples)
+
+    def _census(self, blocks: Heavy) -> tuple[np.ndarray, np.ndarray]:
+        return cluster.combined(heavy.add_censuses, cluster.each(heavy.census, futures(self.shared), blocks))
+
+    def _find_heavy(self, keys: Sequence[int]) -> Heavy:
+        """A sample says which blocks seem heavy. The answer is the same whether or not it is right."""
+        examples = np.empty((0, self.width), np.int64)
+        if sum(shard.size for shard in self.shared) > self.shard_rows:
+            share = min(1, _SAMPLES_A_SHARD / self.shard_rows)
+            sampled = np.concatenate(cluster.results(cluster.each(heavy.sample, futures(self.shared), share)))
+            common = Blocks.whole(sampled, self.layout).refine(keys, KEEP_ALL)
+            examples = common.records[common.bounds[common.sizes() >= share * self.shard_rows, 0]]
+        return replace(self._heavy(keys), examples=examples)
+
+    def refine(self, fields: Fields, keep: int = KEEP_UNDECIDED) -> Blocks:
+        fields = list(map(int, fields))
+        tasks = [
+            cluster.task(_refined, [cluster.task(_joined, futures(batch))], fields, keep)
+            for batch in shards.batches(self.local, self.shard_rows)
+        ]
+        finer = replace(self, shared=(), pair=None)
+        if self.shared:
+            keys = [*self.keys, *fields]
+            blocks, total = self._find_heavy(keys), sum(shard.size for shard in self.shared)
+            sizes, dissenters = self._census(blocks) if len(blocks.examples) else np.empty((2, 0), np.int64)
+            if light := total - int(sizes.sum()):
+                pieces = cluster.each(heavy.outside, futures(self.shared), blocks)
+                moved = cluster.shuffled(pieces, self.width, -(-light // self.shard_rows))
+                tasks += cluster.each(_grouped, moved, self.layout, keys, keep)
+            if (stay := (dissenters >= 0) | (sizes >= keep)).any():
+                pair, blocks = (
+                    _pair(blocks.examples, dissenters),
+                    replace(blocks, examples=blocks.examples[stay]),
+                )
+                shared = self.shared
+                if sizes[stay].sum() < total:
+                    shared = settled(cluster.each(heavy.inside, futures(self.shared), blocks))
+                finer = replace(finer, shared=shared, keys=keys, examples=blocks.examples, pair=pair)
+        return replace(finer, local=settled(tasks)).fetched_if_few()
+
+    def fetched_if_few(self) -> Blocks:
+        if self.shared or 8 * self.width * self.size > shards.FEW_BYTES:
+            return self
+        return Blocks.side_by_side(cluster.client().gather(futures(self.local)), self.layout, self.width)
+
+    def by_class(self) -> "SpreadBlocks":
+        unsorted = futures([shard for shard in self.local if not shard.in_class_order])
+        if not unsorted:
+            return self
+        ready = [shard for shard in self.local if shard.in_class_order]
+        return replace(self, local=ready + settled(cluster.each(Blocks.by_class, unsorted)))
+
+    def _sum(self, function: Callable[..., Any], own: Sequence[Shard], *arguments: Any) -> Any:
+        return cluster.combined(sum, cluster.each(function, futures(own), *arguments)) if own else 0
+
+    def _heavy_counts(self, fields: np.ndarray) -> list[ClassCounts]:
+        """The heavy blocks' counts after a split by each field."""
+        counts = self._sum(heavy.tally, self.shared, self._heavy(), self.layout[fields], self.class_count)
+        parts = np.split(counts.transpose(0, 2, 1), self.layout[fields, record.SIZE].cumsum()[:-1], axis=1)
+        return [ClassCounts.of_matrix(part.reshape(-1, self.class_count))[0] for part in parts]
+
+    def losses(self, fields: Fields, measure: int) -> np.ndarray:
+        fields = np.asarray(fields, np.int64)
+        losses = np.zeros(len(fields)) + self._sum(Blocks.losses, self.local, fields, measure)
+        if self.shared:
+            cells = self.layout[fields, record.SIZE] * len(self.examples) * self.class_count
+            too_many = (cells > _MOST_COUNTS) & (fields != record.NOTHING)
+            for place in np.flatnonzero(too_many):
+                blocks = replace(self, local=()).refine([fields[place]], KEEP_ALL)
+                losses[place] += float(blocks.loss(measure))
+            places = np.flatnonzero(~too_many)
+            batch_of = cells[places].cumsum() // _MOST_COUNTS
+            for batch in np.split(places, np.flatnonzero(np.diff(batch_of)) + 1) if len(places) else ():
+                losses[batch] += [float(counts.loss(measure)) for counts in self._heavy_counts(fields[batch])]
+        return losses
+
+    def loss(self, measure: int) -> Fraction:
+        shared = (
+            self._heavy_counts(np.array([record.NOTHING]))[0].loss(measure) if self.shared else Fraction()
+        )
+        return shared + self._sum(Blocks.loss, self.local, measure)
+
+    def class_weights(self, class_count: int) -> np.ndarray:
+        return np.zeros(class_count, np.int64) + self._sum(
+            Blocks.class_weights, [*self.local, *self.shared], class_count
+        )
+
+    def splits(self, fields: Fields) -> np.ndarray:
+        splits = np.zeros(len(fields), np.int64) + self._sum(Blocks.splits, self.local, fields)
+        for varying in cluster.results(cluster.each(heavy.varying_bits, futures(self.shared), self._heavy())):
+            splits += record.codes_of(varying[np.newaxis], self.layout, fields)[0] != 0
+        return splits > 0
+
+    def conflict(self) -> Pair | None:
+        if self.pair or not self.local:
+            return self.pair
+        return cluster.results(cluster.each(Blocks.conflict, futures(self.local[:1])))[0]
+
+    def recode(self, maps: Maps) -> "SpreadBlocks":
+        # The heavy blocks' keys come along, after the fields that were asked for.
+        carried = [key for key in dict.fromkeys(self.keys) if key >= 0] if self.shared else []
+        keys = [key for key in self.keys if key < 0] + list(range(len(maps), len(maps) + len(carried)))
+        maps = [*maps, *((key, np.arange(self.layout[key, record.SIZE])) for key in carried)]
+        examples = self.examples if self.shared else np.empty((0, self.width), np.int64)
+        examples, layout = record.recode(examples, self.layout, maps)
+        local, shared = (
+            settled(cluster.each(Blocks.recode, futures(own), maps)) for own in (self.local, self.shared)
+        )
+        return replace(
+            self,
+            layout=layout,
+            width=examples.shape[1],
+            local=local,
+            shared=shared,
+            keys=keys,
+            examples=examples,
+        )
+
+    def with_fields(self, fields: Fields) -> "SpreadBlocks":
+        return self.recode([(int(own), np.arange(self.layout[own, record.SIZE])) for own in fields])
+
+    def grouped(self, fields: Fields) -> list[Any]:
+        """Tasks that give the whole blocks of a single block under the fields, with equal rows folded first."""
+        fields = list(map(int, fields))
+        folded = settled(cluster.each(folding.combine, futures(self.shared), fields))
+        nowhere = replace(self._heavy(fields), examples=np.empty((0, self.width), np.int64))
+        count = -(-sum(shard.size for shard in folded) // self.shard_rows)
+        moved = cluster.shuffled(cluster.each(heavy.outside, futures(folded), nowhere), self.width, count)
+        return cluster.each(_grouped, moved, self.layout, fields, KEEP_ALL) if folded else []
+
+    def over_blocks(self, fields: Fields, function: Callable[[Blocks], T]) -> list[T]:
+        def unless_empty(blocks: Blocks) -> list[T]:
+            return [function(blocks)] if blocks.size else []
+
+        return [
+            found
+            for own in cluster.results(cluster.each(unless_empty, self.grouped(fields)))
+            for found in own
+        ]
+
+    def relabelled(self, fields: Fields, labelling: Labelling) -> "SpreadBlocks":
+        return self.one_block(folding.labelled(settled(self.grouped(fields)), labelling))
+
+
+def _first(blocks: Blocks) -> np.ndarray:
+    return blocks.records[:1].copy()
+
+
+def _pair(examples: np.ndarray, dissenters: np.ndarray) -> Pair | None:
+    block = int(dissenters.argmax())
+    one, other = sorted([int(record.rows_of(examples)[block]), int(dissenters[block])])
+    return None if one < 0 else (one, other)
+
+
+def _joined(*parts: Blocks) -> Blocks:
+    return shards.joined(parts)
+
+
+def _refined(blocks: Blocks, fields: Fields, keep: int) -> Blocks:
+    return blocks.refine(fields, keep).compact()
+
+
+def _grouped(records: np.ndarray, layout: np.ndarray, fields: Fields, keep: int) -> Blocks:
+    return _refined(Blocks.whole(records, layout), fields, keep)

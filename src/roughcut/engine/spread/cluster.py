@@ -1,0 +1,103 @@
+"""The few things that are asked of Dask, which does all scheduling, shuffling, spilling and retrying.
+
+Every piece of data on a worker is the result of a task, never scattered, so Dask can make it again.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+from dask import delayed
+from dask.sizeof import sizeof
+from distributed import Client, Future, default_client
+
+from roughcut.engine.blocks import Blocks
+from roughcut.errors import RoughcutError
+
+_FAN_IN = 8
+
+
+@sizeof.register(Blocks)
+def _size_of_blocks(blocks: Blocks) -> int:
+    return blocks.records.nbytes + blocks.bounds.nbytes
+
+
+def client() -> Client:
+    try:
+        return default_client()
+    except ValueError:
+        raise RoughcutError(
+            "A Dask frame needs a running client: start one with distributed.Client()."
+        ) from None
+
+
+def thread_total() -> int:
+    return max(1, sum(client().nthreads().values()))
+
+
+class _Call:
+    """A function with arguments that Dask must not search for tasks, or copy into each."""
+
+    def __init__(self, function: Callable[..., Any], arguments: Sequence[Any]) -> None:
+        self.function, self.arguments = function, arguments
+
+    def __call__(self, *items: Any) -> Any:
+        return self.function(*items, *self.arguments)
+
+
+def task(function: Callable[..., Any], items: Sequence[Any], *arguments: Any) -> Any:
+    """`function(*items, *arguments)`, not yet started. The items are futures or other tasks."""
+    return delayed(_Call(function, arguments), name=function.__name__.strip("_"), pure=False, traverse=False)(
+        *items
+    )
+
+
+def each(function: Callable[..., Any], items: Iterable[Any], *arguments: Any) -> list[Any]:
+    """A task for each item."""
+    call = delayed(_Call(function, arguments), name=function.__name__.strip("_"), pure=False, traverse=False)
+    return [call(item) for item in items]
+
+
+def start(tasks: Sequence[Any]) -> list[Future]:
+    return client().compute(list(tasks), optimize_graph=False) if tasks else []
+
+
+def results(tasks: Sequence[Any]) -> list[Any]:
+    return client().gather(start(tasks))
+
+
+def combined(function: Callable[..., Any], tasks: Sequence[Any], *arguments: Any) -> Any:
+    """`function` of a list of the tasks' results, applied in a tree on the workers."""
+
+    def combine(*items: Any) -> Any:
+        return function(list(items), *arguments)
+
+    while True:
+        tasks = [task(combine, tasks[first : first + _FAN_IN]) for first in range(0, len(tasks), _FAN_IN)]
+        if len(tasks) == 1:
+            return results(tasks)[0]
+
+
+def shuffled(pieces: Sequence[Any], width: int, count: int) -> list[Any]:
+    """From tasks that give (keys, rows of `width` words) to `count` tasks that give rows; equal keys meet."""
+    if count <= 1:
+        return [task(_rows_of, pieces)]
+    meta = _as_frame((np.empty(0, np.int64), np.empty((0, width), np.int64)))
+    frame = dd.from_delayed(each(_as_frame, pieces), meta, verify_meta=False)
+    moved = frame.shuffle(on="key", npartitions=count, ignore_index=True, shuffle_method="p2p")
+    return each(_as_rows, moved.to_delayed(), width)
+
+
+def _rows_of(*pieces: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    return np.concatenate([rows for _, rows in pieces])
+
+
+def _as_frame(piece: tuple[np.ndarray, np.ndarray]) -> pd.DataFrame:
+    keys, rows = piece
+    return pd.DataFrame({"key": keys, **{str(word): column for word, column in enumerate(rows.T)}})
+
+
+def _as_rows(frame: pd.DataFrame, width: int) -> np.ndarray:
+    return np.column_stack([frame[str(word)].to_numpy(np.int64) for word in range(width)])

@@ -1,0 +1,1 @@
+"""Encoding a table that is on Dask's workers, to the same ladders as in memory."""

@@ -1,0 +1,167 @@
+"""The same answers on a real cluster of two worker processes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import roughcut as rc
+from tests.tables import METHODS, answer, random_frame, scales_of, synthetic, twin_of
+
+distributed = pytest.importorskip("distributed")
+dd = pytest.importorskip("dask.dataframe")
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        yield client
+
+
+def set_limits(most_counts):
+    from roughcut.system.spread import counting
+
+    before, counting.MOST_COUNTS = counting.MOST_COUNTS, most_counts
+    return before
+
+
+@pytest.fixture
+def spread_thin(client, monkeypatch):
+    """Small tables take the paths of huge ones: heavy blocks, shuffles, and columns too long to count."""
+    from roughcut.engine.spread import shards
+
+    monkeypatch.setattr(shards, "_FEWEST_ROWS", 1)
+    monkeypatch.setattr(shards, "FEW_BYTES", 600)
+    [before, _] = client.run(set_limits, 40).values()
+    yield
+    client.run(set_limits, before)
+
+
+def in_parts(frame, edges):
+    parts = [frame.iloc[a:b] for a, b in zip([0, *edges], [*edges, len(frame)], strict=True)]
+    return dd.from_map(
+        lambda part: parts[part], range(len(parts)), meta=frame.iloc[:0], enforce_metadata=False
+    )
+
+
+def everything(result):
+    return {key: value for key, value in result.to_dict().items() if key != "witnesses"}
+
+
+def varied(rows=300, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "row": np.arange(rows) + 7,
+            "name": [f"n{row}" for row in range(rows)],
+            "skewed": np.where(rng.random(rows) < 0.8, 0, rng.integers(1, 6, rows)),
+            "real": np.where(rng.random(rows) < 0.1, np.nan, rng.normal(size=rows).round(2)),
+            "late": np.where(np.arange(rows) < rows // 2, None, rng.choice(["u", "v"], rows)),
+            "day": pd.Timestamp(2020, 1, 1) + pd.to_timedelta(rng.integers(0, 900, rows), "D"),
+        }
+    )
+    noisy = rng.random(rows) < 0.15
+    y = np.where(noisy, rng.integers(0, 3, rows), (frame.real > 0.4) + (frame.skewed > 2).astype(int))
+    return frame.assign(y=np.where(rng.random(rows) < 0.05, np.nan, y))
+
+
+@pytest.mark.parametrize(("method", "beta"), [METHODS[index] for index in (0, 1, 3, 5)])
+def test_every_method_equals_memory(spread_thin, method, beta):
+    frame, options = varied(), {"method": method, "beta": beta, "bins": 4}
+    expected = rc.reduce(frame, **options)
+    assert expected.undecided_by_binning and list(expected.set_aside) == ["row", "name"]
+    result = rc.reduce(in_parts(frame, [0, 40, 40, 170]), **options)
+    assert everything(result) == everything(expected)
+    used = frame.dropna(subset="y")
+    system = rc.DecisionSystem(frame, bins=4)
+    twin = twin_of(system, used, method, beta)
+    for name, pair in result.witnesses.items():
+        assert twin.is_witness(
+            scales_of(system, result), system.columns.index(name), used.index.get_indexer(pair)
+        )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_partitioning_of_random_tables(client, seed):
+    frame = random_frame(seed, most_rows=200)
+    edges = sorted(np.random.default_rng(seed).integers(0, len(frame), seed % 4))
+    assert everything(rc.reduce(in_parts(frame, edges))) == everything(rc.reduce(frame))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"scales": "quantile", "bins": 6}, {"target": "real", "target_bins": 3}]
+)
+def test_long_columns_get_the_cuts_that_they_get_in_memory(spread_thin, options):
+    frame = varied(2000, seed=1).assign(
+        wide=lambda own: own.row**2 % 1009, inf=lambda own: 1 / own.real.round(1)
+    )
+    options = {"target": "y", **options}
+    spread, expected = (
+        rc.DecisionSystem(in_parts(frame, [500, 1800]), **options),
+        rc.DecisionSystem(frame, **options),
+    )
+    assert (spread.classes, spread.set_aside) == (expected.classes, expected.set_aside)
+    assert [spread.ladder(name) for name in spread.columns] == [
+        expected.ladder(name) for name in expected.columns
+    ]
+
+
+def test_measures_coarsening_tolerance_and_updates(spread_thin):
+    frame = varied(200).assign(kind=lambda own: own.skewed // 2)
+    options = {"hierarchies": {"real": [[0], [-1, 0, 1]]}, "levels": {"skewed": "kind"}, "bins": 2}
+    spread, memory = (
+        rc.DecisionSystem(in_parts(frame, [90]), "y", **options),
+        rc.DecisionSystem(frame, "y", **options),
+    )
+    for name in ("dependency", "similarity", "entropy", "complementary_entropy", "vppe", "core"):
+        measure = getattr(rc.measures, name)
+        assert measure(spread, {"real": 1, "skewed": 2}) == measure(memory, {"real": 1, "skewed": 2})
+    start = rc.reduce(memory.drop_columns("real"))
+    for job in (
+        lambda system: rc.coarsen(system, ["real", "skewed"], method="vppe"),
+        lambda system: rc.reduce(system, tolerance=0.3),
+        lambda system: rc.reduce(system.drop_columns("day"), start=start),
+    ):
+        assert answer(job(spread)) == answer(job(memory))
+
+
+def test_no_shard_holds_most_of_a_skewed_table(spread_thin):
+    X, y = synthetic(4000, 8)
+    frame = pd.DataFrame(X).assign(skewed=np.where(np.arange(4000) % 10, -1, np.arange(4000)), y=y)
+    table = rc.DecisionSystem(in_parts(frame, [1000, 2000, 3000]), scales="none").state.table
+    blocks = table.refine([8], keep=1)
+    assert blocks.size == 4000 and blocks.local and blocks.shared
+    assert max(shard.size for shard in (*blocks.local, *blocks.shared)) <= 1000
+
+
+def test_a_worker_that_is_killed_changes_nothing(client, spread_thin):
+    import os
+    import signal
+
+    from roughcut import progress
+
+    X, y = synthetic(600, 10)
+    frame, killed = pd.DataFrame(X).assign(y=y), []
+
+    def kill(stage, _):
+        if stage == "Choosing column 3":
+            killed.append(min(client.run(os.getpid).values()))
+            os.kill(killed[0], signal.SIGKILL)
+
+    with progress.listening(kill):
+        result = rc.reduce(in_parts(frame, [200, 400]))
+    assert killed and answer(result) == answer(rc.reduce(frame))
+    client.wait_for_workers(2)
+
+
+def test_what_needs_memory_says_so(client):
+    system = rc.DecisionSystem(in_parts(varied(60), [30]))
+    for job in (
+        rc.reducts,
+        rc.shortest,
+        rc.optimal_scales,
+        rc.measures.blocks,
+        lambda own: rc.reduce(own, classifier="knn"),
+    ):
+        with pytest.raises(rc.RoughcutError, match="needs the table in memory"):
+            job(system)
