@@ -1,0 +1,1 @@
+"""Every timing and measured figure of roughcut. `python -m benchmarks` runs them."""
