@@ -88,6 +88,28 @@ TestChangingTable = ChangingTable.TestCase
 TestChangingTable.settings = settings(settings.default, max_examples=80, stateful_step_count=8)
 
 
+@pytest.mark.parametrize(("method", "beta"), METHODS)
+def test_what_a_system_inherits_changes_no_answer(method, beta):
+    """Tables that are large beside their additions, so that proofs and equal rows are handed on."""
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X = rng.integers(0, 4, (90, 9))[rng.integers(0, 90, 160)]
+        y = (X[:, :2].sum(axis=1) + X[:, 8] * (np.arange(160) > 130) + (rng.random(160) < seed % 2 / 10)) % 2
+        system = rc.DecisionSystem(X[:100, :7], y[:100])
+        result = rc.reduce(system, method=method, beta=beta)
+        for rows, columns in [(104, 7), (104, 8), (120, 8), (140, 8), (140, 9), (160, 9)]:
+            if rows > system.rows:
+                system = system.add_rows(X[system.rows : rows, :columns], y[system.rows : rows])
+            else:
+                system = system.add_columns(X[:rows, columns - 1])
+            result = rc.reduce(system, start=result)
+            frame = pd.DataFrame(X[:rows, :columns], columns=system.columns).assign(y=y[:rows])
+            twin = twin_of(system, frame, method, beta)
+            assert twin.is_optimal_reduct(scales_of(system, result))
+            assert positions(system, result.core) == twin.core()
+            assert result.full_score == pytest.approx(float(twin.score(twin.finest())), abs=1e-12)
+
+
 def test_the_old_system_stays_valid():
     X, y = synthetic(500, 12)
     system = rc.DecisionSystem(X[:400, :9], y[:400])

@@ -6,7 +6,6 @@ to no block and to no approximation.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -150,7 +149,7 @@ def core(
         goal = state.searchable_goal(method, checked_beta(method, beta))
         fields = np.arange(len(scales))
         if columns is not None:
-            goal = replace(goal, items=goal.items.recode(state.maps(scales.items()))).value_of(fields)
+            goal = goal.recoded(state.maps(scales.items())).value_of(fields)
         found = core_of(goal, goal.root, fields)
     return [state.catalog.names[column] for field, column in enumerate(scales) if field in found]
 

@@ -29,8 +29,8 @@ def reducts(
 ) -> None:
     """List every reduct, or find the shortest or the cheapest.
 
-    A reduct is a set of columns that loses nothing and has none to spare. --shortest and --costs stop after 60
-    seconds unless --time-limit says otherwise.
+    A reduct is a set of columns that loses nothing and has none to spare. --shortest and --costs stop after
+    60 seconds unless --time-limit says otherwise.
     """
     from roughcut.cli import files, listing
     from roughcut.cli.running import watched
@@ -75,7 +75,8 @@ def scales(
     def search() -> Any:
         table, keywords = files.read_for_analysis(file, reading, encoding)
         names = None if columns is None else split_list(columns)
-        system = rc.DecisionSystem(table, **keywords | {"keep": [*keywords.get("keep", ()), *(names or ())]})
+        keywords["keep"] = [*keywords.get("keep", ()), *(names or ())]  # So that none is set aside.
+        system = rc.DecisionSystem(table, **keywords)
         limits: dict[str, Any] = {"limit": limit, "time_limit": time_limit, "threads": encoding.threads}
         return rc.optimal_scales(system, names, **measure.keywords(), **limits)
 

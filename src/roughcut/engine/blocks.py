@@ -11,7 +11,7 @@ from roughcut.engine import records as record
 from roughcut.engine import scoring, splitting
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
-from roughcut.parallel import run, spans, task_count
+from roughcut.parallel import run, spans, task_count, thread_count
 
 T = TypeVar("T")
 Fields = Sequence[int] | np.ndarray
@@ -184,6 +184,19 @@ class Blocks:
         places = np.arange(self.size) + np.repeat(self.bounds[:, 1] - ends, sizes)
         bounds = np.column_stack([ends - sizes, ends])
         return Blocks(self.records.take(places, axis=0), self.layout, bounds, self.size, self.in_class_order)
+
+    def agreeing_with(self, examples: np.ndarray, fields: Fields) -> "Blocks":
+        """The records of a single block that agree on the fields with one of these records."""
+        records = self.compact().records
+        masks = splitting.key_masks(self.layout, np.asarray(fields, np.int64), records.shape[1])[0]
+
+        def agreeing(part: np.ndarray) -> np.ndarray:
+            found = np.empty(len(part), np.int64)
+            splitting.locate(part, masks, examples, found)
+            return part.compress(found >= 0, axis=0)
+
+        pieces = spans(self.size, min(thread_count(), task_count(self.size * _SPLIT_COST)))
+        return Blocks.whole(np.concatenate(run(agreeing, [(records[a:b],) for a, b in pieces])), self.layout)
 
     def over_blocks(self, fields: Fields, function: Callable[["Blocks"], T]) -> list[T]:
         """What the function makes of a single block's parts under these fields, in one or more batches."""

@@ -28,7 +28,7 @@ class ClassCounts:
 
     @classmethod
     def of_matrix(cls, weights: np.ndarray) -> tuple["ClassCounts", np.ndarray]:
-        """From a small matrix with a column for each class; also its rows that are blocks. It has no `places`."""
+        """From a small matrix with a column for each class, without `places`; also the rows in use."""
         entries = np.flatnonzero(weights)
         rows = entries // weights.shape[1]
         firsts = np.flatnonzero(np.diff(rows, prepend=-1))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roughcut.engine.blocks import KEEP_ALL, Blocks, Fields
+from roughcut.engine.blocks import KEEP_ALL, Blocks, Fields, Maps
 from roughcut.engine.granules import Granules
 from roughcut.engine.labels import LEFT_OUT, Labelling
 from roughcut.engine.records import LABEL
@@ -24,8 +24,8 @@ class Goal:
     method: str
     granules: Granules
     labelling: Labelling
-    items: Blocks  # One block of all labelled records.
     class_weights: np.ndarray  # Of the items. For `positive-region` the last class is the boundary.
+    other_items: Blocks | None = None  # In place of the table's, with other fields or labels.
     slack: float = 0.0  # The distance that a tolerance forgives.
 
     @classmethod
@@ -36,10 +36,23 @@ class Goal:
             labelling = Labelling(
                 "majority", boundary, beta, LEFT_OUT if method == "vppe" else boundary, True
             )
-        items, weights = granules.labelled(labelling), np.append(class_weights, 0)
+        weights = np.append(class_weights, 0)
         if method in WITH_BETA and not granules.mixed.decided:
-            weights = items.class_weights(len(weights))
-        return cls(method, granules, labelling, items, weights)
+            weights = granules.labelled(labelling).class_weights(len(weights))
+        return cls(method, granules, labelling, weights)
+
+    @property
+    def items(self) -> Blocks:
+        """One block of all labelled records."""
+        return self.other_items or self.granules.labelled(self.labelling)
+
+    @property
+    def is_original(self) -> bool:
+        return self.other_items is None
+
+    def recoded(self, maps: Maps) -> "Goal":
+        """The same goal, with a field for each map."""
+        return replace(self, other_items=self.items.recode(maps))
 
     @cached_property
     def root(self) -> Blocks:
@@ -104,7 +117,7 @@ class Goal:
         labelling = Labelling("own" if self.method == "vppe" else "ratio", boundary)
         if self.method == "positive-region":
             labelling = Labelling("majority", boundary, otherwise=boundary)
-        return replace(self, items=self.items.relabelled(fields, labelling), slack=0.0)
+        return replace(self, other_items=self.items.relabelled(fields, labelling), slack=0.0)
 
     def look_up(self, rows: np.ndarray, fields: Fields) -> tuple[np.ndarray, np.ndarray]:
         return self.granules.look_up(rows, fields, self.labelling)

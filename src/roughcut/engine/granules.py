@@ -19,6 +19,7 @@ class Granules:
             twins = table.refine(np.arange(len(table.layout) + LABEL), KEEP_TWINS)
         self.twins = twins.compact()
         self._labels: dict[Labelling, np.ndarray] = {}
+        self._items: dict[Labelling, Blocks] = {}
 
     @cached_property
     def _counts(self) -> ClassCounts:
@@ -36,6 +37,11 @@ class Granules:
 
     def labelled(self, labelling: Labelling) -> Blocks:
         """The table as one block of labelled records, with twins folded into weights where that pays."""
+        if labelling not in self._items:
+            self._items[labelling] = self._folded(labelling)
+        return self._items[labelling]
+
+    def _folded(self, labelling: Labelling) -> Blocks:
         if self.mixed.decided and self.twins.size * 3 < self.table.size:
             return self.table
         single = np.ones(self.table.size, bool)

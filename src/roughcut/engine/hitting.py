@@ -28,7 +28,7 @@ def _lowest(word: int) -> int:
 
 
 def sample_edges(undecided: Blocks, pairs: int, most: int) -> tuple[np.ndarray, bool]:
-    """The `most` smallest minimal edges among so many pairs of near rows, and whether that is all there are."""
+    """The `most` smallest minimal edges among so many pairs of near rows, and whether that is all."""
     fields = undecided.layout[:LABEL]
     edges, sizes = np.zeros((pairs, -(-len(fields) // 64)), np.int64), np.zeros(pairs, np.int64)
     found, every_pair = _differences(undecided.records, undecided.bounds, fields, edges, sizes)
@@ -113,10 +113,11 @@ class HittingSets:
         # Both are fields × edges: those that a field hits, and those that it hits but its coarser one misses.
         self._hits = np.zeros((2, len(owners), 0), np.int64)
         # For each level: the edges not hit and those hit once; the fields still allowed and those to try.
-        self._edge_sets = np.zeros((2, 2, 0), np.int64)
-        self._field_sets = np.zeros((2, 2, edges.shape[1]), np.int64)
+        self._edge_sets: np.ndarray = np.zeros((2, 2, 0), np.int64)
+        self._field_sets: np.ndarray = np.zeros((2, 2, edges.shape[1]), np.int64)
         self._field_sets[0, 0] = _as_bit_sets(np.ones((1, len(owners)), bool), edges.shape[1])
-        self._path, self._spent = np.zeros(2, np.int64), np.zeros(2)
+        self._path: np.ndarray = np.zeros(2, np.int64)
+        self._spent: np.ndarray = np.zeros(2)
         self._entering = True
         self.add(edges)
 

@@ -155,15 +155,15 @@ def scatter(records: np.ndarray, buckets: np.ndarray, places: np.ndarray, out: n
 
 @kernel
 def locate(records: np.ndarray, masks: np.ndarray, examples: np.ndarray, found: np.ndarray) -> None:
-    """For each record, the example that agrees with it on the masks; else a negative hash of what it has there."""
+    """For each record, the example that agrees with it on the masks; else a negative hash of its key."""
     slot_count, drop = 4, 62
     while slot_count < 8 * len(examples):
         slot_count, drop = slot_count * 2, drop - 1
-    slots = np.zeros(slot_count, np.int64)
+    slots = np.zeros(slot_count, np.int32)
     for example in range(len(examples)):
         key = _key(examples, unsigned(example), masks)
         slot = (key ^ key >> 29) * _SPREAD >> drop & slot_count - 1
-        while slots[slot]:
+        while slots[slot] and not _agree(examples, unsigned(example), examples, unsigned(slots[slot] - 1), masks):
             slot = slot + 1 & slot_count - 1
         slots[slot] = example + 1
     for row in range(len(records)):

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class Stream(Generic[T]):
-    """An iterator. Once it has ended, `complete` says whether it gave every answer or a limit cut it short."""
+    """An iterator. Once it has ended, `complete` says whether it gave every answer or was cut short."""
 
     def __init__(self, batches: Iterator[Batch | None], step_count: int, limit: int | None) -> None:
         self.count = 0  # The answers read so far.

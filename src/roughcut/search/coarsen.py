@@ -12,15 +12,20 @@ from roughcut.system.state import Scales, State
 
 
 class _Ladders:
-    """The undecided blocks with one field for each scale of each column that has several."""
+    """One field for each scale of each column that has several."""
 
     def __init__(self, state: State, goal: Goal, finest: Scales) -> None:
-        self.goal = goal
+        self.state, self.goal = state, goal
         self.finest = {column: height for column, height in finest.items() if height > 1}
-        flat = [column for column in finest if column not in self.finest]
+        self.flat = [column for column in finest if column not in self.finest]
         steps = [(column, scale) for column, height in self.finest.items() for scale in range(1, height + 1)]
         self.field = {step: field for field, step in enumerate(steps)}
-        self.blocks = (goal.root.refine(flat) if flat else goal.root).recode(state.maps(steps))
+
+    def undecided(self, scales: Scales) -> Blocks:
+        """The blocks under these scales and the other columns, with those fields."""
+        blocks = self.state.proofs.root_for(self.goal, dict.fromkeys(self.flat, 1) | scales)
+        blocks = blocks.refine(self.flat) if self.flat else blocks
+        return blocks if blocks.decided else blocks.recode(self.state.maps(self.field)).refine(self.fields(scales))
 
     def fields(self, scales: Scales) -> np.ndarray:
         return np.array([self.field[step] for step in scales.items()], np.int64)
@@ -70,16 +75,18 @@ def coarsen(
     floor = dict.fromkeys(ladders.finest, 1)
     witnesses: dict[int, Pair] = {}
     if start is None:
-        blocks = ladders.blocks.refine(ladders.fields(floor))
+        blocks = ladders.undecided(floor)
         upper = ladders.bisect(blocks, floor, ladders.finest)
     else:
         old = {column: min(start.get(column, 1), height) for column, height in ladders.finest.items()}
-        upper, raised = ladders.lower_each(ladders.blocks.refine(ladders.fields(old)), old, ladders.finest)
+        upper, raised = ladders.lower_each(ladders.undecided(old), old, ladders.finest)
         witnesses = still_witnessed(state, goal, finest | upper, pairs or {}) | raised
         witnesses = {
             column: pair for column, pair in witnesses.items() if column in upper and upper[column] > 1
         }
         floor |= {column: upper[column] for column in witnesses}
-        blocks = ladders.blocks if floor == upper else ladders.blocks.refine(ladders.fields(floor))
+        if floor == upper:
+            return finest | upper, witnesses
+        blocks = ladders.undecided(floor)
     scales, found = ladders.lower_each(blocks, floor, upper)
     return finest | scales, witnesses | found

@@ -19,7 +19,7 @@ Batch = tuple[np.ndarray, np.ndarray]  # Sets of steps end to end, and their siz
 
 
 class Conflicts:
-    """The rows that the scales `floor` leave undecided, and the (column, scale) `steps` that may part them."""
+    """The rows that the scales `floor` leave undecided, and the (column, scale) `steps` to part them."""
 
     def __init__(self, state: State, goal: Goal, floor: Scales, steps: Sequence[tuple[int, int]]) -> None:
         self.steps = list(steps)
@@ -57,7 +57,7 @@ class Conflicts:
 
 
 class Search:
-    """The sufficient sets of steps that are minimal and cost less than `ceiling`, which may fall meanwhile."""
+    """The minimal sufficient sets of steps that cost less than `ceiling`, which may fall meanwhile."""
 
     def __init__(self, conflicts: Conflicts, costs: np.ndarray, ceiling: float) -> None:
         self.ceiling = ceiling

@@ -8,16 +8,17 @@ from roughcut import progress
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.goal import TIE, Goal
 from roughcut.engine.records import NOTHING
+from roughcut.system.state import State
 
 
-def forward(goal: Goal, columns: np.ndarray, start: Sequence[int], first: Collection[int]) -> list[int]:
+def forward(state: State, goal: Goal, start: Sequence[int], first: Collection[int]) -> list[int]:
     """`start`, and then the columns in the order they are added. Those in `first` come before any other."""
     order = list(start)
-    blocks = goal.root.refine(order) if order else goal.root
+    blocks = state.undecided(goal, order) if order else goal.root
     pending = sorted(set(first).difference(order))
-    free = np.zeros(columns.max(initial=-1) + 1, bool)
-    free[columns] = True
-    free[[column for column in (*order, *pending) if column < len(free)]] = False
+    free = np.zeros(len(state.catalog.names), bool)
+    free[state.varying_columns()] = True
+    free[[*order, *pending]] = False
     while not goal.met(blocks):
         progress.report(f"Choosing column {len(order) + 1}", 1 - blocks.size / goal.root.size)
         if len(pending) == 1:

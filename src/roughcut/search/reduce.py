@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from roughcut import progress
 from roughcut.engine.blocks import Pair
 from roughcut.engine.goal import Goal
@@ -37,9 +39,23 @@ class Reduction:
     witnesses: Mapping[int, Pair] = field(default_factory=dict)  # Two that merge if it is one step coarser.
 
 
-def find_core(state: State, goal: Goal) -> dict[int, Pair]:
+def find_core(state: State, goal: Goal, pairs: Mapping[int, Pair] | None = None) -> dict[int, Pair]:
+    """`pairs` may prove some columns at once."""
     progress.report("Finding the core")
-    return core_of(goal, goal.root, state.varying_columns())
+    columns = state.varying_columns()
+    # The core lies within every sufficient set, and two that are known often have nothing in common.
+    possible = None
+    for proof in state.proofs.for_goal(goal):
+        if possible != set() and state.undecided(goal, proof.scales).decided:
+            possible = set(proof.scales) if possible is None else possible.intersection(proof.scales)
+    core = still_needed(goal, columns.tolist(), pairs) if pairs and possible != set() else {}
+    if possible is None and not core:
+        halves = columns[: len(columns) // 2], columns[len(columns) // 2 :]
+        for half, other in (halves, halves[::-1]):
+            core |= core_of(goal, state.undecided(goal, other.tolist()), half)
+    elif doubtful := sorted((set(columns.tolist()) if possible is None else possible).difference(core)):
+        core |= core_of(goal, goal.root.refine(np.setdiff1d(columns, doubtful, True)), np.array(doubtful))
+    return core
 
 
 def reduce(
@@ -52,13 +68,13 @@ def reduce(
     best_prefix: Callable[[list[int]], int] | None = None,
     start: Start | None = None,
 ) -> Reduction:
-    core = find_core(state, goal)
+    core = find_core(state, goal, start.needs if start else None)
     enough = goal.tolerating(tolerance)
     core_first = () if goal.method == "vppe" or tolerance else core
     begun = [*keep]
     if start:
         begun += [*start.scales, *(column for column in core_first if column in start.new_columns)]
-    order = forward(enough, state.varying_columns(), list(dict.fromkeys(begun)), core_first)
+    order = forward(state, enough, list(dict.fromkeys(begun)), core_first)
 
     progress.report("Dropping spare columns")
     columns = order[: best_prefix(order)] if best_prefix else order
@@ -92,6 +108,8 @@ def settle(
     scales, witnesses = coarsen(state, enough, columns, *((start.scales, start.witnesses) if start else ()))
     undecided = None if enough is goal else goal.root.refine_through(state.maps(scales.items()))
     exact = undecided is None or undecided.decided
+    if exact:
+        state.proofs.note(goal, scales, state.catalog.heights)
     # Dropping a column at scale 1 is the step that makes it coarser.
     witnesses = {column: pair for column, pair in needs.items() if scales[column] == 1} | witnesses
     return Reduction(

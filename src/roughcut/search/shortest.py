@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -140,7 +140,7 @@ def _as_reduction(
 ) -> reducing.Reduction:
     """Drop the free columns that are spare, and coarsen. No column gets finer than was paid for."""
     columns = list(scales)
-    paid_for = replace(goal, items=goal.items.recode(state.maps(scales.items())))
+    paid_for = goal.recoded(state.maps(scales.items()))
     needs = prune(paid_for, range(len(columns)), [columns.index(column) for column in keep], {})
     proven = {columns[field]: pair for field, pair in needs.items()}
     columns = [column for column in columns if column in proven or column in keep]

@@ -17,6 +17,7 @@ from roughcut.errors import RoughcutError, unknown
 from roughcut.scales.spelling import spell
 from roughcut.system.catalog import Catalog
 from roughcut.system.options import TableOptions, as_names, whole_number
+from roughcut.system.proofs import Proofs
 from roughcut.system.target import Target
 from roughcut.tables.column import Column
 
@@ -34,6 +35,7 @@ class State:
     target_is_column: bool
     twins: Blocks | None = None  # If they are known from the system that this one grew from.
     count_by_binning: Callable[["State"], int] | None = None  # For a table whose values are not in memory.
+    proofs: Proofs = field(default_factory=Proofs)
     _goals: dict[tuple[str, Fraction], Goal] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -63,6 +65,14 @@ class State:
         if (method, beta) not in self._goals:
             self._goals[method, beta] = Goal.of(self.granules, self.target.class_weights, method, beta)
         return self._goals[method, beta]
+
+    def undecided(self, goal: Goal, columns: Iterable[int]) -> Blocks:
+        """`goal.root` split by these columns, without looking again at what has been proved."""
+        scales = self.finest(columns)
+        blocks = self.proofs.root_for(goal, scales).refine(list(scales))
+        if blocks.decided:
+            self.proofs.note(goal, scales, self.catalog.heights)
+        return blocks
 
     def lost_classes(self, goal: Goal) -> list[str]:
         """The classes that win no granule."""
@@ -101,7 +111,8 @@ class State:
         return (self.table.layout[:LABEL, SIZE] > 1).nonzero()[0]
 
     def finest(self, columns: Iterable[int]) -> Scales:
-        return {column: int(self.catalog.heights[column]) for column in columns}
+        columns = list(columns)
+        return dict(zip(columns, self.catalog.heights[columns].tolist(), strict=True))
 
     def scales_of(self, columns: Any) -> Scales:
         """From a user's list of names (at their finest) or mapping of name → scale. None means all."""

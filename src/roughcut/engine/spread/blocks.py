@@ -175,7 +175,7 @@ class SpreadBlocks(Blocks):
         return self.recode([(int(own), np.arange(self.layout[own, record.SIZE])) for own in fields])
 
     def grouped(self, fields: Fields) -> list[Any]:
-        """Tasks that give the whole blocks of a single block under the fields, with equal rows folded first."""
+        """Tasks that give a single block's parts under the fields, each whole, with equal rows folded."""
         fields = list(map(int, fields))
         folded = settled(cluster.each(folding.combine, futures(self.shared), fields))
         nowhere = replace(self._heavy(fields), examples=np.empty((0, self.width), np.int64))

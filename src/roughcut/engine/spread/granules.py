@@ -15,11 +15,12 @@ class SpreadGranules(Granules):
     def __init__(self, table: Blocks) -> None:
         assert isinstance(table, SpreadBlocks)
         self.table = table
+        self._items = {}
         self._fields = range(len(table.layout) + LABEL)
         # The table's labels are its classes, so the granules that are undecided are the mixed ones.
         vars(self)["mixed"] = table.refine(self._fields)
 
-    def labelled(self, labelling: Labelling) -> Blocks:
+    def _folded(self, labelling: Labelling) -> Blocks:
         return self.table if self.mixed.decided else self.table.relabelled(self._fields, labelling)
 
     def look_up(

@@ -88,9 +88,9 @@ def learn_ladders(
 
 
 def _could_be_a_run(own: Long) -> bool:
-    return (
-        own.whole and own.sample is not None and identifiers.could_be_a_run(*own.sample[[0, -1]], own.present)
-    )  # type: ignore[call-arg]
+    if not own.whole or own.sample is None:
+        return False
+    return identifiers.could_be_a_run(own.sample[0], own.sample[-1], own.present)
 
 
 def _reason(source: Any, reader: PartReader, name: str, brief: Brief) -> str | None:

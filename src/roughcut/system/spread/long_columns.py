@@ -216,7 +216,7 @@ def _answer(
             if rank < 0:  # So many of the first values.
                 gaps.update(np.flatnonzero(new)[:-rank].tolist())
             else:
-                gaps.update(int(np.searchsorted(values, values[rank], side)) for side in ("left", "right"))  # type: ignore[call-overload]
+                gaps.update(int(np.searchsorted(values, values[rank], side)) for side in ("left", "right"))
         gaps.update(
             start + gap
             for start, stop, *outside in question.runs

@@ -117,8 +117,8 @@ class FileParts(Parts):
                 coded = all(cell.isdecimal() for cell in words)  # Such as 007.
                 if many and not coded and name not in self._options.categorical:
                     raise RoughcutError(
-                        f"The column {name!r} holds numbers or dates in some parts and text, such as {words[0]!r}, in "
-                        f"others. Use {option('missing')}, {option('categorical')} or {option('ignore')}."
+                        f"The column {name!r} holds numbers or dates in some parts; in others, text like "
+                        f"{words[0]!r}. Use {option('missing')} or {option('categorical')}."
                     )
                 types[name] = "text"
         return types
@@ -164,14 +164,8 @@ def _files_of(pattern: str) -> list[str]:
     files = [str(own.resolve()) for own in found if own.is_file()]
     if not files:
         raise RoughcutError(f"{pattern}: There is no such file or folder, or it is empty.")
-    if keyed := [
-        own
-        for own in found
-        if any("=" in part for part in own.relative_to(path if path.is_dir() else own.parent).parts[:-1])
-    ]:
-        raise RoughcutError(
-            f"{keyed[0].parent} holds a column in its name. Read such a folder with dask.dataframe, in Python."
-        )
+    if path.is_dir() and (keyed := [own for own in found if "=" in str(own.parent.relative_to(path))]):
+        raise RoughcutError(f"{keyed[0].parent} has a column in its name. Read it with Dask, in Python.")
     return sorted(files, key=dask.utils.natural_sort_key)
 
 

@@ -1,0 +1,34 @@
+"""`--scheduler`: a Dask client for the length of one command."""
+
+import logging
+import os
+from contextlib import ExitStack
+from importlib.util import find_spec
+
+from roughcut import progress
+from roughcut.errors import RoughcutError
+
+_SECONDS_TO_CONNECT = 5
+
+# Closed when the command ends, however it ends.
+opened = ExitStack()
+
+
+def connect(scheduler: str, threads: int | None = None) -> None:
+    if not (find_spec("distributed") and find_spec("pandas") and find_spec("pyarrow")):
+        raise RoughcutError('--scheduler needs Dask. Install roughcut[dask]; in a clone: pip install ".[dask]"')
+    from distributed import Client, LocalCluster
+
+    progress.report("Starting Dask")
+    if scheduler == "local":
+        workers = {"n_workers": threads or os.cpu_count(), "threads_per_worker": 1, "silence_logs": logging.ERROR}
+        # Even with no dashboard a scheduler serves status pages, by default on a port that may be taken.
+        private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+        scheduler = opened.enter_context(LocalCluster(**workers, **private))
+    try:
+        client = opened.enter_context(Client(scheduler, timeout=_SECONDS_TO_CONNECT))
+    except (OSError, ValueError, TypeError) as error:
+        raise RoughcutError(f"No Dask scheduler answers at {scheduler!r}: {error}") from None
+    if not client.nthreads():
+        progress.report("Waiting for a worker")
+        client.wait_for_workers(1)
