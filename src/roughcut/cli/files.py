@@ -67,14 +67,15 @@ def show(content: RenderableType) -> None:
 def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:
     if saving.save == "-":
         raise RoughcutError("--save takes the name of a file. For standard output, use --json.")
-    if saving.report == "-":
-        raise RoughcutError("--report takes the name of a file.")
     if saving.max_rules is not None:
         whole_number("--max-rules", saving.max_rules, 1)
     check_output(saving.save, *inputs)
     check_output(saving.report, *inputs)
     if saving.save and saving.report and _resolved(saving.save) == _resolved(saving.report):
         raise RoughcutError("--save and --report name the same file. Choose another name for one.")
+    # This also keeps a report off the model that `update` reads, which --save alone may replace.
+    if saving.report is not None and not saving.report.lower().endswith((".html", ".htm")):
+        raise RoughcutError(f"--report takes the name of a file that ends in .html, not {saving.report!r}.")
 
 
 def _resolved(path: str) -> Path:

@@ -1,7 +1,7 @@
 """Find the rules that rows meet, 64 rules at a time.
 
-A word has one bit for each of 64 rules, and each slot has the word of the rules that allow it. Where rules
-are many, a few columns first send a row to a *shelf* that holds only the rules which it can still meet.
+Each slot has a row of words with one bit for each rule that allows it. Where rules are many, a few columns
+first send a row to a *shelf*, whose words hold only the rules that it can still meet.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ from roughcut.engine.rule_cells import Slots
 from roughcut.parallel import inlined, kernel, run, spans, unsigned
 
 _MOST_WORDS = 1 << 20  # In the shelves, and in the work of filling them: they should stay in the cache.
-_ROWS_A_TASK = 1 << 14
+_ROWS_A_TASK = 1 << 13
+_LONG_ROW = 8  # From this many words on, vector instructions pay for their set-up.
 
 # De Bruijn's way to the position of a single bit.
 _MULTIPLIER = 0x03F79D71B4CB0A89
@@ -23,31 +24,26 @@ class Matcher:
     """Rows are given as one array of codes for each column. The last rule must have no condition."""
 
     def __init__(self, slots: Slots, rules: Sequence[np.ndarray]) -> None:
-        words = np.zeros((-(-len(rules) // 64), len(slots.columns)), np.int64)
+        width = -(-len(rules) // 64)
+        words, passing = np.zeros((len(slots.columns), width), np.int64), np.zeros(len(slots.sizes))
         ends = np.cumsum([len(rule) for rule in rules])
-        passing = np.zeros(len(slots.sizes))
         _set_bits(np.concatenate(rules), ends, slots.columns, words, passing)
-        strides, shelves, kept = np.zeros(len(slots.sizes), np.int64), 1, float(len(rules))
-        alive = np.full((1, len(words)), -1, np.int64)
         passing /= len(rules) * (slots.sizes + 1)
+        strides, alive = np.zeros(len(slots.sizes), np.int64), np.full((1, width), -1, np.int64)
+        lengths = np.array([len(rules)])
         for column in np.argsort(passing, kind="stable").tolist():
             start, size = slots.starts[column] - 1, slots.sizes[column] + 1
-            filled = shelves * size * (kept * passing[column] / 64 + 1) * len(slots.columns)
-            if kept > 64 and max(filled, shelves * size * len(words)) <= _MOST_WORDS:
-                alive = (words[:, start : start + size].T[:, np.newaxis] & alive).reshape(-1, len(words))
-                strides[column], shelves = shelves, shelves * size
-                kept = float(np.bitwise_count(alive.view(np.uint64)).sum()) / shelves
-        firsts, numbers = np.array([0, len(words)]), np.arange(64 * len(words))
-        if shelves > 1:
-            lengths = np.bitwise_count(alive.view(np.uint64)).sum(axis=1, dtype=np.int64)
-            firsts = np.append(0, (-(-lengths // 64)).cumsum())
-            shelved, numbers = (
-                np.zeros((firsts[-1], words.shape[1]), np.int64),
-                np.zeros(64 * firsts[-1], int),
-            )
-            _shelve(words, np.ascontiguousarray(alive), firsts, shelved, numbers)
-            words = shelved
-        self._tables = slots.starts, strides, firsts, words, numbers
+            filled = (lengths.mean() * passing[column] / 64 + 1) * len(words)
+            if lengths.mean() > 64 and len(alive) * size * max(filled, width) <= _MOST_WORDS:
+                strides[column] = len(alive)
+                alive = (words[start : start + size, np.newaxis] & alive).reshape(-1, width)
+                lengths = np.bitwise_count(alive.view(np.uint64)).sum(axis=1, dtype=np.int64)
+        firsts = np.append(0, (-(-lengths // 64)).cumsum())  # The words a slot has in all earlier shelves.
+        shelves, numbers = words.ravel(), np.arange(64 * firsts[-1])
+        if len(alive) > 1:
+            shelves = np.zeros(firsts[-1] * len(words), np.int64)
+            _shelve(np.ascontiguousarray(words.T), alive, firsts, shelves, numbers)
+        self._tables = slots.starts, strides, firsts, shelves, numbers
 
     def first(self, codes: Sequence[np.ndarray], rows: int) -> np.ndarray:
         """The first rule that each row meets."""
@@ -87,60 +83,71 @@ def _set_bits(
     allowed: np.ndarray, ends: np.ndarray, columns: np.ndarray, words: np.ndarray, passing: np.ndarray
 ) -> None:
     """Also count, for each column, the pairs of a rule and a slot that it allows."""
-    free, start = np.zeros((len(words), len(passing)), np.int64), 0
+    free, start = np.zeros((len(passing), words.shape[1]), np.int64), 0
     free_rules = np.full(len(passing), len(ends))
     for rule in range(len(ends)):
         word, bit = rule >> 6, 1 << (rule & 63)
         for column in range(len(passing)):
-            free[word, column] |= bit
+            free[column, word] |= bit
         for slot in allowed[start : ends[rule]]:
-            words[word, slot] |= bit
+            words[slot, word] |= bit
             passing[columns[slot]] += 1
-            free_rules[columns[slot]] -= (free[word, columns[slot]] & bit) != 0
-            free[word, columns[slot]] &= ~bit
+            free_rules[columns[slot]] -= (free[columns[slot], word] & bit) != 0
+            free[columns[slot], word] &= ~bit
         start = ends[rule]
     for slot in range(len(columns)):
         passing[columns[slot]] += free_rules[columns[slot]]
-    for word in range(len(words)):
-        for slot in range(len(columns)):
-            words[word, slot] |= free[word, columns[slot]]
+        for word in range(words.shape[1]):
+            words[slot, word] |= free[columns[slot], word]
 
 
 @kernel
 def _shelve(
-    words: np.ndarray, alive: np.ndarray, firsts: np.ndarray, shelved: np.ndarray, numbers: np.ndarray
+    by_word: np.ndarray, alive: np.ndarray, firsts: np.ndarray, shelves: np.ndarray, numbers: np.ndarray
 ) -> None:
+    slot_count = by_word.shape[1]
     for shelf in range(len(alive)):
-        place = 64 * firsts[shelf]
-        for word in range(len(words)):
+        first, width, place = firsts[shelf], firsts[shelf + 1] - firsts[shelf], 0
+        for word in range(len(by_word)):
             left = alive[shelf, word]
             while left:
-                bit = _lowest_bit(left)
-                source, target = words[word], shelved[place >> 6]
-                for slot in range(len(source)):
-                    target[slot] |= (source[slot] >> bit & 1) << (place & 63)
-                numbers[place] = 64 * word + bit
+                bit, target = _lowest_bit(left), first * slot_count + (place >> 6)
+                for slot in range(slot_count):
+                    shelves[unsigned(target + slot * width)] |= (by_word[word, slot] >> bit & 1) << (
+                        place & 63
+                    )
+                numbers[64 * first + place] = 64 * word + bit
                 place, left = place + 1, left & (left - 1)
 
 
 @inlined
 def _to_slots(codes: np.ndarray, starts: np.ndarray, strides: np.ndarray) -> np.ndarray:
     """Turn codes into slots where they lie, and return each row's shelf."""
-    shelves = np.zeros(codes.shape[1], np.int64)
+    shelf_of = np.zeros(codes.shape[1], np.int32)
     for column in range(len(codes)):
-        own, start, stride = codes[column], starts[column], strides[column]
+        own, start, stride = codes[column], np.int32(starts[column]), np.int32(strides[column])
         for row in range(len(own)):
-            shelves[row] += (own[row] + 1) * stride
+            shelf_of[row] += (own[row] + 1) * stride
             own[row] += start
-    return shelves
+    return shelf_of
 
 
 @inlined
-def _met(cells: np.ndarray, row: int, words: np.ndarray, word: int) -> int:
-    met = -1
-    for column in range(len(cells)):
-        met &= words[unsigned(word), unsigned(cells[column, row])]
-    return met
+def _meet(cells: np.ndarray, row: int, shelves: np.ndarray, offset: int, width: int, met: np.ndarray) -> None:
+    """The words of the rules that a row meets, on the shelf at this offset."""
+    if width < _LONG_ROW:
+        for word in range(width):
+            bits = -1
+            for column in range(len(cells)):
+                bits &= shelves[unsigned(offset + word + cells[column, row] * width)]
+            met[word] = bits
+    else:
+        for word in range(width):
+            met[word] = -1
+        for column in range(len(cells)):
+            start = unsigned(offset + cells[column, row] * width)
+            for word in range(width):
+                met[word] &= shelves[start + unsigned(word)]
 
 
 @kernel
@@ -149,16 +156,18 @@ def _first(
     starts: np.ndarray,
     strides: np.ndarray,
     firsts: np.ndarray,
-    words: np.ndarray,
+    shelves: np.ndarray,
     numbers: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    shelves = _to_slots(codes, starts, strides)
+    shelf_of, slot_count = _to_slots(codes, starts, strides), len(shelves) // firsts[-1]
+    met = np.empty(firsts[-1], np.int64)
     for row in range(len(out)):
-        for word in range(firsts[shelves[row]], firsts[shelves[row] + 1]):
-            met = _met(codes, row, words, word)
-            if met:
-                out[row] = numbers[64 * word + _lowest_bit(met)]
+        first, stop = firsts[unsigned(shelf_of[row])], firsts[unsigned(shelf_of[row] + 1)]
+        _meet(codes, row, shelves, first * slot_count, stop - first, met)
+        for word in range(stop - first):
+            if met[word]:
+                out[row] = numbers[unsigned(64 * (first + word) + _lowest_bit(met[word]))]
                 break
 
 
@@ -168,18 +177,21 @@ def _tally(
     starts: np.ndarray,
     strides: np.ndarray,
     firsts: np.ndarray,
-    words: np.ndarray,
+    shelves: np.ndarray,
     numbers: np.ndarray,
     classes: np.ndarray,
     weights: np.ndarray,
     answers: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    shelves = _to_slots(codes, starts, strides)
+    shelf_of, slot_count = _to_slots(codes, starts, strides), len(shelves) // firsts[-1]
+    met = np.empty(firsts[-1], np.int64)
     for row in range(len(classes)):
-        for word in range(firsts[shelves[row]], firsts[shelves[row] + 1]):
-            met = _met(codes, row, words, word)
-            while met:
-                rule = numbers[64 * word + _lowest_bit(met)]
+        first, stop = firsts[shelf_of[row]], firsts[shelf_of[row] + 1]
+        _meet(codes, row, shelves, first * slot_count, stop - first, met)
+        for word in range(stop - first):
+            bits = met[word]
+            while bits:
+                rule = numbers[64 * (first + word) + _lowest_bit(bits)]
                 out[rule, np.int64(answers[rule] == classes[row])] += weights[row]
-                met &= met - 1
+                bits &= bits - 1

@@ -50,9 +50,8 @@ class Tree:
     def draft(self, slots: Slots, node: int) -> np.ndarray:
         """The narrowest conditions, on the columns that lead to a node, that all its entries meet."""
         out = np.empty(len(slots.columns), np.int64)
-        return out[
-            : _draft(self.cells, self.nodes, node, slots.starts, slots.sizes, slots.ordered, out)
-        ].copy()
+        count = _draft(self.cells, self.nodes, node, slots.starts, slots.sizes, slots.ordered, out)
+        return np.sort(out[:count])
 
 
 @kernel
@@ -78,14 +77,14 @@ def _draft(
         lowest, highest = missing, -1
         for entry in range(nodes[node, START], nodes[node, STOP]):
             slot = cells[entry, column]
-            seen[slot] = True
-            if slot != missing:
+            if ordered[column] and slot != missing:
                 lowest, highest = min(lowest, slot), max(highest, slot)
+            elif not seen[slot]:
+                seen[slot], out[count] = True, slot
+                count += 1
         for slot in range(lowest, highest + 1):
             out[count] = slot
-            count += seen[slot] or ordered[column]
-        out[count] = missing
-        count += seen[missing]
+            count += 1
     return count
 
 

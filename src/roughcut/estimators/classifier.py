@@ -1,5 +1,6 @@
 """A result's rules as a scikit-learn classifier."""
 
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -8,35 +9,73 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
+from roughcut.api.inputs import options_used, state_of
 from roughcut.api.reducing import reduce
-from roughcut.api.selecting import select
+from roughcut.api.selecting import class_factors, select, weights_by_label
 from roughcut.errors import RoughcutError, unknown
 from roughcut.estimators.base import TableEstimator
 from roughcut.parallel import using_threads
-from roughcut.results.result import MAX_RULES
+from roughcut.results.building import result_of
+from roughcut.results.result import MAX_RULES, Result
 from roughcut.results.rules.predicting import fired
 from roughcut.scales.spelling import find_values
+from roughcut.search.rules.choosing import rule_columns
+from roughcut.search.selection.select import Selection
+from roughcut.search.selection.standing import standing
+from roughcut.system.options import whole_number
 from roughcut.tables.column import plain_value
+from roughcut.tables.sources import library_of
 
-_SEARCHES: dict[str, Any] = {"select": select, "reduce": reduce}
-_OWN_OPTIONS = {"select": ("max_columns", "class_weight"), "reduce": ("method", "beta", "tolerance")}
+Task = Literal["rules", "select", "reduce"]
+
+
+def _by_rules(
+    data: Any,
+    target: Any,
+    sample_weight: Any,
+    threads: int,
+    class_weight: Any,
+    max_rules: int,
+    **options: Any,
+) -> Result:
+    """A result like that of `select`, whose columns and scales are the ones that its rules need."""
+    with using_threads(threads):
+        state, keep = state_of(data, target, options, sample_weight)
+        factors = class_factors(state.target, class_weight)
+        if isinstance(class_weight, Mapping):
+            class_weight = weights_by_label(state.target, factors)
+        scales = rule_columns(state, keep, factors, max_rules)
+        found, steps = standing(state, Selection(scales, list(scales), {}))
+        used = options_used(state, keep, class_weight=class_weight, max_rules=max_rules)
+        return result_of(state, found, "select", "predictive", used, lambda: steps)
+
+
+# Each task's search, and the options that not every task takes.
+_TASKS: dict[str, tuple[Callable[..., Result], set[str]]] = {
+    "rules": (_by_rules, {"class_weight"}),
+    "select": (select, {"class_weight", "max_columns"}),
+    "reduce": (reduce, {"method", "beta", "tolerance"}),
+}
 
 
 class RuleClassifier(ClassifierMixin, TableEstimator):
     """A short list of readable rules, of which the first that a row meets decides it.
 
-    With `task="select"` the rules are smoothed, to predict new rows; it takes `max_columns` and
-    `class_weight`. With `task="reduce"` they repeat the training rows; it takes `method`, `beta` and
-    `tolerance`. The other options are those of both functions, and `n_jobs` is the number of threads (None is
-    one, -1 is all). After `fit`, `result_` is the full result, with `rules()`, `to_sql()` and `to_html()`.
+    - `task="rules"`: smoothed rules, to predict new rows, which choose their own columns and scales.
+    - `task="select"`: smoothed rules on the columns of `roughcut.select`, which also takes `max_columns`.
+    - `task="reduce"`: rules that repeat the training rows, on the columns of `roughcut.reduce`. It takes
+      `method`, `beta` and `tolerance`, and no `class_weight`.
+
+    The other options are those of both functions, and `n_jobs` is the number of threads (None is one, -1 is
+    all). After `fit`, `result_` is the full result, with `rules()`, `to_sql()` and `to_html()`.
     """
 
-    task: Literal["select", "reduce"]
+    task: Task
     max_rules: int
 
     def __init__(
         self,
-        task: Literal["select", "reduce"] = "select",
+        task: Task = "rules",
         *,
         max_rules: int = MAX_RULES,
         max_columns: int | None = None,
@@ -58,19 +97,25 @@ class RuleClassifier(ClassifierMixin, TableEstimator):
         self._store(locals())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        if not isinstance(self.task, str) or self.task not in _SEARCHES:
-            raise unknown("task", self.task, _SEARCHES)
-        [other] = _SEARCHES.keys() - {self.task}
-        if misplaced := [name for name in _OWN_OPTIONS[other] if getattr(self, name) is not None]:
-            raise RoughcutError(f"{misplaced[0]} is an option of task={other!r}, not of task={self.task!r}.")
-        options = self._options("task", "max_rules", *_OWN_OPTIONS[other])
+        if not isinstance(self.task, str) or self.task not in _TASKS:
+            raise unknown("task", self.task, _TASKS)
+        search, own = _TASKS[self.task]
+        foreign = sorted({name for _, names in _TASKS.values() for name in names} - own)
+        if misplaced := [name for name in foreign if getattr(self, name) is not None]:
+            takers = " or ".join(
+                f"task={task!r}" for task, (_, names) in _TASKS.items() if misplaced[0] in names
+            )
+            raise RoughcutError(f"{misplaced[0]} is an option of {takers}, not of task={self.task!r}.")
+        options = self._options("task", "max_rules", *foreign)
+        if search is _by_rules:
+            options["max_rules"] = whole_number("max_rules", self.max_rules, 1)
         if y is not None:
             labels = column_or_1d(np.asarray(y), warn=True)
             assert_all_finite(labels, input_name="y")
             check_classification_targets(labels)
             classes = np.unique(labels)
-            y = y if np.ndim(y) == 1 and hasattr(y, "name") else labels  # A series lends the target its name.
-        self._fit_result(_SEARCHES[self.task], X, y, sample_weight, **options)
+            y = y if library_of(y) and hasattr(y, "name") else labels  # A series lends the target its name.
+        self._fit_result(search, X, y, sample_weight, **options)
         with using_threads(effective_n_jobs(self.n_jobs)):
             known = self.result_.limit_rules(self.max_rules).rule_set.class_array.tolist()
         self.classes_ = classes

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from roughcut.errors import RoughcutError, RoughcutWarning, unknown
-from roughcut.parallel import run, task_count, using_threads
+from roughcut.parallel import run, spans, task_count, using_threads
 from roughcut.results.result import Output, Result
-from roughcut.scales.ladders import codes_at
+from roughcut.scales.ladders import CutLadder, Ladder, codes_at
 from roughcut.scales.spelling import UNSEEN, spell, unique_labels
 from roughcut.system.building import open_table
-from roughcut.tables.sources import Source, by_position
+from roughcut.tables.column import Column
+from roughcut.tables.sources import ArraySource, Source, by_position
 
 OUTPUTS = ("labels", "codes", "values")
+
+_TILE = 1 << 19  # Bytes that stay in the cache.
 
 
 def file_options(result: Result) -> dict[str, Any]:
@@ -33,12 +36,32 @@ def open_for(result: Result, data: Any) -> Source:
     return source
 
 
+def _by_column(source: Source, names: list[str]) -> Source:
+    """An array that lies by row would be read whole for each column, so take them all in one pass."""
+    array = source.native
+    if not (isinstance(array, np.ndarray) and array.flags.c_contiguous and array.size > _TILE and names[1:]):
+        return source
+    columns = np.empty((len(names), source.rows), array.dtype)
+    for start, stop in spans(source.rows, min(array.nbytes // _TILE, source.rows >> 10)):
+        for column, name in zip(columns, names, strict=True):
+            column[start:stop] = array[start:stop, source.positions[name]]
+    return ArraySource(columns.T, names)
+
+
+def _encoded(column: Column, name: str, ladder: Ladder, scale: int) -> np.ndarray:
+    if isinstance(ladder, CutLadder):  # Compare with this scale's cuts alone.
+        cuts = [cut for cut, depth in zip(ladder.cuts, ladder.depths, strict=True) if depth <= scale]
+        return CutLadder(ladder.kind, cuts, [1] * len(cuts), ladder.missing).encode(column, name)
+    return codes_at(ladder, ladder.encode(column, name), scale)
+
+
 def kept_codes(result: Result, source: Source) -> dict[str, np.ndarray]:
     """Each kept column's codes at its scale. Categories never seen before are reported, and get -1."""
+    source = _by_column(source, result.columns)
 
     def encode(name: str) -> tuple[np.ndarray, str | None]:
         column, ladder = source.column(source.position(name)), result.ladders[name]
-        codes, warning = codes_at(ladder, ladder.encode(column, name), result.scales[name].scale), None
+        codes, warning = _encoded(column, name, ladder, result.scales[name].scale), None
         if len(codes) and codes.min() < 0:
             rows = np.flatnonzero(codes < 0)
             values = column.take(rows).distinct()[0]

@@ -2,30 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from roughcut.results import wording
 from roughcut.results.report.portrait import REST, Bin, Portrait
 from roughcut.results.result import Result
 from roughcut.results.rules.listing import rows_in_words
-from roughcut.scales.ladders import used_labels
+from roughcut.scales.ladders import CutLadder, used_labels
+from roughcut.scales.spelling import spell
 
 _ALL_LISTED, _MOST_LISTED = 17, 12  # Lines for the chosen scale's bins: all of a few, or the largest of many.
 _MOST_SCALES = 8
-_ACROSS_WIDE, _ACROSS_NARROW = 120, 38  # The characters that a strip has room for.
+_ACROSS_WIDE, _ACROSS_NARROW = 112, 34  # The characters that a strip has room for.
 
 
 @dataclass(frozen=True)
 class Mix:
     label: str
+    caption: str  # What stands under it in a strip: its label or, if `ticked`, the cut at which it starts.
+    ticked: bool
     rows: str
     width: float  # Percent of all rows.
-    shares: list[tuple[int, float]]  # Colour, and percent of the bin.
+    shares: list[tuple[int, float]]
     leader: str
     hint: str
 
     def fits(self, narrow: bool = False) -> bool:
-        """Whether a strip has room for the label, or for enough of a long one."""
-        return self.width / 100 * (_ACROSS_NARROW if narrow else _ACROSS_WIDE) >= min(len(self.label) + 1, 16)
+        """Whether a strip has room for the caption, or for enough of a long one."""
+        room = self.width / 100 * (_ACROSS_NARROW if narrow else _ACROSS_WIDE)
+        return bool(self.caption) and room >= min(len(self.caption) + 1, 20 if self.ticked else 12)
 
 
 @dataclass(frozen=True)
@@ -54,25 +59,40 @@ class LadderView:
     proof: Proof | None
 
 
-def mix_of(label: str, rows: Sequence[float], total: float, colours: list[str]) -> Mix:
-    size = sum(rows)
-    shares = [(colour, 100 * own / size) for colour, own in enumerate(rows) if own]
-    words = {colour: f"{wording.share_in_words(share / 100)} {colours[colour]}" for colour, share in shares}
-    leader = max(shares, key=lambda pair: pair[1])[0]
-    hint = f"{label}: {wording.counted(size, 'row')}; {', '.join(words.values())}"
-    return Mix(label, rows_in_words(size), 100 * size / total, shares, words[leader], hint)
+def shares_of(rows: Sequence[float]) -> list[tuple[int, float]]:
+    """Each colour that has rows, with its percent of them."""
+    return [(colour, 100 * own / sum(rows)) for colour, own in enumerate(rows) if own]
+
+
+def _mixes(result: Result, name: str, scale: int, bins: list[Bin], colours: list[str]) -> list[Mix]:
+    ladder, classes, total = result.ladders[name], list(result.classes), sum(result.classes.values())
+    labels, cuts = ladder.labels(scale), ladder.cuts_at(scale) if isinstance(ladder, CutLadder) else []
+    mixes = []
+    for own in bins:
+        label, size = "all others" if own.code == REST else labels[own.code], sum(own.rows)
+        shares = shares_of(own.rows)
+        words = ", ".join(
+            f"{wording.share_in_words(share / 100)} {colours[colour]}" for colour, share in shares
+        )
+        ticked = bool(cuts) and 0 <= own.code <= len(cuts)
+        mixes.append(
+            Mix(
+                label=label,
+                caption=label if not ticked else spell(cuts[own.code - 1]) if own.code else "",
+                ticked=ticked,
+                rows=rows_in_words(size),
+                width=100 * size / total,
+                shares=shares,
+                leader=f"{wording.share_in_words(own.leading / size)} {classes[own.leader]}",
+                hint=f"{label}: {wording.counted(size, 'row')}; {words}",
+            )
+        )
+    return mixes
 
 
 def ladder_view(result: Result, name: str, portrait: Portrait, colours: list[str]) -> LadderView:
-    ladder, chosen, total = result.ladders[name], result.scales[name].scale, sum(result.classes.values())
-
-    def mixes(scale: int, bins: list[Bin]) -> list[Mix]:
-        labels = ladder.labels(scale)
-        return [
-            mix_of("all others" if own.code == REST else labels[own.code], own.rows, total, colours)
-            for own in bins
-        ]
-
+    ladder, chosen = result.ladders[name], result.scales[name].scale
+    mixes = partial(_mixes, result, name, colours=colours)
     nearest = sorted(range(1, ladder.height + 1), key=lambda scale: abs(scale - chosen))[:_MOST_SCALES]
     strips = []
     for scale in sorted(nearest):

@@ -1,5 +1,6 @@
 """The report: plain facts, poured into templates that escape every one of them."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -7,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from roughcut.results import wording
-from roughcut.results.report.ladder_view import ladder_view, mix_of
+from roughcut.results.report.ladder_view import ladder_view, shares_of
 from roughcut.results.report.portrait import MOST_COLOURS, class_groups
 from roughcut.results.result import Result
 from roughcut.results.rules import listing
@@ -39,6 +40,7 @@ def _templates() -> Environment:
     templates.filters.update(
         score=wording.score_in_words, share=wording.share_in_words, counted=wording.counted
     )
+    templates.filters["around_commands"] = re.compile("`(roughcut [a-z]+)`").split
     return templates
 
 
@@ -93,7 +95,7 @@ def as_html(result: Result) -> str:
             colours=list(zip(colours, map(listing.rows_in_words, totals), strict=True)),
             colour_of=colour_of,
             has_rest=len(labels) > MOST_COLOURS,
-            everyone=mix_of("all", totals, sum(totals), colours),
+            everyone=shares_of(totals),
             ladders=[
                 ladder_view(result, *pair, colours)
                 for pair in zip(result.columns, result.portraits, strict=False)

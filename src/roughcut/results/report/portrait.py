@@ -1,5 +1,7 @@
 """What the report draws for a kept column, as a model file holds it. Its size is bounded."""
 
+from math import inf
+
 from msgspec import Struct
 
 from roughcut.results.result import Result
@@ -13,6 +15,8 @@ REST = -1  # In place of a code: all the bins that are not drawn by themselves.
 class Bin(Struct, frozen=True, array_like=True):
     code: int
     rows: list[Count]  # For each of `class_groups`.
+    leader: int  # The commonest class, which may have no colour of its own…
+    leading: Count  # …and its rows.
 
 
 class Witness(Struct, frozen=True):
@@ -47,12 +51,11 @@ class Portraits(Struct, frozen=True):
         for name, portrait in zip(names, self.portraits, strict=True):
             ladder = result.ladders[name]
             fits = len(portrait.scales) == ladder.height and all(
-                REST <= own.code < len(ladder.labels(scale))
-                and len(own.rows) == colours
-                and sum(own.rows) > 0
+                _fits(own, len(ladder.labels(scale)), colours, len(result.classes))
                 for scale, bins in enumerate(portrait.scales, 1)
                 for own in bins
             )
+            fits &= all(portrait.scales)
             fits &= len(portrait.witnesses) == len(result.witnesses.get(name, ())) and all(
                 0 <= row.label < len(result.classes)
                 and len(row.codes) == len(sizes)
@@ -61,3 +64,8 @@ class Portraits(Struct, frozen=True):
             )
             if not fits:
                 raise ValueError(f"the portrait of {name!r} does not fit its ladder")
+
+
+def _fits(own: Bin, codes: int, colours: int, classes: int) -> bool:
+    known = REST <= own.code < codes and 0 <= own.leader < classes
+    return known and len(own.rows) == colours and 0 < own.leading <= sum(own.rows) < inf

@@ -35,31 +35,34 @@ def witness_rows(result: Result, positions: list[int]) -> list[Witness]:
 
 
 def portray(result: Result) -> list[Portrait]:
-    colours, groups = np.zeros(len(result.classes), np.int64), class_groups(result)
-    for colour, classes in enumerate(groups):
-        colours[classes] = colour
     portraits = []
     with using_threads(None):
         for name in result.columns[:MOST_COLUMNS]:
-            counts, ladder, scales = finest_counts(result, name), result.ladders[name], []
-            for scale in range(1, ladder.height + 1):
-                table = np.zeros((len(ladder.labels(scale)), len(groups)), np.int64)
-                codes = ladder.parents(scale)[counts.codes[:, 0]]
-                np.add.at(table, (codes, colours[counts.classes]), counts.weights)
-                scales.append(_bins(table, vars(result)["state"]))
+            counts, ladder = finest_counts(result, name), result.ladders[name]
+            scales = [
+                _bins(result, ladder.parents(scale)[counts.codes[:, 0]], counts)
+                for scale in range(1, ladder.height + 1)
+            ]
             portraits.append(Portrait(scales, witness_rows(result, result.witnesses.get(name, []))))
     return portraits
 
 
-def _bins(table: np.ndarray, state: State) -> list[Bin]:
-    totals = table.sum(axis=1)
+def _bins(result: Result, codes: np.ndarray, counts: BlockCounts) -> list[Bin]:
+    """`codes` are the entries' at one scale."""
+    totals, as_rows = np.bincount(codes, counts.weights), vars(result)["state"].target.as_rows
     used = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
-    own = len(used) if len(used) <= MOST_BINS else MOST_BINS - 1
-    mixes = {code: table[code] for code in sorted(used[:own].tolist())}
-    if own < len(used):
-        mixes[REST] = table[used[own:]].sum(axis=0)
+    drawn = sorted(used[: MOST_BINS - (len(used) > MOST_BINS)].tolist())
+    places = np.full(len(totals), len(drawn))
+    places[drawn] = np.arange(len(drawn))
+    table = np.zeros((len(drawn) + 1, len(result.classes)), np.int64)
+    np.add.at(table, (places[codes], counts.classes), counts.weights)
+    groups = class_groups(result)
     return [
-        Bin(code, [state.target.as_rows(weight) for weight in mix.tolist()]) for code, mix in mixes.items()
+        Bin(
+            code, [as_rows(int(mix[own].sum())) for own in groups], int(mix.argmax()), as_rows(int(mix.max()))
+        )
+        for code, mix in zip([*drawn, REST], table, strict=True)
+        if mix.any()
     ]
 
 

@@ -24,7 +24,7 @@ def build_rules(result: Result) -> RuleSet:
     progress.report("Finding rules")
     target, slots = vars(result)["state"].target, slots_of(result)
     with using_threads(None):
-        assembler = Assembler(slots, block_counts(result), _class_factors(result, target) / target.unit)
+        assembler = Assembler(slots, block_counts(result), _class_factors(result, target), target.unit)
         found = assembler.rules(result.task != "select", result.options.max_rules)
     columns, starts = slots.columns.tolist(), slots.starts.tolist()
 
@@ -50,12 +50,8 @@ def build_rules(result: Result) -> RuleSet:
 
 
 def _class_factors(result: Result, target: Target) -> np.ndarray:
-    """What a row of each class counts for under `class_weight`, with the table's total unchanged."""
+    """What a row of each class counts for, by the `class_weight` that the result holds."""
     given, totals = result.options.class_weight, target.class_weights
-    if given is None:
-        return np.ones(len(totals))
     if isinstance(given, dict):
-        factors = np.array([given.get(label, 1.0) for label in result.classes]).clip(1e-9)
-    else:
-        factors = 1 / totals.clip(1)
-    return factors * (totals.sum() / (factors @ totals))
+        return np.array([given.get(label, 1.0) for label in result.classes])
+    return np.ones(len(totals)) if given is None else totals.mean() / totals.clip(1)

@@ -6,17 +6,8 @@ from typing import Any
 from roughcut.results.wording import listed
 from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder
 from roughcut.scales.spelling import MISSING, spell
+from roughcut.search.rules.choosing import is_ordered
 from roughcut.tables.column import Value
-
-
-def is_ordered(ladder: Ladder, scale: int) -> bool:
-    """Whether its codes have an order, with missing values by themselves after it."""
-    if isinstance(ladder, CutLadder):
-        return True
-    level = ladder.groupings[scale - 1]
-    return (
-        ladder.ordered and 0 < level.codes[-1] == len(level.labels) - 1 and level.codes == sorted(level.codes)
-    )
 
 
 def _runs(codes: list[int]) -> list[tuple[int, int]]:
@@ -78,7 +69,10 @@ class Conditions:
         )
 
     def _set_in_words(self, codes: list[int], missing: bool, most: int | None) -> str:
-        words = [word for code in codes for word in self._group_in_words(code)] + [MISSING] * missing
+        words = [word for code in codes for word in self._group_in_words(code)]
+        if not self._ordered and self.ladder.kind == "text":
+            words.sort(key=lambda word: word.strip('"'))
+        words += [MISSING] * missing
         if len(words) == 1 == len(self._members[codes[0]]):
             return f"{self.name} = {words[0]}"
         return f"{self.name} in {{{listed(words, most or len(words))}}}"

@@ -81,7 +81,8 @@ def coverage_in_words(result: Result) -> str:
 def rules_summary(result: Result) -> str:
     """How many rules there are, what they cover, and what becomes of other rows."""
     rules, count = result.rule_set.rules, len(main_rules(result))
-    commonest = f"the commonest class, {list(result.classes)[rules[-1].then]!r}"
+    which = "heaviest" if isinstance(result.options.class_weight, dict) else "commonest"
+    commonest = f"the {which} class, {list(result.classes)[rules[-1].then]!r}"
     if not count:
         return f"There are no rules: every row gets {commonest}."
     fallbacks = len(rules) - count - 1
@@ -91,8 +92,9 @@ def rules_summary(result: Result) -> str:
 
 
 RULES_LEGEND = (
-    "Support is the rows that meet a rule's conditions, and confidence the share of them that have its class. "
-    "A rule decides those that meet no earlier rule. These rows also chose the rules, so new rows may do worse."
+    "Support is the rows that meet a rule's conditions, and confidence the share of them that have its "
+    "class. A rule decides those that meet no earlier rule. These rows also chose the rules, so new rows may "
+    "do worse."
 )
 
 

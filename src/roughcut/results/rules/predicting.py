@@ -9,17 +9,15 @@ from roughcut.engine.rule_matching import Matcher
 from roughcut.parallel import using_threads
 from roughcut.results.applying import kept_codes, open_for
 from roughcut.results.result import Result
-from roughcut.results.rules.conditions import is_ordered
 from roughcut.results.rules.listing import RuleWords
+from roughcut.search.rules.choosing import slots_at
 from roughcut.tables.sources import Coded
 
 _MOST_VALUES = 20  # In one condition of a sentence that is repeated for every row.
 
 
 def slots_of(result: Result) -> Slots:
-    scaled = [(result.ladders[name], result.scales[name].scale) for name in result.columns]
-    sizes = np.array([len(ladder.labels(scale)) for ladder, scale in scaled], np.int64)
-    return Slots(sizes, np.array([is_ordered(*pair) for pair in scaled], bool))
+    return slots_at([(result.ladders[name], result.scales[name].scale) for name in result.columns])
 
 
 def _matcher(result: Result) -> Matcher:

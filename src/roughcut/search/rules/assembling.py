@@ -28,13 +28,16 @@ class Counted:
 
 
 class Assembler:
-    """`rows` is what a unit of weight counts for in each class."""
+    """`factors` is what a row of each class counts for, and `unit` the weight of one row."""
 
-    def __init__(self, slots: Slots, counts: BlockCounts, rows: np.ndarray) -> None:
+    def __init__(self, slots: Slots, counts: BlockCounts, factors: np.ndarray, unit: float) -> None:
         self._slots, self._counts, self._columns = slots, counts, list(counts.codes.T)
-        self._rows = counts.weights * rows[counts.classes]
-        totals = np.bincount(counts.classes, counts.weights, len(rows))
-        self.priors = totals / totals.sum()
+        totals = np.bincount(counts.classes, counts.weights, len(factors))
+        factors = factors * (totals.sum() / (factors @ totals))  # Prices are in rows, so their total stays.
+        self._rows = counts.weights * (factors / unit)[counts.classes]
+        # Where the factors make classes equal, the one with more rows stays a little ahead.
+        weighted = totals * (factors + 1e-9 * (factors != 1))
+        self.priors = weighted / weighted.sum()
         self._commonest = int(self.priors.argmax())
 
     def rules(self, faithful: bool, most: int) -> list[Counted]:
@@ -43,7 +46,8 @@ class Assembler:
         else:
             rules = self._smoothed("smoothed", max(most, _FEWEST_SOUGHT), most)
         matcher = Matcher(self._slots, [rule.conditions for rule in rules])
-        tallies = self._tally(matcher, [rule.answer for rule in rules])
+        answers = np.array([rule.answer for rule in rules])
+        tallies = matcher.tally(self._columns, self._counts.classes, self._counts.weights, answers)
         first = matcher.first(self._columns, len(self._rows))
         decided = np.bincount(first, self._counts.weights, len(rules)).astype(np.int64).tolist()
         for rule, (wrong, right), decides, mix in zip(
@@ -56,11 +60,10 @@ class Assembler:
 
     def _faithful(self, most: int) -> list[Counted]:
         found = faithful_rules(self._slots, self._counts, max(most, _FEWEST_SOUGHT)) if self._columns else []
-        matcher = Matcher(self._slots, [*(rule.conditions for rule in found), NO_CONDITION])
-        support = self._tally(matcher, [*(rule.answer for rule in found), 0]).sum(axis=1)[:-1]
-        best = [found[place] for place in np.argsort(-support, kind="stable")[:most].tolist()]
-        best.sort(key=lambda rule: not rule.certain)
-        return [Counted(own, "certain" if certain else "likely", answer, {}) for own, answer, certain in best]
+        best = sorted(found[:most], key=lambda rule: not rule.certain)
+        return [
+            Counted(own.conditions, "certain" if own.certain else "likely", own.answer, {}) for own in best
+        ]
 
     def _smoothed(self, kind: Kind, sought: int, most: int) -> list[Counted]:
         """It ends with the rule that has no condition."""
@@ -84,9 +87,6 @@ class Assembler:
     def _leader(self, mix: dict[int, float]) -> int:
         """The likeliest class, after one row in the table's proportions is added."""
         return max(sorted({*mix, self._commonest}), key=lambda own: mix.get(own, 0.0) + self.priors[own])
-
-    def _tally(self, matcher: Matcher, answers: list[int]) -> np.ndarray:
-        return matcher.tally(self._columns, self._counts.classes, self._counts.weights, np.array(answers))
 
     def _mixes(self, first: np.ndarray, rule_count: int) -> list[dict[int, float]]:
         keys, places = np.unique(first * len(self.priors) + self._counts.classes, return_inverse=True)

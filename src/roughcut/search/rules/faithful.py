@@ -13,7 +13,7 @@ from roughcut.engine.rule_cells import BlockCounts, Slots
 from roughcut.engine.rule_editing import Editor
 from roughcut.engine.rule_tree import LABEL, RIGHT, START, STOP, WEIGHT, Tree
 
-MOST_WORK = 1_500_000_000  # Cells looked at. After that, the smaller leaves become rules as they are.
+MOST_WORK = 800_000_000  # Cells looked at. After that, the smaller leaves become rules as they are.
 
 # What a rule earns for a row that it is the first to cover, against 1 for any other. A condition costs less.
 _FRESH, _FORBIDDEN, _PRICE = 64.0, -1e30, 0.25
@@ -23,10 +23,11 @@ class Found(NamedTuple):
     conditions: np.ndarray
     answer: int
     certain: bool
+    support: int
 
 
 def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Found]:
-    """Rules for all blocks if about `most` are enough, and else for the largest groups of them."""
+    """Rules for all blocks if about `most` are enough, and else for the largest groups; best supported first."""
     firsts = np.flatnonzero(np.diff(counts.blocks, prepend=-1))
     by_block = ClassCounts(np.append(firsts, len(counts.blocks)), counts.classes, counts.weights, firsts)
     leaders = counts.classes[by_block.leaders]
@@ -54,15 +55,15 @@ def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Found]:
                 own, among = (label, labels) if certain else (label // 2, leaders)
                 conditions = editor.improved(conditions, own, among, stakes, _PRICE, 0.0)
                 covered = editor.matches(conditions)
-                covered = covered[labels[covered] == label]
+            support, covered = int(weights[covered].sum()), covered[labels[covered] == label]
             covering[covered] += 1
             stakes[covered, 1] = weights[covered]
-            rules.append((Found(conditions, label // 2, certain), covered.astype(np.int32)))
+            rules.append((Found(conditions, label // 2, certain, support), covered.astype(np.int32)))
         if len(rules) == 2 * most:
             break
 
     needed = []
-    for rule, covered in sorted(rules, key=lambda pair: weights[pair[1]].sum()):
+    for rule, covered in sorted(rules, key=lambda pair: pair[0].support):
         if covering[covered].min() > 1:
             covering[covered] -= 1
         else:

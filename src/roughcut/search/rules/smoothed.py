@@ -13,16 +13,14 @@ from roughcut.engine.rule_editing import Editor
 from roughcut.engine.rule_matching import Matcher
 from roughcut.engine.rule_tree import COLUMN, LABEL, PARENT, RIGHT, WEIGHT, Tree
 
-MOST_WORK = 1_000_000_000  # Cells looked at. After that, the list stays as it is.
+MOST_WORK = 600_000_000  # Cells looked at. After that, the list stays as it is.
 NO_CONDITION = np.empty(0, np.int64)
 
-# Prices are in rows that must be put right.
-LEAF_PRICE = 0.5
-RULE_PRICE = 1.0
-CONDITION_PRICE = 0.5
-VALUE_PRICE = 0.25
+# Prices are in rows that must be put right. They were set on the quality benchmark's development tables.
+LEAF_PRICE, RULE_PRICE, CONDITION_PRICE, VALUE_PRICE = 1.0, 2.0, 0.25, 0.25
 CAUTION = 1.0
-ALONE = 0.1  # What each row counts for besides, so that a rule also holds when it is read by itself.
+DOUBT = 3.0  # A rule that also spoils rows must gain this many times their chance variation besides.
+ALONE = 0.1  # What every row that meets a rule counts for, so that the rule also holds when read by itself.
 PASSES = 4
 
 Listed = list[tuple[np.ndarray, int]]
@@ -109,8 +107,9 @@ class _Polisher:
             conditions = editor.improved(conditions, answer, classes, stakes, CONDITION_PRICE, VALUE_PRICE)
             met = editor.matches(conditions)
             taken = met[first[met] >= place]
-            gain = weights[taken] @ ((classes[taken] == answer).astype(float) - right_later[taken])
-            if gain > RULE_PRICE:
+            change = (classes[taken] == answer).astype(np.int64) - right_later[taken]
+            mended, spoilt = weights[taken[change > 0]].sum(), weights[taken[change < 0]].sum()
+            if mended - spoilt > RULE_PRICE + DOUBT * spoilt**0.5:
                 kept.append((conditions, answer))
                 right_later[met] = classes[met] == answer
                 reprice(taken)

@@ -1,0 +1,57 @@
+"""Let smoothed rules choose their own columns, as a tree does.
+
+Rules are learned on all columns. The columns that they name are kept, each at the coarsest scale that can
+still state their conditions, and this is repeated on those until nothing changes.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from roughcut.engine.rule_cells import BlockCounts, Slots
+from roughcut.scales.ladders import CutLadder, Ladder
+from roughcut.search.rules.assembling import Assembler
+from roughcut.system.state import Scales, State
+
+
+def is_ordered(ladder: Ladder, scale: int) -> bool:
+    """Whether its codes have an order, with missing values by themselves after it."""
+    if isinstance(ladder, CutLadder):
+        return True
+    level = ladder.groupings[scale - 1]
+    last = len(level.labels) - 1
+    return ladder.ordered and level.codes[-2] < level.codes[-1] == last and level.codes == sorted(level.codes)
+
+
+def slots_at(scaled: Sequence[tuple[Ladder, int]]) -> Slots:
+    sizes = np.array([len(ladder.labels(scale)) for ladder, scale in scaled], np.int64)
+    return Slots(sizes, np.array([is_ordered(*pair) for pair in scaled], bool))
+
+
+def rule_columns(state: State, keep: list[int], factors: np.ndarray, most: int) -> Scales:
+    """`factors` is what a row of each class counts for, and `most` caps the rules."""
+    scales, ladder = state.finest([*keep, *state.varying_columns().tolist()]), state.catalog.ladder
+    while True:
+        columns, slots = list(scales), slots_at([(ladder(column), scale) for column, scale in scales.items()])
+        counts = BlockCounts.of(state.table, state.maps(scales.items()))
+        rules = Assembler(slots, counts, factors, state.target.unit).rules(False, most)
+        needed, decided = dict.fromkeys(keep, 1), dict.fromkeys(keep, np.inf)
+        for rule in rules:
+            owners = slots.columns[rule.conditions]
+            for place in np.unique(owners).tolist():
+                column, codes = columns[place], rule.conditions[owners == place] - slots.starts[place]
+                needed[column] = max(needed.get(column, 1), _coarsest(ladder(column), scales[column], codes))
+                decided[column] = decided.get(column, 0) + rule.decides
+        if needed == scales:
+            return scales
+        scales = {column: needed[column] for column in sorted(needed, key=lambda column: -decided[column])}
+
+
+def _coarsest(ladder: Ladder, scale: int, codes: np.ndarray) -> int:
+    """The coarsest scale none of whose bins lies partly among these codes of `scale`."""
+    inside = np.isin(ladder.parents(scale), codes)
+    for coarser in range(1, scale):
+        parents = ladder.parents(coarser)
+        if not np.isin(parents[inside], parents[~inside]).any():
+            return coarser
+    return scale
