@@ -7,6 +7,7 @@ Everything may use every core. Each is run once on a small table first, so no co
 
 import argparse
 from collections.abc import Callable
+from itertools import product
 from timeit import repeat
 from typing import Any
 
@@ -25,6 +26,13 @@ CONTENDERS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
 }
 
 
+def graded(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same cells, with a class that rises with a weighted sum of ten of them: every step has a gain."""
+    X, _ = synthetic(rows, columns)
+    total = X[:, :10] @ np.arange(5, 15) + np.random.default_rng(1).normal(0, 5, rows)
+    return X, np.searchsorted(np.quantile(total, [1 / 3, 2 / 3]), total)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="a factor on each table's longer side")
@@ -33,16 +41,16 @@ def main() -> None:
     for contender in CONTENDERS.values():
         contender(*synthetic(2_000, 20))
     print("| table | run | seconds | times as long as select for 10 columns |\n| --- | --- | --- | --- |")
-    for rows, columns in ((int(100_000 * given.scale), 50), (200, int(10_000 * given.scale))):
-        table = synthetic(rows, columns)
+    shapes = (int(100_000 * given.scale), 50), (200, int(10_000 * given.scale))
+    for (rows, columns), kind in product(shapes, (synthetic, graded)):
+        table = kind(rows, columns)
         seconds = {
             name: min(repeat(lambda run=run, table=table: run(*table), number=1, repeat=given.repeats))
             for name, run in CONTENDERS.items()
         }
         for name, own in seconds.items():
-            print(
-                f"| {rows:,} × {columns:,} | {name} | {own:.3f} | {own / seconds['select, 10 columns']:.1f} |"
-            )
+            ratio = own / seconds["select, 10 columns"]
+            print(f"| {rows:,} × {columns:,}, {kind.__name__} | {name} | {own:.3f} | {ratio:.1f} |")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from roughcut import progress
 from roughcut.api.costs import checked_costs
@@ -118,7 +118,7 @@ def on_all_rows(
     data: Any,
     *,
     task: str,
-    classifier: Any,
+    classifier: Any = None,
     best_prefix: bool | None,
     groups: Any,
     time: Any,
@@ -182,7 +182,7 @@ def _state_of_fold(whole: State, source: Source, rows: np.ndarray) -> State:
     left_out = [*whole.options.ignore, *whole.set_aside, *([target.name] if whole.target_is_column else [])]
     others = [name for name in source.names if name != target.name or not whole.target_is_column]
     fixed = {"ignore": left_out, "keep_identifiers": True, "target_bins": None, "target_cuts": None}
-    options = TableOptions(**asdict(whole.options.restricted(others)) | fixed)
+    options = replace(whole.options.restricted(others), **fixed)
     labels = np.array(unique_labels([spell(value) for value in target.classes]), object)
     weights = target.weights[rows] / target.unit if target.weighted else None
     return encode_table(source.take(rows), labels[target.codes[rows]], options, weights)

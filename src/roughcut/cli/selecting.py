@@ -61,40 +61,30 @@ def evaluate(
     folds: Annotated[int | None, option("N", "The number of folds [default: 5].")] = None,
     groups: Annotated[str | None, option("COL", "Keep rows that agree on this column in one fold.")] = None,
     time: Annotated[str | None, option("COL", "Train on earlier rows, and test on later ones.")] = None,
-    classifier: Annotated[
-        str | None, option("NAME", "The judge: forest (the default), knn, tree, svm or bayes.")
-    ] = None,
     best_prefix: Annotated[
         bool | None,
-        flag(
-            "--best-prefix/--no-best-prefix", "Whether it also chooses reduce's prefix [default: if named]."
-        ),
+        flag("--best-prefix/--no-best-prefix", "Whether the judge also chooses reduce's prefix."),
     ] = None,
     choosing: Choosing,
     measure: Measure,
-    tolerance: Relaxing.__annotations__["tolerance"] = None,  # type: ignore[valid-type]
-    prune: Relaxing.__annotations__["prune"] = None,  # type: ignore[valid-type]
-    scoring: Relaxing.__annotations__["scoring"] = None,  # type: ignore[valid-type]
+    relaxing: Relaxing,
     saving: Saving,
     encoding: Encoding,
     reading: Reading,
 ) -> None:
     """Measure what the cut costs, on rows that took no part in choosing the columns.
 
+    --classifier is the judge (default: forest). With --task reduce, a named one also chooses the prefix.
     With --save or --report, the search runs once more on all rows, and its result carries the evaluation.
     """
+    if relaxing.cv is not None:
+        raise RoughcutError("evaluate takes its number of folds as --folds, not --cv.")
     from roughcut.cli import files
     from roughcut.cli.running import watched
     from roughcut.results.text import rendered_evaluation
 
-    asked = choosing.keywords() | measure.keywords() | Relaxing(tolerance, prune, scoring=scoring).keywords()
-    asked |= {
-        "task": task,
-        "classifier": classifier,
-        "best_prefix": best_prefix,
-        "groups": groups,
-        "time": time,
-    }
+    asked = choosing.keywords() | measure.keywords() | relaxing.keywords()
+    asked |= {"task": task, "best_prefix": best_prefix, "groups": groups, "time": time}
     fitting = replace(saving, as_json=False)
     made: list[rc.Evaluation] = []
 

@@ -5,7 +5,6 @@ partitioning of the rows. Sums are whole numbers, so no order of rows, threads o
 """
 
 from collections.abc import Mapping
-from fractions import Fraction
 
 import numpy as np
 
@@ -74,12 +73,13 @@ class Tally:
         run(kernels.count_cells, tasks)
         return counts
 
-    def losses(self, estimates: np.ndarray, class_factors: np.ndarray) -> list[Fraction]:
-        """Each class's Brier loss, with every row judged by the mean of its leaves' estimates.
+    def losses(self, estimates: np.ndarray, class_factors: np.ndarray) -> np.ndarray:
+        """Brier losses in units of 1 / PRECISION, by power and class. A row is judged by the mean of its
+        leaves' estimates, times the class factors, raised to the power 1, 2 and 4 and scaled to add up to 1.
 
         `estimates[fern, leaf]` has a share for each class, and then the part of it that a row owes to itself.
         """
         rows = self._leaves, self._classes, self._weights
         pieces = spans(len(self._classes), task_count(self._leaves.size * (2 + self._class_count)))
         parts = run(kernels.add_losses, [(*rows, estimates, class_factors, a, b) for a, b in pieces])
-        return [Fraction(int(total), kernels.PRECISION) for total in np.sum(parts, axis=0)]
+        return np.sum(parts, axis=0)

@@ -6,6 +6,7 @@ from roughcut.engine.records import MASK, SHIFT, WORD
 from roughcut.parallel import kernel, signed, unsigned
 
 PRECISION = 1 << 28  # A row loses at most 2, and the weights add up to less than 2^34.
+POWERS = 3
 _TILE = 1 << 14
 
 
@@ -82,7 +83,7 @@ def add_losses(
     stop: int,
 ) -> np.ndarray:
     class_count = len(class_factors)
-    losses, shares = np.zeros(class_count, np.int64), np.empty((256, class_count + 1), np.float64)
+    losses, shares = np.zeros((POWERS, class_count), np.int64), np.empty((256, class_count + 1), np.float64)
     for tile in range(start, stop, len(shares)):
         length = min(len(shares), stop - tile)
         for fern in range(len(leaves)):
@@ -93,11 +94,15 @@ def add_losses(
         for row in range(length):
             own = classes[unsigned(tile + row)]
             shares[row, own] = max(shares[row, own] - shares[row, class_count], 0.0)
-            total, squares = 1e-30, 0.0
+            firsts = seconds = fourths = eighths = 1e-200  # Sums of the shares' powers.
             for kind in range(class_count):
                 share = shares[row, kind] * class_factors[kind]
-                total += share
-                squares += share * share
-            loss = 1 + (squares / total - 2 * shares[row, own] * class_factors[own]) / total
-            losses[own] += signed(loss * PRECISION + 0.5) * weights[unsigned(tile + row)]
+                square = share * share
+                firsts, seconds = firsts + share, seconds + square
+                fourths, eighths = fourths + square * square, eighths + (square * square) * (square * square)
+            share, sums = shares[row, own] * class_factors[own], (firsts, seconds, fourths, eighths)
+            for power in range(POWERS):
+                loss = 1 + (sums[power + 1] / sums[power] - 2 * share) / sums[power] if firsts > 1e-9 else 2.0
+                losses[power, own] += signed(loss * PRECISION + 0.5) * weights[unsigned(tile + row)]
+                share *= share
     return losses

@@ -1,6 +1,7 @@
 """What the estimators share: scikit-learn's conventions for input, threads and fitted attributes."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ _ANY_CELLS: dict[str, Any] = {"dtype": None, "ensure_all_finite": False, "accept
 
 
 class TableEstimator(BaseEstimator):
-    """An estimator around one search. Its parameters are the search's options, with `n_jobs` for `threads`."""
+    """An estimator around one search. Its parameters are the search's options; `n_jobs` is `threads`."""
 
     n_jobs: int | None
     result_: Result
@@ -38,7 +39,9 @@ class TableEstimator(BaseEstimator):
             y = column_or_1d(np.asarray(y), warn=True)
         if sample_weight is not None and not np.any(np.asarray(sample_weight)):
             raise RoughcutError("sample_weight must have at least one weight that is not zero.")
-        threads = effective_n_jobs(self.n_jobs)
+        if not isinstance(self.n_jobs, Integral | None) or self.n_jobs == 0:
+            raise RoughcutError(f"n_jobs must be None or a whole number other than 0, not {self.n_jobs!r}.")
+        threads, self._fitted_on_array = effective_n_jobs(self.n_jobs), source.is_array
         self.result_ = search(source, y, sample_weight=sample_weight, threads=threads, **options)
 
     def _options(self, *others: str) -> dict[str, Any]:
@@ -49,7 +52,9 @@ class TableEstimator(BaseEstimator):
     def _table(self, X: Any) -> Source:
         """New rows for a fitted estimator. Their columns pair up with the fitted ones by position."""
         check_is_fitted(self, "result_")
-        source = as_source(self._checked(X, reset=False))
+        X = self._checked(X, reset=False)
+        # Such a frame's names would contradict `get_feature_names_out`.
+        source = as_source(np.asarray(X) if self._fitted_on_array and library_of(X) else X)
         source.names = list(self.result_.table_columns)
         return source
 

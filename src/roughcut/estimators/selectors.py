@@ -89,6 +89,10 @@ class ReductSelector(_Selector):
     ) -> None:
         self._store(locals())
 
+    def _options(self, *others: str) -> dict[str, Any]:
+        # A grid search may set these for every classifier that it tries, and for none.
+        return super()._options(*others, *(("cv", "scoring") if self.classifier is None else ()))
+
 
 class PredictiveSelector(_Selector):
     """Keep the few columns that predict unseen rows best: `roughcut.select`.

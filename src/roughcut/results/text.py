@@ -49,7 +49,9 @@ def rendered(result: Result) -> Group:
             words = wording.scale_in_words(result, name), wording.score_in_words(score)
             table.add_row(plain(name, "bold"), *map(plain, (*cells, *words)))
         parts += [table, plain(wording.legend(result), "dim")]
-    evaluation = [Text(), rendered_evaluation(result.evaluation)] if result.evaluation else []
+    evaluation: list[Text | Group] = (
+        [Text(), rendered_evaluation(result.evaluation)] if result.evaluation else []
+    )
     return Group(*parts, Text(), notes_grid(wording.notes(result)), *evaluation)
 
 

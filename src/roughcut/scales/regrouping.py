@@ -20,9 +20,9 @@ def regrouped(ladder: Ladder, levels: Sequence[np.ndarray]) -> tuple[Ladder, np.
         return _recut(ladder, levels)
     old_codes = np.array(ladder.groupings[-1].codes[:-1])
     if ladder.ordered:
-        firsts = np.flatnonzero(np.diff(old_codes)) + 1
-        ranks, codes = _recut(CutLadder("number", firsts.tolist(), [1] * len(firsts), ladder.missing), levels)
-        return ordered_ladder(ladder.values, ranks), codes  # type: ignore[arg-type]
+        firsts: list[int | float] = [*(np.flatnonzero(np.diff(old_codes)) + 1).tolist()]
+        ranks, codes = _recut(CutLadder("number", firsts, [1] * len(firsts), ladder.missing), levels)
+        return ordered_ladder(ladder.values, ranks), codes
     words = [*map(spell, ladder.values), MISSING]
     groupings = [
         _grouping(words, level[old_codes], level[-1] if ladder.missing else None) for level in levels

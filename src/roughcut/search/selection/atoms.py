@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -19,7 +20,7 @@ _RELATED = np.log(100)
 class Atoms:
     of_code: np.ndarray  # The atom of each finest code.
     size: int
-    in_order: int  # How many lie in order: none, all, or all but the last, which is for missing values.
+    ordered: bool  # If so, missing values have the last atom to themselves.
     views: np.ndarray  # Ways to bin the atoms for a test, coarsest first.
     handicap: float = 0.0  # The surprise that the column owes to having been fitted to the classes.
     fitted: int = 0  # How many categories were piled up by their classes…
@@ -27,44 +28,50 @@ class Atoms:
 
 
 def atoms_of(state: State, column: int, size: int, code_counts: Callable[[int], np.ndarray]) -> Atoms:
-    codes = np.arange(size)
+    name, options = state.catalog.names[column], state.options
+    handicap = _CUTS_TRIED if options.scales == "auto" and state.catalog.binned[column] else 0.0
     if size <= 2:
-        return Atoms(codes, size, 0, codes[np.newaxis])
-    ladder = state.catalog.ladder(column)
+        return _halved(size, 0.0)
+    # Spelling out a ladder is slow, and one that halves every bin at every level is known without that.
+    if size == 1 << state.catalog.heights[column] < _MOST_BINS and name not in options.described:
+        return _halved(size, handicap)
+    codes, ladder = np.arange(size), state.catalog.ladder(column)
     ordered = isinstance(ladder, CutLadder) or ladder.ordered
     scales = [ladder.parents(scale)[:size] for scale in range(1, ladder.height + 1)]
     fitting = [scale for scale in scales if scale.max() < (_MOST_BINS if ordered else _MOST_CATEGORIES)]
     if ordered and fitting:
         of_code = fitting[-1]
-        count = int(of_code.max()) + 1
-        learned = state.options.scales == "auto" and state.catalog.binned[column]
-        views = _views(of_code, fitting)
-        return Atoms(of_code, count, count - ladder.missing, views, _CUTS_TRIED if learned else 0.0)
+        return Atoms(of_code, int(of_code.max()) + 1, True, _views(of_code, fitting), handicap)
     if size <= _MOST_CATEGORIES:
-        return Atoms(codes, size, 0, _views(codes, scales))
+        return Atoms(codes, size, False, _views(codes, scales))
 
     counts = code_counts(column)
     if ordered:
-        return _unfitted(_equal_runs(counts.sum(axis=1), ladder.missing), ladder.missing)
+        return _unfitted(_equal_runs(counts.sum(axis=1), ladder.missing), True)
     # The finest scale that says something is piled up. With a hierarchy that may be a coarser one.
     evidence = surprise(*deviances(counts[np.newaxis, np.newaxis], np.array([scales], np.int32)))[0]
     best = scales[int(evidence.argmax())]
     if best.max() >= _MOST_CATEGORIES and evidence.max() > _RELATED:
-        by_value = np.zeros((int(best.max()) + 1, counts.shape[1]), np.int64)
-        np.add.at(by_value, best, counts)
+        by_value = joined(counts, best)
         of_code = _piles(by_value)[best]
         atoms = np.arange(of_code.max() + 1)
-        return Atoms(of_code, len(atoms), 0, atoms[np.newaxis], 0.0, len(by_value), float(evidence.max()))
+        return Atoms(of_code, len(atoms), False, atoms[np.newaxis], 0.0, len(by_value), float(evidence.max()))
     if fitting:
-        return Atoms(fitting[-1], int(fitting[-1].max()) + 1, 0, _views(fitting[-1], fitting))
+        return Atoms(fitting[-1], int(fitting[-1].max()) + 1, False, _views(fitting[-1], fitting))
     ranks = (-counts.sum(axis=1)).argsort(kind="stable").argsort()
-    return _unfitted(ranks.clip(max=_MOST_CATEGORIES - 1), None)
+    return _unfitted(ranks.clip(max=_MOST_CATEGORIES - 1), False)
 
 
-def _unfitted(of_code: np.ndarray, missing: bool | None) -> Atoms:
-    """`missing` is None for atoms that have no order."""
+@cache
+def _halved(size: int, handicap: float) -> Atoms:
+    codes = np.arange(size)
+    scales = [codes >> shift for shift in reversed(range(max(size.bit_length() - 1, 1)))]
+    return Atoms(codes, size, size > 2, _views(codes, scales), handicap)
+
+
+def _unfitted(of_code: np.ndarray, ordered: bool) -> Atoms:
     atoms = np.arange(of_code.max() + 1)
-    return Atoms(of_code, len(atoms), 0 if missing is None else len(atoms) - missing, atoms[np.newaxis])
+    return Atoms(of_code, len(atoms), ordered, atoms[np.newaxis])
 
 
 def _views(of_code: np.ndarray, scales: list[np.ndarray]) -> np.ndarray:
@@ -74,12 +81,19 @@ def _views(of_code: np.ndarray, scales: list[np.ndarray]) -> np.ndarray:
     return views
 
 
-def _equal_runs(rows: np.ndarray, missing: bool = False, count: int = _MOST_CATEGORIES) -> np.ndarray:
+def _equal_runs(rows: np.ndarray, missing: bool) -> np.ndarray:
     """Neighbours joined into runs with about equal rows."""
     middles = rows.cumsum() - rows / 2
-    runs = (middles * count // (rows.sum() + 1)).astype(np.int64)
+    runs = (middles * _MOST_CATEGORIES // (rows.sum() + 1)).astype(np.int64)
     runs[-1] += missing
     return np.unique(runs, return_inverse=True)[1]
+
+
+def joined(counts: np.ndarray, bins: np.ndarray) -> np.ndarray:
+    """Rows by value and class, as rows by bin and class."""
+    by_bin = np.zeros((int(bins.max()) + 1, counts.shape[1]), np.int64)
+    np.add.at(by_bin, bins, counts)
+    return by_bin
 
 
 def class_rates(counts: np.ndarray) -> np.ndarray:

@@ -1,14 +1,15 @@
 """How coarse a chosen column can be, given the other chosen columns."""
 
-import math
 from itertools import combinations, pairwise
 
 import numpy as np
 
 from roughcut.search.selection.chance import deviances
+from roughcut.search.selection.forward import LEAST_GAIN
 
 _SIZES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
-_LEAST_DEVIANCE, _LEAST_SHARE = 6.0, 0.002  # What a bin must add: in itself, and of the table's deviance.
+_SHARE_A_BIN = 0.002  # Of the table's deviance.
+_LUCK_A_CATEGORY = 0.7  # Halving equal categories by their luck gains 2/π for each.
 
 
 def merged_levels(counts: np.ndarray, in_order: int) -> list[np.ndarray]:
@@ -44,18 +45,18 @@ def _entropy(counts: np.ndarray) -> float:
 
 
 def best_level(
-    counts: np.ndarray, levels: list[np.ndarray], contexts: int, classes: np.ndarray, prices: np.ndarray
+    tables: list[np.ndarray], levels: list[np.ndarray], prices: np.ndarray | float = 0.0, grouped: int = 0
 ) -> int:
     """The level whose bins say most beyond chance, after each bin has paid for itself.
 
-    The cells of `counts` are those of several `contexts`, so each row is in that many. `classes` are the rows
-    of each class, and `prices` what each level costs more than the coarsest, where 1 is a usual column.
+    Each table has all rows by cell, atom and class. `prices` are what the levels cost more than the
+    coarsest, where 1 is a usual column. `grouped` categories were put in groups by their classes.
     """
-    seen, by_chance = (
-        part[0] / contexts for part in deviances(counts[np.newaxis], np.array([levels], np.int32))
-    )
+    found = deviances(np.concatenate(tables)[np.newaxis], np.array([levels], np.int32))
+    seen, by_chance = (part[0] / len(tables) for part in found)
+    classes = tables[0].sum(axis=(0, 1))
     whole = 2 * _entropy(classes[np.newaxis])
+    fitting = 2 * np.log1p(classes.sum())  # Schwarz's price for two numbers: a cut and a share.
     bins = np.array([level.max() + 1 for level in levels])
-    toll = max(_LEAST_DEVIANCE, _LEAST_SHARE * whole)
-    values = seen - by_chance - np.sqrt(2 * by_chance) - toll * (bins + math.e * prices)
-    return int(values.argmax())
+    toll = bins * max(fitting, _SHARE_A_BIN * whole, _LUCK_A_CATEGORY * grouped) + prices * LEAST_GAIN * whole
+    return int((seen - by_chance - np.sqrt(2 * by_chance.clip(0)) - toll).argmax())

@@ -1,4 +1,4 @@
-"""One fold of an evaluation: a classifier is trained on some columns, and scored on rows that it has not seen."""
+"""One fold of an evaluation: a classifier is trained on some columns, and scored on unseen rows."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

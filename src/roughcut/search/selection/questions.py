@@ -3,29 +3,30 @@
 import numpy as np
 
 from roughcut.parallel import kernel
-from roughcut.search.selection.atoms import Atoms, class_rates
+from roughcut.search.selection.atoms import class_rates
 
 LEVELS = 5
 
 
-def questions(atoms: Atoms, counts: np.ndarray, ferns: int, random: np.random.RandomState) -> np.ndarray:
+def questions(counts: np.ndarray, in_order: int, ferns: int, random: np.random.RandomState) -> np.ndarray:
     """Each atom's answers, by fern and level. A level cuts every run of atoms that those before it leave.
 
     `counts` are the rows by atom and class. Cuts that tell classes apart are the likelier ones.
     """
-    if atoms.in_order:
-        places = np.tile(np.arange(atoms.size, dtype=np.float64), (ferns, 1))
-        places[:, atoms.in_order :] = random.choice([-1, atoms.size], (ferns, 1))
+    if in_order:
+        places = np.tile(np.arange(len(counts), dtype=np.float64), (ferns, 1))
+        places[:, in_order:] = random.choice([-1, len(counts)], (ferns, 1))
     else:
         places = random.standard_normal((ferns, counts.shape[1])) @ class_rates(counts).T
-        places += random.standard_normal(places.shape) * 0.5 / np.sqrt(counts.sum(axis=1) + 2)
-    answers = np.zeros((ferns, LEVELS, atoms.size), np.uint16)
-    _ask(counts, places.argsort(kind="stable"), random.random_sample(answers.shape), answers, 1, 2)
+        # Noise the size of a share's standard error, so that the order is not fitted to luck.
+        places += random.standard_normal(places.shape) / np.sqrt(4 * counts.sum(axis=1) + 8)
+    answers = np.zeros((ferns, LEVELS, len(counts)), np.uint16)
+    _ask(counts, places.argsort(kind="stable"), random.random_sample(answers.shape), answers)
     return answers
 
 
 @kernel
-def _ask(counts: np.ndarray, orders: np.ndarray, draws: np.ndarray, answers: np.ndarray, power, even) -> None:
+def _ask(counts: np.ndarray, orders: np.ndarray, draws: np.ndarray, answers: np.ndarray) -> None:
     size, class_count = counts.shape
     below, odds = np.zeros((size + 1, class_count + 1)), np.zeros(size + 1)
     cut = np.zeros(size + 1, np.bool_)
@@ -49,7 +50,7 @@ def _ask(counts: np.ndarray, orders: np.ndarray, draws: np.ndarray, answers: np.
                         for kind in range(class_count):
                             share = (below[gap, kind] - below[start, kind]) / lower
                             gain += (share - (below[stop, kind] - below[gap, kind]) / (rows - lower)) ** 2
-                        all_odds += (lower * (rows - lower) / rows * (gain + even / rows)) ** power
+                        all_odds += lower * (rows - lower) / rows * (gain + 2 / rows)
                     odds[gap] = all_odds
                 if all_odds:
                     gap = start + 1

@@ -12,7 +12,6 @@ from roughcut.system.state import State
 
 MOST_CLASSES = 64
 _COUNTS_A_BATCH = 1 << 21
-ONE_CELL = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Sample:
     def __init__(self, state: State, class_factors: np.ndarray) -> None:
         weights = state.target.class_weights
         groups = _class_groups(len(weights))
+        self._catalog = state.catalog
         self.tally = Tally(state.table, groups)
         self.class_weights = np.bincount(groups, weights)
         self.class_factors = np.bincount(groups, weights * class_factors) / self.class_weights.clip(1)
@@ -47,6 +47,11 @@ class Sample:
             self.views[column, : len(own.views)] = 0
             self.views[column, : len(own.views), : own.size] = own.views
 
+    def in_order(self, column: int) -> int:
+        """How many of a column's atoms lie in order: none, all, or all but the one for missing values."""
+        own = self.atoms[column]
+        return own.size - self._catalog.ladder(column).missing if own.ordered else 0
+
     def as_rows(self, weights: np.ndarray) -> np.ndarray:
         return weights if self.unit == 1 else np.rint(weights / self.unit).astype(np.int64)
 
@@ -54,20 +59,22 @@ class Sample:
         """Rows by finest code and class."""
         return self.as_rows(self.tally.code_counts(column))
 
-    def counts(self, context: Context, columns: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Batches of the columns, each with its rows by column, cell, atom and class."""
+    def weights(self, context: Context, columns: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Batches of the columns, each with its weights by column, cell, atom and class."""
         each = (
             (int(context.cells.max()) + 1) * int(self.sizes[columns].max(initial=1)) * len(self.class_weights)
         )
         step = max(_COUNTS_A_BATCH // each, 1)
         for start in range(0, len(columns), step):
             batch = columns[start : start + step]
-            counts = self.tally.cell_counts(context.fern, context.cells, batch, int(self.sizes[batch].max()))
-            yield batch, self.as_rows(counts)
+            yield (
+                batch,
+                self.tally.cell_counts(context.fern, context.cells, batch, int(self.sizes[batch].max())),
+            )
 
     def column_counts(self, context: Context, column: int) -> np.ndarray:
         """Rows by cell, atom and class."""
-        return next(self.counts(context, np.array([column])))[1][0]
+        return self.as_rows(next(self.weights(context, np.array([column])))[1][0])
 
 
 def _class_groups(count: int) -> np.ndarray:

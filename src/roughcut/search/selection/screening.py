@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
 from roughcut import progress
 from roughcut.search.selection.chance import deviances, surprise
+from roughcut.search.selection.crossing import bundles, crossed
 from roughcut.search.selection.ferns import Ferns
 from roughcut.search.selection.sample import Context
 
 # The chance that noise gets through: as the first column, at each later step, and as a pair.
-_FIRST_RISK, _LATER_RISK, _PAIR_RISK = 0.03, 0.05, 0.02
-_MOST_CONTEXTS, _CELLS_A_STEP = 4, 1 << 21
+_FIRST_RISK, _LATER_RISK, _PAIR_RISK = 0.02, 0.05, 0.01
+_MOST_CONTEXTS, _CELLS_A_STEP, _MIXING = 4, 1 << 21, 4
 
-MOST_PAIRS, PAIR_CELLS = 1 << 18, 1 << 28
-_PAIR_BINS = 5
+_MOST_PAIRS, _PAIR_CELLS, _FEWEST_ANCHORS = 1 << 18, 1 << 28, 4
+_PAIR_BINS, _PAIR_VIEWS = 5, 2
 
 
 class Screen:
@@ -41,11 +43,14 @@ class Screen:
             promises[columns] = self.alone[columns]
             return promises
         count = int(np.clip(_CELLS_A_STEP // (self.sample.rows * len(columns)), 1, _MOST_CONTEXTS))
-        contexts = self.ferns.contexts(chosen, count, int(self.sample.sizes[columns].max()))
+        contexts = self.ferns.contexts(chosen, count, int(self.sample.sizes[columns].max()), _MIXING)
         promises[columns] = np.mean([self._surprises(context, columns) for context in contexts], axis=0)
         self._strongest = np.where(self._piled, self.alone, np.maximum(self._strongest, promises))
         self._admit(self._strongest, _LATER_RISK)
         return promises
+
+    def is_striking(self, promise: float) -> bool:
+        return promise > math.log(len(self.columns) / _PAIR_RISK)
 
     def pairs(self) -> list[tuple[int, int]]:
         """The pairs that beat chance by what they say only together, the best first."""
@@ -53,14 +58,14 @@ class Screen:
             self._pairs = self._find_pairs()
         return self._pairs
 
-    def _surprises(self, context: Context, columns: np.ndarray, views: int | None = None) -> np.ndarray:
-        parts = [
-            surprise(*deviances(counts, self.sample.views[batch, :views, : counts.shape[2]].copy())).max(
-                axis=1
-            )
-            for batch, counts in self.sample.counts(context, columns)
-        ]
-        return np.concatenate([np.empty(0), *parts]) - self._view_handicaps[columns]
+    def _surprises(self, context: Context, columns: np.ndarray) -> np.ndarray:
+        batches = self.sample.weights(context, columns)
+        parts = [self._best_view(batch, self.sample.as_rows(weights)) for batch, weights in batches]
+        return np.concatenate([np.empty(0), *parts])
+
+    def _best_view(self, columns: np.ndarray, counts: np.ndarray, most: int | None = None) -> np.ndarray:
+        views = np.ascontiguousarray(self.sample.views[columns, :most, : counts.shape[2]])
+        return surprise(*deviances(counts, views)).max(axis=1) - self._view_handicaps[columns]
 
     def _admit(self, surprises: np.ndarray, risk: float) -> None:
         """Benjamini and Hochberg's rule: the more columns are related, the less the next has to show."""
@@ -72,18 +77,25 @@ class Screen:
     def _find_pairs(self) -> list[tuple[int, int]]:
         columns = self.columns[~self._piled[self.columns]]
         columns = columns[(-self.alone[columns]).argsort(kind="stable")]
-        budget = max(min(MOST_PAIRS, PAIR_CELLS // self.sample.rows), 4 * len(columns))
-        tried, found = 0, []
-        for at, anchor in enumerate(columns[:-1].tolist()):
-            partners = columns[at + 1 :]
-            if tried + len(partners) > budget:
-                break
-            progress.report("Looking at pairs of columns", tried / min(budget, math.comb(len(columns), 2)))
-            tried += len(partners)
-            views = self.sample.atoms[anchor].views
-            bins = views[max(int((views.max(axis=1) < _PAIR_BINS).sum()) - 1, 0)]
-            together = self._surprises(self.ferns.split_by(anchor, bins), partners, 2)
-            gains = together - self.alone[partners].clip(0)
-            found += [(-gains[best], anchor, int(partners[best])) for best in (-gains).argsort()[:4]]
-        needed = math.log(max(tried, 1) / _PAIR_RISK)
-        return [(anchor, partner) for loss, anchor, partner in sorted(found) if -loss > needed]
+        budget = max(min(_MOST_PAIRS, _PAIR_CELLS // self.sample.rows), _FEWEST_ANCHORS * len(columns))
+        # Each anchor is paired with every column after it, the strongest anchors first.
+        totals = np.arange(len(columns) - 1, 0, -1).cumsum()
+        anchors = {
+            column: self._coarse_bins(column) for column in columns[: (totals <= budget).sum()].tolist()
+        }
+        places = np.empty(len(self.alone), np.int64)
+        places[columns] = np.arange(len(columns))
+        needed = math.log(totals[len(anchors) - 1] / _PAIR_RISK) if anchors else 0
+        found: list[tuple[float, int, int]] = []
+        for bundle in bundles(self.ferns, anchors):
+            first = places[next(iter(bundle))]
+            progress.report("Looking at pairs of columns", first / len(anchors))
+            for anchor, partners, counts in crossed(self.ferns, bundle, columns[first + 1 :]):
+                gains = self._best_view(partners, counts, _PAIR_VIEWS) - self.alone[partners].clip(0)
+                passed = (gains > needed) & (places[partners] > places[anchor])
+                found += zip((-gains[passed]).tolist(), repeat(anchor), partners[passed].tolist())
+        return [(anchor, partner) for _, anchor, partner in sorted(found)]
+
+    def _coarse_bins(self, column: int) -> np.ndarray:
+        views = self.sample.atoms[column].views
+        return views[max(int((views.max(axis=1) < _PAIR_BINS).sum()) - 1, 0)]

@@ -14,7 +14,7 @@ from roughcut.search.selection.grouping import best_level, merged_levels
 from roughcut.search.selection.sample import Sample
 from roughcut.system.state import Scales, State
 
-_CONTEXTS = 4
+_CONTEXTS, _MIXING = 4, 16
 _CHEAPEST = 0.1  # Of the mean cost. A free column must still gain something.
 
 Regrouped = dict[int, tuple[Ladder, np.ndarray]]
@@ -42,44 +42,59 @@ def select(
     """`cost(column, scale)` prices the table's own scales. Columns in `fixed` stay on the table's ladders."""
     progress.report("Counting")
     ferns = Ferns(Sample(state, class_factors))
-    heights = state.catalog.heights.tolist()
-    costs = [
-        np.array([cost(column, scale + 1) if cost else 1.0 for scale in range(height)])
-        for column, height in enumerate(heights)
-    ]
-    usual = np.mean([own.mean() for own in costs]) if costs else 0
-    prices = [own / usual if usual else own + 1 for own in costs]
-    search = Forward(ferns, keep, np.array([own.mean() for own in prices]).clip(_CHEAPEST))
+    prices = _prices(state, cost) if cost else None
+    by_column = np.array([own.mean() for own in prices]) if prices else np.ones(len(state.catalog.names))
+    search = Forward(ferns, keep, by_column.clip(_CHEAPEST))
     search.grow(most, exactly)
 
     progress.report("Coarsening")
-    scales: Scales = {}
+    scales: Scales = dict.fromkeys(search.chosen, 1)
     ladders: Regrouped = {}
-    for column in search.chosen:
+    # The last goes first, and each sees the others as coarse as they are by then. Otherwise two columns
+    # would each leave to the other what both can tell.
+    for column in reversed(search.chosen):
+        ladder, atoms = state.catalog.ladder(column), ferns.sample.atoms[column]
         others = [other for other in search.chosen if other != column]
-        scales[column], own = _scale(
-            state, ferns, column, others, prices[column] if column in fixed else None
-        )
-        if own:
-            ladders[column] = own
+        if column in fixed:
+            extra = prices[column] - prices[column][0] if prices else 0.0
+            scales[column] = _scale_on(ladder, ferns, column, others, extra)
+        elif ladder.size > 2:
+            levels, scales[column] = _new_levels(ferns, column, others)
+            ladders[column] = regrouped(ladder, [level[atoms.of_code] for level in levels])
     return Selection(scales, search.order, ladders)
 
 
-def _scale(
-    state: State, ferns: Ferns, column: int, others: list[int], prices: np.ndarray | None
-) -> tuple[int, tuple[Ladder, np.ndarray] | None]:
-    """A column's scale: on the table's ladder if that has `prices`, else on a new ladder, which is returned."""
-    sample, ladder = ferns.sample, state.catalog.ladder(column)
-    atoms, classes = sample.atoms[column], sample.class_weights / sample.unit
-    if atoms.size <= 2 and len(atoms.of_code) <= 2:
-        return 1, None
-    contexts = ferns.contexts(others, _CONTEXTS, atoms.size, 16)
-    counts = np.concatenate([sample.column_counts(context, column) for context in contexts])
-    if prices is None:
-        levels = merged_levels(counts, atoms.in_order)
-        best = best_level(counts, levels, len(contexts), classes, np.zeros(len(levels)))
-        return best + 1, regrouped(ladder, [level[atoms.of_code] for level in levels])
+def _prices(state: State, cost: Callable[[int, int], float]) -> list[np.ndarray]:
+    """The cost of each column's scales, where 1 is usual."""
+    costs = [
+        np.array([cost(column, scale + 1) for scale in range(height)])
+        for column, height in enumerate(state.catalog.heights.tolist())
+    ]
+    usual = sum(own.mean() for own in costs) / max(len(costs), 1)
+    return [own / usual if usual else own + 1 for own in costs]
+
+
+def _counts_given(ferns: Ferns, column: int, others: list[int]) -> list[np.ndarray]:
+    contexts = ferns.contexts(others, _CONTEXTS, ferns.sample.atoms[column].size, _MIXING)
+    return [ferns.sample.column_counts(context, column) for context in contexts]
+
+
+def _new_levels(ferns: Ferns, column: int, others: list[int]) -> tuple[list[np.ndarray], int]:
+    """A ladder of the column's atoms that suits the other columns, and the best scale on it."""
+    tables = _counts_given(ferns, column, others)
+    levels = merged_levels(np.concatenate(tables), ferns.sample.in_order(column))
+    atoms = ferns.sample.atoms[column]
+    best = best_level(tables, levels, grouped=0 if atoms.ordered else atoms.fitted or atoms.size)
+    ferns.coarsen(column, levels[best])
+    return levels, best + 1
+
+
+def _scale_on(ladder: Ladder, ferns: Ferns, column: int, others: list[int], extra: np.ndarray | float) -> int:
+    """The best scale on a ladder that is given."""
+    atoms = ferns.sample.atoms[column]
     levels = [ladder.parents(scale + 1)[: len(atoms.of_code)] for scale in range(ladder.height)]
     if atoms.size < len(atoms.of_code):  # Its atoms cannot spell every scale, so it is judged alone.
-        counts, contexts = sample.code_counts(column)[np.newaxis], contexts[:1]
-    return best_level(counts, levels, len(contexts), classes, prices - prices[0]) + 1, None
+        return best_level([ferns.sample.code_counts(column)[np.newaxis]], levels, extra) + 1
+    best = best_level(_counts_given(ferns, column, others), levels, extra)
+    ferns.coarsen(column, levels[best])
+    return best + 1

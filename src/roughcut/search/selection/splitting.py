@@ -45,7 +45,7 @@ def splits_of(state: State, cv: Any, groups: Column | None, time: Column | None)
         return "with no group in two", _by_group(classes, members, count)
     keys = list(state.table.records[:, 1:].T)
     if state.granules.twins.size:  # Rows that binning has made equal are put in order by their values.
-        keys[:0] = [state.original(column).data for column in np.flatnonzero(state.catalog.binned)]
+        keys[:0] = [state.original(column).data for column in np.flatnonzero(state.catalog.binned).tolist()]
     return "stratified", list(stratified_folds(classes, keys, count))
 
 
