@@ -7,9 +7,10 @@ condition, changing it, or adding one. An index of the slots in each range of en
 import numpy as np
 
 from roughcut.engine.rule_cells import Slots
-from roughcut.parallel import inlined, kernel, unsigned
+from roughcut.parallel import inlined, kernel, signed, unsigned
 
-_CHUNK = 16  # The entries under one leaf of the index.
+_CHUNK = 64  # The entries under one leaf of the index.
+_SKETCH = 4  # The words in which an entry has a bit for each of its slots, for a first test of all at once.
 _LEAST_GAIN = 1e-4  # Far above rounding, and below any price.
 _MOST_EDITS = 16  # For each column, in case enormous weights make rounding look like a gain.
 
@@ -21,8 +22,10 @@ class Editor:
         self.work = 0
         self._slots, self._cells = slots, cells
         leaves = 1 << ((len(cells) - 1) // _CHUNK).bit_length()
-        self._index = np.zeros((2 * leaves, cells.shape[1]), np.int64)
-        _summarise(cells, self._index)
+        index = np.zeros((2 * leaves, cells.shape[1]), np.int64)
+        sketches = np.zeros((_SKETCH, leaves * _CHUNK), np.int64)
+        _summarise(cells, index, sketches)
+        self._entries = cells, index, sketches, slots.starts, slots.sizes
         self._found = np.empty((len(cells), 2), np.int64)
 
     def _allowed(self, rule: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -32,8 +35,7 @@ class Editor:
 
     def matches(self, rule: np.ndarray) -> np.ndarray:
         """The entries that meet all the conditions."""
-        layout = self._slots.starts, self._slots.sizes
-        count, work = _near(self._cells, self._index, *layout, *self._allowed(rule), 0, self._found)
+        count, work = _near(*self._entries, *self._allowed(rule), 0, self._found)
         self.work += work
         return self._found[:count, 0].copy()
 
@@ -48,7 +50,7 @@ class Editor:
         slots = self._slots
         layout, (allowed, asked) = (slots.starts, slots.sizes), self._allowed(rule)
         for _ in range(_MOST_EDITS * len(asked)):
-            count, work = _near(self._cells, self._index, *layout, allowed, asked, 1, self._found)
+            count, work = _near(*self._entries, allowed, asked, 1, self._found)
             worth = np.zeros(len(allowed))
             self.work += work + _add_up(self._cells, self._found[:count], label, labels, stakes, worth)
             if not _edit(worth, *layout, slots.ordered, allowed, asked, float(price), float(extra)):
@@ -57,12 +59,13 @@ class Editor:
 
 
 @kernel
-def _summarise(cells: np.ndarray, index: np.ndarray) -> None:
+def _summarise(cells: np.ndarray, index: np.ndarray, sketches: np.ndarray) -> None:
     """A heap of ranges, each with one bit for each slot in it. Slots that share a bit only cost time."""
     leaves = len(index) // 2
     for entry in range(len(cells)):
         for column in range(cells.shape[1]):
             index[leaves + entry // _CHUNK, column] |= 1 << (cells[entry, column] & 63)
+            sketches[(cells[entry, column] >> 6) % _SKETCH, entry] |= 1 << (cells[entry, column] & 63)
     for node in range(leaves - 1, 0, -1):
         for column in range(cells.shape[1]):
             index[node, column] = index[2 * node, column] | index[2 * node + 1, column]
@@ -72,6 +75,7 @@ def _summarise(cells: np.ndarray, index: np.ndarray) -> None:
 def _near(
     cells: np.ndarray,
     index: np.ndarray,
+    sketches: np.ndarray,
     starts: np.ndarray,
     sizes: np.ndarray,
     allowed: np.ndarray,
@@ -81,36 +85,54 @@ def _near(
 ) -> tuple[int, int]:
     """List the entries that fail at most `slack` conditions, each with the column that it fails or -1."""
     columns, masks, used = np.zeros(len(sizes), np.uint64), np.zeros(len(sizes), np.int64), 0
+    failing, failures = np.full(_SKETCH, -1, np.int64), np.zeros(_CHUNK, np.int64)
     for column in range(len(sizes)):
+        for slot in range(starts[column] - 1, starts[column] + sizes[column]):
+            masks[used] |= signed(allowed[slot]) << (slot & 63)
+            failing[(slot >> 6) % _SKETCH] &= ~(signed(allowed[slot] or not asked[column]) << (slot & 63))
         if asked[column]:
             columns[used] = column
-            for slot in range(starts[column], starts[column] + sizes[column]):
-                masks[used] |= np.int64(allowed[slot]) << (slot & 63)
             used += 1
-    leaves, node, count, visits = len(index) // 2, 1, 0, 0
+    leaves, node, count, work = len(index) // 2, 1, 0, 4 * len(allowed)
     while node:
-        failed = 0
+        failed, first = 0, (node - leaves) * _CHUNK
         for place in range(used):
             failed += (index[unsigned(node), columns[place]] & masks[place]) == 0
-        visits += 1
+        work += used + 2
         if failed <= slack and node < leaves:
             node *= 2
             continue
         if failed <= slack:
-            visits += _CHUNK
-            for entry in range((node - leaves) * _CHUNK, min((node - leaves + 1) * _CHUNK, len(cells))):
+            _sketched_failures(sketches, unsigned(first), failing, failures)
+            work += 2 * _CHUNK
+            for entry in range(first, min(first + _CHUNK, len(cells))):
+                if failures[unsigned(entry - first)] > slack:
+                    continue
                 failed, which = 0, -1
                 for place in range(used):
-                    fails = np.int64(not allowed[unsigned(cells[unsigned(entry), columns[place]])])
+                    fails = signed(not allowed[unsigned(cells[unsigned(entry), columns[place]])])
                     failed += fails
-                    which += fails * (np.int64(columns[place]) + 1)
+                    which += fails * (signed(columns[place]) + 1)
+                work += used + 2
                 if failed <= slack:
                     found[count, 0], found[count, 1] = entry, which
                     count += 1
         while node & 1:
             node >>= 1
         node += node > 0
-    return count, visits * (used + 2) + 4 * len(allowed)
+    return count, work
+
+
+@inlined
+def _sketched_failures(sketches: np.ndarray, first: int, failing: np.ndarray, out: np.ndarray) -> None:
+    """At least how many conditions each entry of a chunk fails, counting to two in each word."""
+    for place in range(_CHUNK):
+        out[place] = 0
+    for word in range(_SKETCH):
+        mask = failing[word]
+        for place in range(_CHUNK):
+            bits = sketches[word, first + unsigned(place)] & mask
+            out[place] += signed(bits != 0) + signed(bits & (bits - 1) != 0)
 
 
 @kernel

@@ -30,7 +30,7 @@ class Mix:
     def fits(self, narrow: bool = False) -> bool:
         """Whether a strip has room for the caption, or for enough of a long one."""
         room = self.width / 100 * (_ACROSS_NARROW if narrow else _ACROSS_WIDE)
-        return bool(self.caption) and room >= min(len(self.caption) + 1, 20 if self.ticked else 12)
+        return bool(self.caption) and room >= min(len(self.caption) + 1.5, 20 if self.ticked else 12)
 
 
 @dataclass(frozen=True)

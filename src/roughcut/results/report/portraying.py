@@ -67,7 +67,7 @@ def _bins(result: Result, codes: np.ndarray, counts: BlockCounts) -> list[Bin]:
 
 
 def _finest_codes(state: State, field: int, ladder: Ladder) -> np.ndarray:
-    """The ladder's finest code for each of the table's. `select` makes ladders by merging the table's bins."""
+    """The ladder's finest code for each of the table's, since `select` merges the table's bins."""
     own, size = state.catalog.ladder(field), int(state.table.layout[field, SIZE])
     if ladder is own:
         return np.arange(size)

@@ -20,7 +20,7 @@ class RuleWords:
 
     def __init__(self, result: Result, most: int | None = None) -> None:
         self._columns, self._classes, self._most = conditions_of(result), list(result.classes), most
-        self._known: dict[tuple[str | int, ...], str] = {}
+        self._known: dict[tuple[object, ...], str] = {}
 
     def conditions(self, rule: Rule) -> list[str]:
         return [self._condition(name, codes) for name, codes in rule.when.items()]

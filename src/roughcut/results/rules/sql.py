@@ -73,9 +73,8 @@ class _Writer:
         self._mixed: dict[str, bool] = {}
 
     def text(self, node: Node) -> str:
-        """As a condition or value of a WHEN, since some dialects write truth values by their place."""
-        if isinstance(node, exp.Boolean):
-            return "1" if self._name == "tsql" and node.this else "0" if self._name == "tsql" else node.sql()
+        if isinstance(node, exp.Boolean) and self._name == "tsql":  # sqlglot would write it as a test.
+            return str(int(node.this))
         return node.sql(self._dialect)
 
     def literal(self, value: Value) -> Node:
@@ -101,7 +100,7 @@ class _Writer:
 
     def _string(self, text: str) -> Node:
         """Control characters go by number, so that printing the query cannot steer a terminal."""
-        parts = [
+        parts: list[Node] = [
             exp.Chr(expressions=[exp.Literal.number(ord(part))]) if place % 2 else exp.Literal.string(part)
             for place, part in enumerate(_CONTROL.split(text))
             if part or not place

@@ -13,7 +13,9 @@ from roughcut.engine.rule_cells import BlockCounts, Slots
 from roughcut.engine.rule_editing import Editor
 from roughcut.engine.rule_tree import LABEL, RIGHT, START, STOP, WEIGHT, Tree
 
-MOST_WORK = 800_000_000  # Cells looked at. After that, the smaller leaves become rules as they are.
+# Cells looked at. After that, the smaller leaves become rules as they are.
+MOST_WORK = 8_000_000_000
+_OF_WORK_IF_HOPELESS = 0.1  # Where the leaves are so many that no widening would fit them under the cap.
 
 # What a rule earns for a row that it is the first to cover, against 1 for any other. A condition costs less.
 _FRESH, _FORBIDDEN, _PRICE = 64.0, -1e30, 0.25
@@ -27,7 +29,7 @@ class Found(NamedTuple):
 
 
 def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Found]:
-    """Rules for all blocks if about `most` are enough, and else for the largest groups; best supported first."""
+    """Best supported first. If far more than `most` are needed, they cover only the larger leaves."""
     firsts = np.flatnonzero(np.diff(counts.blocks, prepend=-1))
     by_block = ClassCounts(np.append(firsts, len(counts.blocks)), counts.classes, counts.weights, firsts)
     leaders = counts.classes[by_block.leaders]
@@ -40,6 +42,7 @@ def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Found]:
     leaves = np.flatnonzero(tree.sums[:, WEIGHT] == tree.sums[:, RIGHT])
     leaves = leaves[np.argsort(-tree.sums[leaves, WEIGHT], kind="stable")]
 
+    budget = MOST_WORK * (1 if len(leaves) <= 2 * most else _OF_WORK_IF_HOPELESS)
     editor, covering = Editor(slots, tree.cells), np.zeros(len(labels), np.int64)
     stakes = np.column_stack([np.full(len(labels), _FORBIDDEN), _FRESH * weights])
     anchor = 2 * _FRESH * weights.sum()
@@ -48,7 +51,7 @@ def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Found]:
         start, stop, label = tree.nodes[leaf, [START, STOP, LABEL]].tolist()
         while not covering[start:stop].all() and len(rules) < 2 * most:
             conditions, covered, certain = tree.draft(slots, leaf), np.arange(start, stop), label % 2 == 0
-            if editor.work < MOST_WORK:
+            if editor.work < budget:
                 # One uncovered block outweighs all others, so that the rule cannot wander off its leaf.
                 stakes[start + covering[start:stop].argmin(), 1] = anchor
                 # Certain rules are tried first, so the others may overlap any block of their class.
