@@ -112,6 +112,13 @@ def test_many_classes():
     assert set(result.columns) == {"a", "b"} and result.exact
 
 
+def test_many_values_that_decide_many_classes():
+    codes, others = np.random.default_rng(0).integers(0, 2_000, (2, 8_000))
+    assert rc.select(
+        {"other": others, "code": codes}, codes % 200, categorical=["other", "code"]
+    ).columns == ["code"]
+
+
 def test_a_rare_class_is_found_and_class_weight_puts_it_first():
     rng, frame = noise(5_000)
     y = np.where(frame.n1 > 0.99, "rare", np.where(flipped(rng, frame.n0 > 0.5), "p", "q"))

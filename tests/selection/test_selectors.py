@@ -33,6 +33,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
 @pytest.mark.parametrize("name", MORE_CHECKS)
 @pytest.mark.parametrize("selector", SELECTORS, ids=repr)
 def test_names_and_set_output(selector, name):

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from roughcut.api.reducing import reduce
 from roughcut.api.selecting import select
-from roughcut.errors import RoughcutError, unknown
+from roughcut.errors import unknown
 from roughcut.estimators.base import TableEstimator
 from roughcut.results.applying import kept_codes
 from roughcut.results.result import Result
@@ -38,11 +38,6 @@ class _Selector(SelectorMixin, TableEstimator):
             return kept.asformat(X.format) if sparse.issparse(X) else kept
         codes, names = kept_codes(self.result_, source), [source.names[position] for position in positions]
         return source.like({name: (codes[name], None) for name in names})
-
-    def inverse_transform(self, X: Any) -> Any:
-        if self.output == "codes":
-            raise RoughcutError("Codes cannot be turned back into values: a bin stands for many.")
-        return super().inverse_transform(X)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "result_")

@@ -9,7 +9,7 @@ import numpy as np
 from roughcut.engine.predictive_kernels import PRECISION
 from roughcut.search.selection.atoms import joined
 from roughcut.search.selection.leaves import cells_of, estimates_of
-from roughcut.search.selection.questions import LEVELS, questions
+from roughcut.search.selection.questions import questions
 from roughcut.search.selection.sample import Context, Sample
 
 _SHRINKAGE = 4.0  # In rows.
@@ -85,16 +85,15 @@ class Ferns:
         if columns == self._columns:
             return self._counts
         ladders = [self._ladders_of(column) for column in columns]
-        turns = np.empty((self.count, len(columns), LEVELS))
-        for at, own in enumerate(ladders):
-            turns[:, at] = own.turns + _DELAY * at
-        flat = turns.reshape(self.count, -1)
-        depth = min(int(np.isfinite(flat).sum(axis=1).max()), self.depth)
-        shifts = depth - 1 - flat.argsort(kind="stable").argsort().reshape(turns.shape)
+        parts = [own.turns + _DELAY * at for at, own in enumerate(ladders)]
+        turns = np.hstack([np.empty((self.count, 0)), *parts])
+        depth = min(int(np.isfinite(turns).sum(axis=1).max()), self.depth)
+        shifts = depth - 1 - turns.argsort(kind="stable").argsort()
         worth = np.where(shifts >= 0, 1 << shifts.clip(0), 0).astype(np.uint16)
         bits = np.zeros((self.count, len(columns), self.sample.views.shape[2]), np.uint16)
         for at, own in enumerate(ladders):
-            bits[:, at, : own.answers.shape[2]] = np.einsum("fl,fla->fa", worth[:, at], own.answers)
+            own_worth, worth = np.hsplit(worth, [own.turns.shape[1]])
+            bits[:, at, : own.answers.shape[2]] = np.einsum("fl,fla->fa", own_worth, own.answers)
         self.sample.tally.place(np.array(columns, np.int64), bits, depth)
         self._columns, self._counts, self._leaves = columns, self.sample.tally.leaf_counts(), 1 << depth
         return self._counts
@@ -111,6 +110,6 @@ class Ferns:
                 in_order = in_order and int(bins[in_order - 1]) + 1
                 answers = questions(joined(counts, bins), in_order, self.count, random)[:, :, bins]
             starts = (random.permutation(self.count)[:, np.newaxis] + 0.5) / self.count
-            turns = np.arange(LEVELS) + _STAGGER * starts
+            turns = np.arange(answers.shape[1]) + _STAGGER * starts
             self._ladders[column] = _Ladders(answers, np.where(answers.any(axis=2), turns, np.inf))
         return self._ladders[column]

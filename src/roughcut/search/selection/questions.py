@@ -5,7 +5,7 @@ import numpy as np
 from roughcut.parallel import kernel
 from roughcut.search.selection.atoms import class_rates
 
-LEVELS = 5
+_LEVELS, _ATOMS_FOR_THEM = 5, 33  # A column of more atoms gets twice the levels.
 
 
 def questions(counts: np.ndarray, in_order: int, ferns: int, random: np.random.RandomState) -> np.ndarray:
@@ -20,7 +20,8 @@ def questions(counts: np.ndarray, in_order: int, ferns: int, random: np.random.R
         places = random.standard_normal((ferns, counts.shape[1])) @ class_rates(counts).T
         # Noise the size of a share's standard error, so that the order is not fitted to luck.
         places += random.standard_normal(places.shape) / np.sqrt(4 * counts.sum(axis=1) + 8)
-    answers = np.zeros((ferns, LEVELS, len(counts)), np.uint16)
+    levels = _LEVELS if len(counts) <= _ATOMS_FOR_THEM else 2 * _LEVELS
+    answers = np.zeros((ferns, levels, len(counts)), np.uint16)
     _ask(counts, places.argsort(kind="stable"), random.random_sample(answers.shape), answers)
     return answers
 
@@ -37,7 +38,7 @@ def _ask(counts: np.ndarray, orders: np.ndarray, draws: np.ndarray, answers: np.
                 below[at + 1, kind] = below[at, kind] + counts[orders[fern, at], kind]
                 below[at + 1, class_count] += counts[orders[fern, at], kind]
         cut[size] = True
-        for level in range(LEVELS):
+        for level in range(answers.shape[1]):
             start = 0
             while start < size:
                 stop = start + 1
