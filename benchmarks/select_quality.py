@@ -165,9 +165,8 @@ def main() -> None:
             for judge, own in scores.groupby("judge")
         }
         means["its standard error"] = pd.Series({judge: own.sem() for judge, own in leads.items()})
-        means["loss / best rival's"] = (means["all columns"] - means["select"]) / (
-            means["all columns"] - best
-        )
+        lost = means["all columns"] - best  # The ratio means nothing where the best rival loses nothing.
+        means["loss / best rival's"] = (lost - means["lead"]) / lost.where(lost > 0)
         print(f"\n## {half}\n\n{markdown(means, 2)}\n\nWith the forest:\n")
         print(markdown(scores.xs("forest", level="judge")))
 

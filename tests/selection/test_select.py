@@ -94,6 +94,16 @@ def test_categories_are_grouped_and_ordered_text_stays_in_order():
     )
 
 
+def test_ordered_text_with_gaps_and_unused_values():
+    rng, frame = noise(2_000)
+    grades = [f"g{at:02}" for at in range(40)]
+    frame["grade"] = pd.Categorical(rng.choice([*grades[2:30], None], len(frame)), grades, ordered=True)
+    y = (frame.grade >= "g11") | frame.grade.isna()
+    result = rc.select(frame, flipped(rng, y))
+    assert list(result.scales["grade"].groups.values()) == [grades[:11], grades[11:], [None]]
+    assert np.array_equal(result.transform(frame, "codes").grade > 0, y)
+
+
 def test_many_values_fool_nothing_and_are_used_when_they_tell():
     rng, frame = noise(6_000)
     codes = rng.integers(0, 300, len(frame))

@@ -39,11 +39,11 @@ class Judge:
 
     def _values(self, name: str) -> Any:
         """Numbers and dates as they are, and anything else by its finest scale."""
-        ladder = self.learned.catalog.ladder(self.learned.position(name))
         column = self.source.column(self.source.position(name))
-        described = name in self.learned.options.described and not isinstance(ladder, CutLadder)
-        if column.kind == "text" or described or self.classifier == "bayes":
-            return self._bins(name, ladder, ladder.height)
+        if column.kind == "text" or name in self.learned.options.described or self.classifier == "bayes":
+            ladder = self.learned.catalog.ladder(self.learned.position(name))
+            if self.classifier == "bayes" or not isinstance(ladder, CutLadder) or column.kind == "text":
+                return self._bins(name, ladder, ladder.height)
         return standardised(np.where(column.missing(), np.nan, column.data), self.train)
 
     def _bins(self, name: str, ladder: Ladder, scale: int) -> Any:
