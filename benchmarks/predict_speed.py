@@ -40,15 +40,17 @@ def main() -> None:
     print(f"| --- | --- |{' ---: |' * 6}")
     for name, X, y in tables(given.train + given.rows):
         train, new = (X[: given.train], y[: given.train]), X[given.train :]
-        # Rules that repeat the table stand against a full tree, and smoothed ones against a shallow one.
-        for task, depth in (("reduce", None), ("rules", 8)):
-            model, tree = (
-                RuleClassifier(task).fit(*train),
-                DecisionTreeClassifier(max_depth=depth).fit(*train),
+        for task in ("reduce", "rules"):
+            model = RuleClassifier(task).fit(*train)
+            rules = len(model.result_.rules(fallbacks=True))
+            # Rules that repeat the table face a full tree, and smoothed ones a tree of twice as many leaves.
+            tree = DecisionTreeClassifier(
+                max_leaf_nodes=None if task == "reduce" else 2 * rules, random_state=0
             )
+            tree.fit(*train)
             ours, theirs = (seconds(partial(own.predict, new)) for own in (model, tree))
             print(
-                f"| {name} | {task} | {len(model.result_.rules(fallbacks=True)):,} | {ours:.3f} "
+                f"| {name} | {task} | {rules:,} | {ours:.3f} "
                 f"| {tree.get_depth()} | {tree.get_n_leaves():,} | {theirs:.3f} | {ours / theirs:.2f} |"
             )
 
