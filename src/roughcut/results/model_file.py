@@ -9,6 +9,7 @@ import msgspec
 
 from roughcut.errors import RoughcutError
 from roughcut.results.result import Result
+from roughcut.results.wording import SCORES
 from roughcut.tables.atomic import atomic_path
 
 FORMAT = 1
@@ -103,6 +104,8 @@ def load(path: str | os.PathLike[str]) -> Result:
 
 def from_document(document: dict[str, Any]) -> Result:
     result = msgspec.convert({**document, "details": document}, Result)
+    if result.method not in SCORES:
+        raise ValueError(f"it has the unknown method {result.method!r}")
     if list(result.scales) != result.columns or list(result.ladders) != result.columns:
         raise ValueError("its columns, scales and ladders do not match")
     if len(result.steps) != len(result.columns) or not set(result.columns) <= set(result.table_columns):
