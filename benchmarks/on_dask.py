@@ -59,7 +59,7 @@ def on_workers(folder):
     cluster.shuffled = counting
     options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB", "host": "127.0.0.1"}
     with (
-        LocalCluster(**options, dashboard_address=None, silence_logs="error") as local,
+        LocalCluster(**options, dashboard_address=None, silence_logs="ERROR") as local,
         Client(local) as client,
     ):
         rc.reduce(FileParts(str(Path(folder, "000[01].parquet"))))

@@ -165,3 +165,84 @@ def test_what_needs_memory_says_so(client):
     ):
         with pytest.raises(rc.RoughcutError, match="needs the table in memory"):
             job(system)
+
+
+@pytest.mark.parametrize("layout", ["one CSV", "many CSV", "Parquet"])
+def test_files_in_parts_read_as_one_table(client, layout, tmp_path, monkeypatch):
+    from roughcut.tables.files import parts
+
+    frame = varied(400).assign(
+        code=["7"] * 300 + ["007"] * 100,
+        answer=["yes"] * 90 + ["No"] * 110 + ["Yes"] * 200,
+        note=['two\nlines, "quoted"', "plain"] * 200,
+    )
+    whole, folder = tmp_path / "whole.csv", tmp_path / "parts"
+    whole.write_text("A title\n\n" + frame.to_csv(index=False, sep=";", decimal=","))
+    folder.mkdir()
+    (folder / "_SUCCESS").touch()
+    for number in range(11):
+        piece, path = frame[40 * number : 40 * number + 40], folder / f"part.{number}"
+        piece.to_parquet(path, row_group_size=25) if layout == "Parquet" else piece.to_csv(path, index=False)
+    monkeypatch.setattr(parts, "PART_BYTES", 5000)
+    options = {"keep": ["code", "answer", "note"], "bins": 4}
+    result = rc.reduce(parts.FileParts(str(whole if layout == "one CSV" else folder)), "y", **options)
+    assert result.scales["answer"].groups == {"No": ["No"], "Yes": ["Yes"]}
+    assert everything(result) == everything(rc.reduce(whole, "y", **options))
+
+
+def test_select_equals_memory(client):
+    frame = varied(500)
+    expected = rc.select(frame)
+    assert len(expected.columns) == 2
+    assert everything(rc.select(in_parts(frame, [0, 100, 350]))) == everything(expected)
+
+
+def test_models_transforms_and_predictions(spread_thin, tmp_path, monkeypatch):
+    from roughcut.engine.spread import blocks
+
+    frame = varied(200)
+    spread = in_parts(frame, [0, 120])
+    result, expected = rc.reduce(spread, bins=4), rc.reduce(frame, bins=4)
+    result.save(tmp_path / "model.json")
+    assert rc.load(tmp_path / "model.json").rules().equals(expected.rules())
+    for output in ("labels", "codes"):
+        assert result.transform(spread, output).compute().equals(expected.transform(frame, output))
+    assert result.predict(spread).compute().tolist() == expected.predict(frame).tolist()
+    assert np.array_equal(result.predict_proba(spread).compute(), expected.predict_proba(frame))
+    assert result.explain(spread).compute().equals(expected.explain(frame))
+
+    monkeypatch.setattr(blocks, "MOST_GATHERED", 40)
+    sampled = result.limit_rules(50).rule_set
+    assert sampled.learned_from < 1 and "certain" not in {rule.kind for rule in sampled.rules}
+
+
+def test_the_command_line(client, tmp_path):
+    import json
+    import socket
+    import subprocess
+    import sys
+
+    def run(*words):
+        return subprocess.run([sys.executable, "-m", "roughcut", *map(str, words)], capture_output=True, text=True)
+
+    frame, folder, model = varied(120).drop(columns="day"), tmp_path / "parts", tmp_path / "model.json"
+    dd.from_pandas(frame, 2).to_parquet(folder, write_index=False)
+    done = run("reduce", folder, "--scheduler", "local", "--threads", 1, "--json", "--save", model)
+    assert json.loads(done.stdout)["scales"] == rc.reduce(frame).to_dict()["scales"], done.stderr
+    done = run("predict", model, folder / "*.parquet", "--scheduler", client.scheduler.address, "-o", tmp_path / "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet").prediction.tolist() == rc.load(model).predict(frame).tolist()
+    assert "--scheduler local" in run("reduce", folder).stderr
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        done = run("reduce", folder, "--scheduler", f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+    assert done.returncode == 2 and done.stderr.startswith("Error: No Dask scheduler answers")
+
+
+def test_a_file_too_large_for_memory_points_to_the_scheduler(tmp_path, monkeypatch):
+    from roughcut.tables.files import limits
+
+    monkeypatch.setattr(limits, "memory_size", lambda: 10**8)
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(2 * 10**8)
+    with pytest.raises(rc.RoughcutError, match="--scheduler local"):
+        rc.reduce(tmp_path / "huge.csv")

@@ -22,3 +22,7 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> RoughcutError:
     choices = ", ".join(repr(option) for option in list(spellings.values())[:8])
     more = ", …" if len(spellings) > 8 else ""
     return RoughcutError(f"There is no {kind} {name!r}. Choose from {choices}{more}.")
+
+
+def needs_memory(job: str) -> RoughcutError:
+    return RoughcutError(f"{job} needs the table in memory, and this one is on Dask's workers.")

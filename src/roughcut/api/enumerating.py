@@ -39,8 +39,8 @@ def reducts(
     limit = limit if limit is None else whole_number("limit", limit, 0)
     largest = math.inf if max_size is None else whole_number("max_size", max_size, 0)
     with using_threads(threads):
-        state, keep = state_of(data, target, options)
-        goal = state.in_memory("The search for every reduct").searchable_goal(method, share)
+        state, keep = state_of(data, target, options, in_memory="The search for every reduct")
+        goal = state.searchable_goal(method, share)
         core = sorted(find_core(state, goal))
         certain = state.finest(sorted({*core, *keep}))
         others = state.finest(column for column in state.varying_columns().tolist() if column not in certain)
@@ -59,6 +59,7 @@ def shortest(
     method: Method = "adas",
     beta: float | None = None,
     time_limit: float | None = 60,
+    max_rules: int | None = None,
     threads: int | None = None,
     **options: Unpack[TableKeywords],
 ) -> Result:
@@ -70,15 +71,15 @@ def shortest(
     """
     share, seconds = checked_beta(method, beta), _seconds(time_limit)
     with using_threads(threads):
-        state, keep = state_of(data, target, options)
+        state, keep = state_of(data, target, options, in_memory="The search for the shortest reduct")
         prices = None if costs is None else checked_costs(state, costs)
-        goal = state.in_memory("The search for the shortest reduct").searchable_goal(method, share)
+        goal = state.searchable_goal(method, share)
 
         def price(column: int, scale: int) -> float:
             return 1 if prices is None else cost_of(prices, state.catalog.names[column], scale)
 
         best = search.shortest(state, goal, price, keep, seconds)
-        used = options_used(state, keep, beta=beta and float(share), costs=prices)
+        used = options_used(state, keep, beta=beta and float(share), costs=prices, max_rules=max_rules)
         proof = {"cost": best.cost, "optimal": best.optimal, "lower_bound": best.lower_bound}
         return remember_file(reduct_result(state, goal, best.found, "shortest", used, **proof), data)
 
@@ -99,8 +100,7 @@ def optimal_scales(
     share, seconds = checked_beta(method, beta), _seconds(time_limit)
     limit = limit if limit is None else whole_number("limit", limit, 0)
     with using_threads(threads):
-        state, _ = state_of(system, None, {})
-        state.in_memory("The search for every combination of scales")
+        state, _ = state_of(system, None, {}, in_memory="The search for every combination of scales")
         finest = state.scales_of(None if columns is None else as_names(columns))
         goal = state.searchable_goal(method, share).value_of(list(finest))
         steps = [(column, scale) for column, height in finest.items() for scale in range(2, height + 1)]

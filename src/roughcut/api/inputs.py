@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from roughcut.errors import RoughcutError
+from roughcut.errors import RoughcutError, needs_memory
 from roughcut.results.result import Options, Result
 from roughcut.scales.ladders import Ladder
 from roughcut.system import DecisionSystem
@@ -24,10 +24,14 @@ def state_of(
     sample_weight: Any = None,
     start: Result | None = None,
     relearn: bool = False,
+    in_memory: str | None = None,
 ) -> tuple[State, list[int]]:
-    """The encoded table, and the columns that must be kept. A start lends its options and its ladders."""
+    """The encoded table, and the columns that must be kept. A start lends its options and its ladders.
+
+    `in_memory` names a job that cannot run on Dask.
+    """
     if isinstance(data, DecisionSystem):
-        state = data.state
+        state = data.state.in_memory(in_memory) if in_memory else data.state
         options = _NO_OPTIONS.updated(keywords)
         given = {**keywords, "target": target, "sample_weight": sample_weight, "relearn": relearn or None}
         if misplaced := [name for name, value in given.items() if value is not None and name != "keep"]:
@@ -52,6 +56,8 @@ def state_of(
         options = before.restricted([*source.names, start.target]).updated(keywords)
         ladders = {} if relearn else start.ladders
         target = start.target if target is None else target
+    if in_memory and source.is_spread:
+        raise needs_memory(in_memory)
     state = encode_table(source, target, options, sample_weight, pinned=ladders)
     return state, [state.position(name) for name in options.keep]
 

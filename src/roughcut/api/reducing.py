@@ -29,6 +29,7 @@ def reduce(
     scoring: Any = None,
     start: Result | None = None,
     relearn: bool = False,
+    max_rules: int | None = None,
     sample_weight: Any = None,
     threads: int | None = None,
     **options: Unpack[TableKeywords],
@@ -88,7 +89,7 @@ def reduce(
             beta=beta and float(share),
             tolerance=tolerance,
             prune=prune,
-            objects=objects,
+            objects=objects, max_rules=before.max_rules if max_rules is None else max_rules,
             **plain,
         )
         result = reduct_result(state, goal, found, "reduce", used)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from roughcut import RoughcutError, RoughcutWarning, __version__
+from roughcut.cli import cluster
 from roughcut.terminal import printable
 
 app = typer.Typer(
@@ -54,7 +55,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             for name, group in groups.items()
         }
         try:
-            with warnings.catch_warnings():
+            with cluster.opened, warnings.catch_warnings():
                 warnings.simplefilter("always", RoughcutWarning)
                 warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
                 function(**given, **made)
@@ -62,12 +63,13 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             note(f"Error: {error}")
             raise typer.Exit(2) from None
         except MemoryError:
-            note("Error: The table does not fit in this machine's memory.")
+            note("Error: The table does not fit in this machine's memory. Try --scheduler local.")
             raise typer.Exit(2) from None
         except KeyboardInterrupt:
             raise typer.Exit(130) from None
 
     run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(function.__name__, help=function.__doc__)(run)
+    summary = inspect.cleandoc(function.__doc__ or "").partition("\n")[0]
+    app.command(function.__name__, help=function.__doc__, short_help=summary)(run)
     return function

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import roughcut as rc
@@ -68,12 +70,16 @@ def _write_for_each_row(
         result = rc.load(model)
         if needs_columns and not result.columns:
             raise rc.RoughcutError("The model keeps no column, so there is nothing to write.")
-        return compute(
-            result, files.read(file, reading, result.options, result.ladders, **file_options(result))
-        )
+        table = files.read(file, reading, result.options, result.ladders, **file_options(result))
+        return partial(table.write_each, partial(compute, result), out) if reading.scheduler else compute(result, table)
 
     files.check_output(out, file, model)
+    if reading.scheduler and (out == "-" or Path(out).exists()):
+        raise rc.RoughcutError("With --scheduler, -o names a new folder, such as out.parquet, for a file a part.")
     frame = watched(computed)
+    if reading.scheduler:
+        frame()
+        return
     write_table(_printable_cells(frame) if out == "-" and sys.stdout.isatty() else frame, out)
 
 

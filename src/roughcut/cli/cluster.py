@@ -1,6 +1,5 @@
 """`--scheduler`: a Dask client for the length of one command."""
 
-import logging
 import os
 from contextlib import ExitStack
 from importlib.util import find_spec
@@ -21,7 +20,7 @@ def connect(scheduler: str, threads: int | None = None) -> None:
 
     progress.report("Starting Dask")
     if scheduler == "local":
-        workers = {"n_workers": threads or os.cpu_count(), "threads_per_worker": 1, "silence_logs": logging.ERROR}
+        workers = {"n_workers": threads or os.cpu_count(), "threads_per_worker": 1, "silence_logs": "ERROR"}
         # Even with no dashboard a scheduler serves status pages, by default on a port that may be taken.
         private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
         scheduler = opened.enter_context(LocalCluster(**workers, **private))

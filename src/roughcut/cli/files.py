@@ -1,5 +1,6 @@
 """What commands read and write."""
 
+import glob
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from rich.console import Console, RenderableType
 
 from roughcut import progress
+from roughcut.cli import cluster
 from roughcut.cli.app import note
 from roughcut.cli.options import Encoding, Reading, Saving
 from roughcut.cli.running import watched
@@ -22,11 +24,15 @@ from roughcut.tables.files import read_table
 
 
 def read(
-    file: str, reading: Reading, options: TableOptions, ladders: Mapping[str, Ladder], **more: Any
+    file: str, reading: Reading, options: TableOptions, ladders: Mapping[str, Ladder], threads: int | None = None, **more: Any
 ) -> Any:
     """The table, after saying how it was read."""
+    reader: Any = read_table
+    if reading.scheduler:
+        cluster.connect(reading.scheduler, threads)
+        from roughcut.tables.files.parts import FileParts as reader  # type: ignore[no-redef]
     progress.report("Reading")
-    table = read_table(file, **reading.keywords(), **reading_options(options, ladders) | more)
+    table = reader(file, **reading.keywords(), **reading_options(options, ladders) | more)
     note(f"Read {table.description}.")
     for text in table.notes:
         note(f"Note: {text}")
@@ -41,7 +47,7 @@ def read_for_analysis(
     options = (start.options if start else TableOptions()).updated(keywords)
     if "hierarchies" in keywords:
         keywords["hierarchies"] = options.hierarchies  # Their files are read once.
-    table = read(file, reading, options, start.ladders if start else {})
+    table = read(file, reading, options, start.ladders if start else {}, encoding.threads)
     return table, keywords | {"target": encoding.target, "threads": encoding.threads}
 
 
@@ -49,7 +55,10 @@ def check_output(path: str | None, *inputs: str) -> None:
     """Refuse a path that cannot or must not be written, before any work is done."""
     if path is None or path == "-":
         return
-    refuse_input(path, *("/dev/stdin" if name == "-" else name for name in inputs))
+    for name in inputs:
+        refuse_input(path, "/dev/stdin" if name == "-" else name, *glob.glob(name, recursive=True))  # noqa: PTH207
+        if Path(name).is_dir() and _resolved(path).is_relative_to(_resolved(name)):
+            raise RoughcutError(f"{path!r} is inside the folder that is read as the table. Choose another place.")
     if not Path(path).expanduser().parent.is_dir():
         raise RoughcutError(f"Cannot write {path}: its folder does not exist.")
 
@@ -61,7 +70,13 @@ def print_json(document: Any) -> None:
 
 
 def show(content: RenderableType) -> None:
-    Console(highlight=False, width=None if sys.stdout.isatty() else 110).print(content)
+    if sys.stdout.isatty():
+        Console(highlight=False).print(content)
+        return
+    console = Console(highlight=False, width=110)
+    with console.capture() as captured:
+        console.print(content)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:

@@ -47,7 +47,7 @@ def list_reducts(stream: Reducts, listed_too: bool, as_json: bool, max_size: int
     _headline(stream, "reduct", "" if max_size is None else f" of at most {counted(max_size, 'column')}")
     notes = {
         "By size": listed(
-            (f"{count:,} of {counted(size, 'column')}" for size, count in summary.by_size.items()), 40
+            (f"{count:,} with {counted(size, 'column')}" for size, count in summary.by_size.items()), 40
         ),
         "Core": listed(summary.core, 60) or "none: every column can be replaced by others",
         "Share": listed((f"{name} {share_in_words(share)}" for name, share in summary.shares.items()), 60),

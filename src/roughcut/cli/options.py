@@ -54,8 +54,12 @@ class Reading:
     skip_rows: Annotated[int | None, option("N", "The number of lines above the table.")] = None
     pad_rows: Annotated[bool, flag("--pad-rows", "Fill short rows with missing values.")] = False
 
+    scheduler: Annotated[
+        str | None, option("ADDRESS|local", "Work on Dask. FILE may then be a folder or a pattern of files.")
+    ] = None
+
     def keywords(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "scheduler"}
 
 
 @dataclass

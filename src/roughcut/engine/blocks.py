@@ -202,6 +202,14 @@ class Blocks:
         """What the function makes of a single block's parts under these fields, in one or more batches."""
         return [function(self.refine(fields, KEEP_ALL))]
 
+    def gathered(self, fields: Fields) -> "Blocks":
+        """A single block's parts under these fields, in memory. From Dask, too many come as a sample."""
+        return self.refine(fields, KEEP_ALL)
+
+    def records_of(self, rows: Sequence[int]) -> np.ndarray:
+        """Some records of a table, whose records are its rows in order."""
+        return self.records[list(rows)]
+
     def relabelled(self, fields: Fields, labelling: Labelling) -> "Blocks":
         """A single block, with the rows that agree on the fields labelled and folded together."""
         blocks = self.refine(fields, KEEP_ALL)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roughcut.engine.blocks import KEEP_ALL, Blocks, Maps
+from roughcut.engine.blocks import Blocks, Maps
 from roughcut.engine.records import HEAD, codes_of
 
 
@@ -40,7 +40,7 @@ class BlockCounts:
 
     @classmethod
     def of(cls, table: Blocks, maps: Maps) -> "BlockCounts":
-        blocks = table.recode(maps).refine(range(len(maps)), KEEP_ALL)
+        blocks = table.recode(maps).gathered(range(len(maps)))
         counts = blocks.class_counts()
         records = blocks.records.take(counts.places, axis=0)
         order = np.lexsort([counts.classes, *records[:, HEAD:].T])

@@ -18,8 +18,8 @@ from roughcut.parallel import inlined, kernel, unsigned
 GINI, ENTROPY, PAIRS = range(3)
 
 _SMALL = 1024
+_ONE, _TWO, _THREE = map(unsigned, (1, 2, 3))
 X_LOG_X = np.arange(_SMALL) * np.log2(np.arange(_SMALL).clip(1))
-_LONG_RUN = 768
 
 
 @inlined
@@ -32,6 +32,41 @@ def _entropy_of_mixing(one: float, other: float, x_log_x: np.ndarray) -> float:
     return (one * math.log1p(other / one) + other * math.log1p(one / other)) / math.log(2)
 
 
+@inlined
+def _slot(records: np.ndarray, row: int, plan: np.ndarray, field: int) -> int:
+    at = unsigned(4 * field)
+    code = records[row, unsigned(plan[at])] >> plan[at + _ONE] & plan[at + _TWO]
+    return unsigned(plan[at + _THREE] + code)
+
+
+@inlined
+def _weight(records: np.ndarray, row: int) -> float:
+    return float(records[row, 1] >> WEIGHT_SHIFT)
+
+
+@kernel
+def _count_codes(
+    records: np.ndarray, start: int, stop: int, plan: np.ndarray, count: int, counters: np.ndarray
+) -> None:
+    # Four rows at a time, so that the plan is read once for them all and no addition waits for another.
+    row, end = unsigned(start), unsigned(stop)
+    while row + _THREE < end:
+        a, b, c, d = row, row + _ONE, row + _TWO, row + _THREE
+        weights = _weight(records, a), _weight(records, b), _weight(records, c), _weight(records, d)
+        for field in range(count):
+            first, second = _slot(records, a, plan, field), _slot(records, b, plan, field)
+            third, fourth = _slot(records, c, plan, field), _slot(records, d, plan, field)
+            counters[first] += weights[0]
+            counters[second] += weights[1]
+            counters[third] += weights[2]
+            counters[fourth] += weights[3]
+        row = d + _ONE
+    for last in range(row, end):
+        weight = _weight(records, last)
+        for field in range(count):
+            counters[_slot(records, last, plan, field)] += weight
+
+
 @kernel
 def candidate_losses(
     records: np.ndarray, bounds: np.ndarray, fields: np.ndarray, measure: int, x_log_x: np.ndarray
@@ -42,24 +77,34 @@ def candidate_losses(
     numbers for each slot. Only positive terms are added up, so nothing cancels.
     """
     count = len(fields)
-    first_slot = np.zeros(count + 1, np.int64)
-    # Neighbouring fields that fit in a byte form a bundle (word, shift), counted with one addition a row.
-    bundles, bundle_of = np.zeros((count, 2), np.int64), np.zeros(count, np.int64)
-    bundle_count, can_bundle = 0, True
+    rows = squares = 0.0
+    for block in range(len(bounds)):
+        size = float(bounds[block, 1] - bounds[block, 0])
+        rows, squares = rows + size, squares + size * size
+    # Neighbouring fields form a *bundle*, which is counted with one addition a row and taken apart afterwards.
+    # The larger the typical block, the more bits of a bundle are worth taking apart.
+    bits = 8 if squares > 6000 * rows else 6 if squares > 800 * rows else 4
+    patterns = 1 << bits
+    # Both hold a word, a shift, a mask and where their counters start.
+    plan, bundles = np.zeros(4 * count + 4, np.int64), np.zeros(4 * count, np.int64)
+    bundle_of = np.zeros(count, np.int64)
+    last, can_bundle = -4, True
     for field in range(count):
-        first_slot[field + 1] = first_slot[field] + fields[field, SIZE]
-        can_bundle &= fields[field, MASK] < 256
-        above = fields[field, SHIFT] - bundles[bundle_count - 1, 1]
-        same_word = bundle_count > 0 and fields[field, WORD] == bundles[bundle_count - 1, 0]
-        if not (same_word and 0 <= above < 8 and fields[field, MASK] << above < 256):
-            bundles[bundle_count, 0], bundles[bundle_count, 1] = fields[field, WORD], fields[field, SHIFT]
-            bundle_count += 1
-        bundle_of[field] = bundle_count - 1
+        word, shift, mask = fields[field, WORD], fields[field, SHIFT], fields[field, MASK]
+        plan[4 * field], plan[4 * field + 1], plan[4 * field + 2] = word, shift, mask
+        plan[4 * field + 7] = plan[4 * field + 3] + fields[field, SIZE]
+        can_bundle &= mask < patterns
+        above = shift - bundles[last + 1] if last >= 0 and word == bundles[last] else -1
+        if not (0 <= above < bits and mask << above < patterns):
+            last += 4
+            bundles[last], bundles[last + 1] = word, shift
+            bundles[last + 2], bundles[last + 3] = patterns - 1, last // 4 * patterns
+        bundle_of[field] = last
+    bundle_count, slot_count = last // 4 + 1, plan[4 * count + 3]
     can_bundle &= 3 * bundle_count <= 2 * count
-    slot_count = first_slot[count]
 
     losses = np.zeros(count, np.float64)
-    by_byte = np.zeros(256 * bundle_count if can_bundle else 0, np.float64)
+    by_pattern = np.zeros(patterns * bundle_count if can_bundle else 0, np.float64)
     in_class = np.zeros(slot_count + 256, np.float64)
     in_block = np.zeros(slot_count, np.float64)
     mixing = np.zeros(slot_count, np.float64)
@@ -87,31 +132,27 @@ def candidate_losses(
             end = row + 1
             while end < stop and not (records[end, 0] ^ records[row, 0]) & CLASS_MASK:
                 end += 1
-            members = range(unsigned(row), unsigned(end))
             class_touches = touches
-            if can_bundle and end - row >= _LONG_RUN and not sparse:
-                for member in members:
-                    weight = float(records[member, 1] >> WEIGHT_SHIFT)
-                    for bundle in range(bundle_count):
-                        byte = records[member, unsigned(bundles[bundle, 0])] >> bundles[bundle, 1] & 255
-                        by_byte[unsigned(256 * bundle + byte)] += weight
-                for byte in range(256):
+            bundled = can_bundle and end - row >= 2 * patterns and not sparse
+            if bundled:
+                _count_codes(records, row, end, bundles, bundle_count, by_pattern)
+                for pattern in range(patterns):
                     for field in range(count):
-                        bundle = bundle_of[field]
-                        code = byte >> fields[field, SHIFT] - bundles[bundle, 1] & fields[field, MASK]
-                        in_class[unsigned(first_slot[field] + code)] += by_byte[256 * bundle + byte]
-                for byte in range(len(by_byte)):
-                    by_byte[byte] = 0
+                        at, bundle = unsigned(4 * field), unsigned(bundle_of[field])
+                        code = pattern >> plan[at + _ONE] - bundles[bundle + _ONE] & plan[at + _TWO]
+                        weight = by_pattern[unsigned(bundles[bundle + _THREE] + pattern)]
+                        in_class[unsigned(plan[at + _THREE] + code)] += weight
+                for pattern in range(len(by_pattern)):
+                    by_pattern[pattern] = 0
+            elif not sparse:
+                _count_codes(records, row, end, plan, count, in_class)
             else:
-                for member in members:
-                    weight = float(records[member, 1] >> WEIGHT_SHIFT)
+                for member in range(unsigned(row), unsigned(end)):
+                    weight = _weight(records, member)
                     for field in range(count):
-                        word = records[member, unsigned(fields[field, WORD])]
-                        slot = first_slot[field] + (word >> fields[field, SHIFT] & fields[field, MASK])
-                        in_class[unsigned(slot)] += weight
-                        if sparse:
-                            touched[unsigned(touches)] = slot
-                            touches += 1
+                        at = touched[unsigned(touches + field)] = _slot(records, member, plan, field)
+                        in_class[at] += weight
+                    touches += count
             row = end
 
             if sparse or measure == ENTROPY:
@@ -141,7 +182,7 @@ def candidate_losses(
                 mixing[slot] = in_block[slot] = 0
 
     for field in range(count):
-        for slot in range(first_slot[field], first_slot[field + 1]):
+        for slot in range(plan[4 * field + 3], plan[4 * field + 7]):
             losses[field] += by_slot[slot]
         losses[field] *= 1 if measure == ENTROPY else 2  # Each pair of classes was met once.
     return losses

@@ -6,6 +6,7 @@ from roughcut.engine.records import CLASS_MASK, LABEL_MASK, MASK, SHIFT, WORD
 from roughcut.parallel import inlined, kernel, signed, unsigned
 
 BUCKETS = 256
+HASHES = 1 << 39
 _SPREAD = 0x9E3779B97F4A7C15 - (1 << 64)
 _OTHER_SPREAD = 0x2545F4914F6CDD1D
 
@@ -52,6 +53,17 @@ def _agree(records: np.ndarray, one: int, others: np.ndarray, other: int, masks:
     return differing == 0
 
 
+@inlined
+def _copy(records: np.ndarray, row: int, out: np.ndarray, place: int) -> None:
+    """Most records have three or four words, for which a loop would cost more than the copying."""
+    last = unsigned(records.shape[1] - 1)
+    middle = min(unsigned(2), last)
+    words = records[row, 0], records[row, 1], records[row, middle], records[row, last]
+    out[place, 0], out[place, 1], out[place, middle], out[place, last] = words
+    for word in range(3, records.shape[1] - 1):
+        out[place, unsigned(word)] = records[row, unsigned(word)]
+
+
 @kernel
 def split(
     records: np.ndarray,
@@ -73,59 +85,66 @@ def split(
         total += bounds[block, 1] - bounds[block, 0]
     most_groups = min(largest, key_count)
     slots = np.empty(8 * most_groups + 8, np.int32)
-    group_of = np.empty(largest, np.int32)
-    # For each group: its key, its first record, its size (later its place in `out`), and its label or -1.
-    groups = np.empty((most_groups, 4), np.int64)
+    group_of = np.empty(largest + 1, np.int32)
+    # For each group: its key, its first record, the bits that any of its labels has and those that all have,
+    # and its size, which becomes its next place in `out` (negative if it is dropped).
+    groups = np.empty((5, min(2 * largest, key_count)), np.int64)
+    keys, firsts, any_label, all_labels, sizes = groups[0], groups[1], groups[2], groups[3], groups[4]
     new_bounds = np.empty((min(total // min(keep_size, 2), len(bounds) * most_groups), 2), np.int64)
     kept, first_at = 0, at
 
     for block in range(len(bounds)):
         start, size = bounds[block, 0], bounds[block, 1] - bounds[block, 0]
-        direct = key_count <= 8 * size
-        slot_count, drop = 4, 62
-        while slot_count < (key_count if direct else 4 * size):
-            slot_count, drop = slot_count * 2, drop - 1
-        for slot in range(key_count if direct else slot_count):
-            slots[slot] = -1
+        if key_count <= 2 * size:  # Keys are few enough to be the groups' numbers.
+            group_count, word = key_count, unsigned(masks[0, 0])
+            for offset in range(size):
+                group_of[offset] = records[unsigned(start + offset), word] >> shift & key_count - 1
+        else:
+            group_count, slot_count, drop = 0, 4, 62
+            while slot_count < 4 * size:
+                slot_count, drop = slot_count * 2, drop - 1
+            for slot in range(slot_count):
+                slots[slot] = -1
+            for offset in range(size):
+                row = unsigned(start + offset)
+                key = _key(records, row, masks)
+                slot = (key ^ key >> 29) * _SPREAD >> drop & slot_count - 1
+                while slots[unsigned(slot)] >= 0:
+                    group = unsigned(slots[unsigned(slot)])
+                    if keys[group] == key and _agree(records, row, records, unsigned(firsts[group]), masks):
+                        break
+                    slot = slot + 1 & slot_count - 1
+                else:
+                    slots[unsigned(slot)], keys[group_count], firsts[group_count] = group_count, key, row
+                    group, group_count = unsigned(group_count), group_count + 1
+                group_of[offset] = group
+            if group_count == size and keep_size > 1:
+                continue
 
-        group_count = 0
+        # Each loop reads the next group before it writes. Otherwise the read would wait for the write's address.
+        for own in range(group_count):
+            sizes[own], any_label[own], all_labels[own] = 0, 0, -1
+        group_of[size], following = 0, unsigned(group_of[0])
         for offset in range(size):
-            row = unsigned(start + offset)
-            key = _key(records, row, masks)
-            label = records[row, 1] & LABEL_MASK
-            slot = (key >> shift if direct else (key ^ key >> 29) * _SPREAD >> drop) & slot_count - 1
-            while True:
-                group = signed(slots[unsigned(slot)])
-                if group < 0:
-                    group = slots[unsigned(slot)] = group_count
-                    groups[group, 0], groups[group, 1] = key, start + offset
-                    groups[group, 2], groups[group, 3] = 1, label
-                    group_count += 1
-                    break
-                if groups[group, 0] == key and (
-                    len(masks) == 1 or _agree(records, row, records, unsigned(groups[group, 1]), masks)
-                ):
-                    groups[group, 2] += 1
-                    groups[group, 3] = label if groups[group, 3] == label else -1
-                    break
-                slot = slot + 1 & slot_count - 1
-            group_of[offset] = group
+            label = records[unsigned(start + offset), 1] & LABEL_MASK
+            group, following = following, unsigned(group_of[offset + 1])
+            count, some, every = sizes[group], any_label[group], all_labels[group]
+            sizes[group], any_label[group], all_labels[group] = count + 1, some | label, every & label
 
         block_at = at
-        for group in range(group_count):
-            if groups[group, 3] < 0 or groups[group, 2] >= keep_size:
-                new_bounds[kept, 0], new_bounds[kept, 1] = at, at + groups[group, 2]
-                groups[group, 2], at = at, at + groups[group, 2]
-                kept += 1
+        for own in range(group_count):
+            if sizes[own] >= keep_size or (sizes[own] and any_label[own] != all_labels[own]):
+                new_bounds[kept, 0], new_bounds[kept, 1] = at, at + sizes[own]
+                sizes[own], at, kept = at, at + sizes[own], kept + 1
             else:
-                groups[group, 2] = -1
+                sizes[own] = -1 - size
+        following = unsigned(group_of[0])
         for offset in range(size if at > block_at else 0):
-            owner = unsigned(group_of[offset])
-            place = groups[owner, 2]
+            group, following = following, unsigned(group_of[offset + 1])
+            place = sizes[group]
+            sizes[group] = place + 1
             if place >= 0:
-                groups[owner, 2] = place + 1
-                for word in range(records.shape[1]):
-                    out[place, word] = records[unsigned(start + offset), word]
+                _copy(records, unsigned(start + offset), out, unsigned(place))
     return new_bounds[:kept], at - first_at
 
 
@@ -149,8 +168,7 @@ def scatter(records: np.ndarray, buckets: np.ndarray, places: np.ndarray, out: n
         bucket = unsigned(buckets[row])
         place = unsigned(places[bucket])
         places[bucket] += 1
-        for word in range(records.shape[1]):
-            out[place, word] = records[row, word]
+        _copy(records, unsigned(row), out, place)
 
 
 @kernel
@@ -172,7 +190,7 @@ def locate(records: np.ndarray, masks: np.ndarray, examples: np.ndarray, found: 
         while slots[slot] and not _agree(records, unsigned(row), examples, unsigned(slots[slot] - 1), masks):
             slot = slot + 1 & slot_count - 1
         found[row] = (
-            slots[slot] - 1 if slots[slot] else ~((key ^ key >> 31) * _OTHER_SPREAD >> 24 & (1 << 39) - 1)
+            slots[slot] - 1 if slots[slot] else ~((key ^ key >> 31) * _OTHER_SPREAD >> 24 & HASHES - 1)
         )
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct, field
@@ -12,6 +13,7 @@ from roughcut.errors import RoughcutError
 from roughcut.results.evaluation import Evaluation
 from roughcut.scales.ladders import Ladder, Scale
 from roughcut.system.options import TableOptions, whole_number
+from roughcut.tables.sources import library_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -71,6 +73,10 @@ class Details(Struct, frozen=True):
     steps: list[float]
     alone: float
     giveaways: dict[str, str]
+
+
+def _on_dask(data: Any) -> Any:
+    return import_module("roughcut.results.on_dask") if library_of(data) == "dask" else None
 
 
 class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"}):
@@ -148,6 +154,8 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
         """
         from roughcut.results.applying import transform
 
+        if on_dask := _on_dask(data):
+            return on_dask.transformed(self, data, output)
         return transform(self, data, output)
 
     @cached_property
@@ -197,12 +205,16 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
         """Each row's class, by the first rule that it meets. Columns are found as for `transform`."""
         from roughcut.results.rules.predicting import fired
 
+        if on_dask := _on_dask(data):
+            return on_dask.predicted(self, data)
         return self.rule_set.class_array[self.rule_set.answers].take(fired(self, data))
 
     def predict_proba(self, data: Any) -> "np.ndarray":
         """Rows × `class_values`: the shares of the classes among the rows that each row's rule decided."""
         from roughcut.results.rules.predicting import fired
 
+        if on_dask := _on_dask(data):
+            return on_dask.shares(self, data)
         return self.rule_set.shares(fired(self, data))
 
     def explain(self, data: Any, probabilities: bool = False) -> Any:
@@ -212,6 +224,8 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
         """
         from roughcut.results.rules.predicting import explained
 
+        if on_dask := _on_dask(data):
+            return on_dask.explained(self, data, probabilities)
         return explained(self, data, probabilities)
 
     def to_sql(self, dialect: str = "sqlite") -> str:

@@ -13,7 +13,7 @@ from roughcut.engine.blocks import Blocks, Maps
 from roughcut.engine.goal import WITH_BETA, Goal
 from roughcut.engine.granules import Granules
 from roughcut.engine.records import LABEL, SIZE, codes_of
-from roughcut.errors import RoughcutError, unknown
+from roughcut.errors import RoughcutError, needs_memory, unknown
 from roughcut.scales.spelling import spell
 from roughcut.system.catalog import Catalog
 from roughcut.system.options import TableOptions, as_names, whole_number
@@ -54,7 +54,7 @@ class State:
 
     def in_memory(self, job: str) -> "State":
         if self.is_spread:
-            raise RoughcutError(f"{job} needs the table in memory, and this one is on Dask's workers.")
+            raise needs_memory(job)
         return self
 
     def known_twins(self) -> Blocks | None:
@@ -153,5 +153,6 @@ class State:
     def used_row(self, position: int) -> int | None:
         """A position in the table that was given as a row, if it is one."""
         used = self.target.used
+        rows = self.target.given_rows if used is None else len(used)
         row = position if used is None else int(np.searchsorted(used, position))
-        return row if 0 <= row < self.table.size and (used is None or used[row] == position) else None
+        return row if 0 <= row < rows and (used is None or used[row] == position) else None

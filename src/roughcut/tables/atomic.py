@@ -20,7 +20,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
             yield given  # A pipe or a device must be written to, never replaced.
             return
         destination = Path(os.path.realpath(given))  # A link keeps pointing at the new contents.
-        temporary = destination.with_name(f".{destination.name[:40]}.{os.urandom(6).hex()}.tmp")
+        temporary = _beside(destination)
         replaces = destination.exists()
         temporary.touch(mode=0o600 if replaces else 0o666, exist_ok=False)
         try:
@@ -35,3 +35,22 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
                 temporary.unlink()
     except OSError as error:
         raise RoughcutError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def atomic_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """The same for a folder that does not exist yet."""
+    destination = Path(path).expanduser().resolve()
+    temporary = _beside(destination)
+    try:
+        temporary.mkdir()
+        yield temporary
+        temporary.rename(destination)
+    except OSError as error:
+        raise RoughcutError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
+
+
+def _beside(destination: Path) -> Path:
+    return destination.with_name(f".{destination.name[:40]}.{os.urandom(6).hex()}.tmp")

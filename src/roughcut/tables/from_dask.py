@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from roughcut.errors import RoughcutError
+from roughcut.errors import RoughcutError, needs_memory
 from roughcut.tables.sources import Source, refuse_repeats
 
 
@@ -16,7 +16,7 @@ class Parts(Source):
         """For each part in order, a task that gives a frame with at least these columns."""
 
     def _not_in_memory(self, *_: Any, **__: Any) -> NoReturn:
-        raise RoughcutError("This needs the table in memory, and this one is on Dask's workers.")
+        raise needs_memory("This")
 
     column = number_types = matrix = take = select = like = _not_in_memory
 

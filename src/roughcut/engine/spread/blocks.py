@@ -21,6 +21,7 @@ from roughcut.engine.spread import cluster, folding, heavy, shards
 from roughcut.engine.spread.heavy import Heavy
 from roughcut.engine.spread.shards import Shard, futures, settled
 
+MOST_GATHERED = 1 << 18
 _SAMPLES_A_SHARD = 16
 _MOST_COUNTS = 1 << 21  # In one tally of the heavy blocks.
 
@@ -193,12 +194,28 @@ class SpreadBlocks(Blocks):
             for found in own
         ]
 
+    def gathered(self, fields: Fields) -> Blocks:
+        grouped = settled(self.grouped(fields))
+        tasks = futures(grouped)
+        if sum(shard.size for shard in grouped) > MOST_GATHERED:
+            share = MOST_GATHERED / self.class_weights(self.class_count).sum()
+            tasks = cluster.start(cluster.each(folding.sampled, tasks, self._heavy(list(fields)).masks, share))
+        return Blocks.side_by_side(cluster.client().gather(tasks), self.layout, self.width)
+
+    def records_of(self, rows: Sequence[int]) -> np.ndarray:
+        found = np.concatenate(cluster.results(cluster.each(_among, futures(self.shared), np.array(rows))))
+        return found[np.searchsorted(record.rows_of(found), rows)]
+
     def relabelled(self, fields: Fields, labelling: Labelling) -> "SpreadBlocks":
         return self.one_block(folding.labelled(settled(self.grouped(fields)), labelling))
 
 
 def _first(blocks: Blocks) -> np.ndarray:
     return blocks.records[:1].copy()
+
+
+def _among(shard: Blocks, rows: np.ndarray) -> np.ndarray:
+    return shard.records[np.isin(shard.rows(), rows)]
 
 
 def _pair(examples: np.ndarray, dissenters: np.ndarray) -> Pair | None:

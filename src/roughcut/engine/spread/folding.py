@@ -10,6 +10,8 @@ from roughcut.engine.blocks import KEEP_TWINS, Blocks, Fields
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
 from roughcut.engine.spread import cluster
+from roughcut.engine.splitting import HASHES
+from roughcut.engine.spread.heavy import Heavy
 from roughcut.engine.spread.shards import Shard, futures
 from roughcut.errors import RoughcutError
 
@@ -22,6 +24,12 @@ def combine(shard: Blocks, fields: Fields) -> Blocks:
     classes = record.classes_of(folded.records)
     record.restamp(folded.records, classes, record.weights_of(folded.records), classes)
     return folded
+
+
+def sampled(shard: Blocks, masks: np.ndarray, share: float) -> Blocks:
+    """Whole blocks, each with a chance of `share` for each of its rows. Their hashes draw the lots."""
+    hashes = Heavy(masks, shard.records[:0]).locate(Blocks.whole(shard.records[shard.bounds[:, 0]], shard.layout))
+    return shard.only(~hashes / HASHES < share * shard.class_counts().totals).compact()
 
 
 def labelled(shards: Sequence[Shard], labelling: Labelling) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roughcut.engine.records import SIZE, codes_of
+from roughcut.engine.records import SIZE, classes_of, codes_of
 from roughcut.engine.rule_cells import BlockCounts
 from roughcut.parallel import using_threads
 from roughcut.results.report.portrait import MOST_COLUMNS, REST, Bin, Portrait, Witness, class_groups
@@ -22,28 +22,28 @@ def finest_counts(result: Result, name: str) -> BlockCounts:
     return BlockCounts.of(state.table, [(field, _finest_codes(state, field, result.ladders[name]))])
 
 
-def witness_rows(result: Result, positions: list[int]) -> list[Witness]:
+def witnesses_of(result: Result) -> list[list[Witness]]:
     state, maps = vars(result)["state"], vars(result)["_maps"]()[:MOST_COLUMNS]
-    rows = [state.used_row(position) for position in positions]
-    codes = codes_of(state.table.records[rows], state.table.layout, [field for field, _ in maps]).tolist()
-    return [
-        Witness(
-            int(state.target.codes[row]), [int(own[code]) for code, (_, own) in zip(cells, maps, strict=True)]
-        )
-        for row, cells in zip(rows, codes, strict=True)
-    ]
+    pairs = [result.witnesses.get(name, []) for name in result.columns[:MOST_COLUMNS]]
+    records = state.table.records_of([state.used_row(position) for pair in pairs for position in pair])
+    codes = codes_of(records, state.table.layout, [field for field, _ in maps]).tolist()
+    rows = (
+        Witness(own_class, [int(own[code]) for code, (_, own) in zip(cells, maps, strict=True)])
+        for own_class, cells in zip(classes_of(records).tolist(), codes, strict=True)
+    )
+    return [[next(rows) for _ in pair] for pair in pairs]
 
 
 def portray(result: Result) -> list[Portrait]:
     portraits = []
     with using_threads(None):
-        for name in result.columns[:MOST_COLUMNS]:
+        for name, witnesses in zip(result.columns, witnesses_of(result), strict=False):
             counts, ladder = finest_counts(result, name), result.ladders[name]
             scales = [
                 _bins(result, ladder.parents(scale)[counts.codes[:, 0]], counts)
                 for scale in range(1, ladder.height + 1)
             ]
-            portraits.append(Portrait(scales, witness_rows(result, result.witnesses.get(name, []))))
+            portraits.append(Portrait(scales, witnesses))
     return portraits
 
 

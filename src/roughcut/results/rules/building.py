@@ -24,8 +24,10 @@ def build_rules(result: Result) -> RuleSet:
     progress.report("Finding rules")
     target, slots = vars(result)["state"].target, slots_of(result)
     with using_threads(None):
-        assembler = Assembler(slots, block_counts(result), _class_factors(result, target), target.unit)
-        found = assembler.rules(result.task != "select", result.options.max_rules)
+        counts = block_counts(result)
+        share = int(counts.weights.sum()) / int(target.class_weights.sum())  # No rule of a sample is certain.
+        assembler = Assembler(slots, counts, _class_factors(result, target), target.unit)
+        found = assembler.rules(result.task != "select" and share == 1, result.options.max_rules)
     columns, starts = slots.columns.tolist(), slots.starts.tolist()
 
     def named(rule: Counted) -> Rule:
@@ -46,7 +48,7 @@ def build_rules(result: Result) -> RuleSet:
     rules = [named(rule) for rule in found]
     covered = sum(own.decides for own, rule in zip(found, rules, strict=True) if not rule.is_fallback)
     classes = [to_stored(value) for value in target.classes]
-    return RuleSet(classes, assembler.priors.tolist(), covered / found[-1].support, rules)
+    return RuleSet(classes, assembler.priors.tolist(), covered / found[-1].support, rules, share)
 
 
 def _class_factors(result: Result, target: Target) -> np.ndarray:

@@ -74,6 +74,8 @@ def coverage_in_words(result: Result) -> str:
     if not count:
         return "It has no rules"
     share = "every row" if result.coverage == 1 else f"{share_in_words(result.coverage)} of the rows"
+    if result.rule_set.learned_from < 1:
+        share += f" in a sample of {share_in_words(result.rule_set.learned_from)} of the table"
     limit = " (max_rules allows no more)" if count == result.options.max_rules and result.coverage < 1 else ""
     return f"{counted(count, 'rule')} {'covers' if count == 1 else 'cover'} {share}{limit}"
 

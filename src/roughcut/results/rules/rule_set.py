@@ -42,6 +42,7 @@ class RuleSet(Struct, frozen=True, dict=True):
     priors: list[Share]
     coverage: Share
     rules: list[Rule]  # The first that a row meets decides it. The last has no condition.
+    learned_from: Share = 1.0  # The share of the rows that the rules and their counts come from.
 
     @cached_property
     def class_array(self) -> np.ndarray:

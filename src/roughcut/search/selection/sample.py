@@ -27,7 +27,7 @@ class Sample:
         weights = state.target.class_weights
         groups = _class_groups(len(weights))
         self._catalog = state.catalog
-        self.tally = Tally(state.table, groups)
+        self.tally = _tally_of(state, groups)
         self.class_weights = np.bincount(groups, weights)
         self.class_factors = np.bincount(groups, weights * class_factors) / self.class_weights.clip(1)
         # Whole weights are repeated rows. Any others say only how much each row counts: Kish's sample size.
@@ -75,6 +75,14 @@ class Sample:
     def column_counts(self, context: Context, column: int) -> np.ndarray:
         """Rows by cell, atom and class."""
         return self.as_rows(next(self.weights(context, np.array([column])))[1][0])
+
+
+def _tally_of(state: State, class_groups: np.ndarray) -> Tally:
+    if not state.is_spread:
+        return Tally(state.table, class_groups)
+    from roughcut.engine.spread.tally import SpreadTally
+
+    return SpreadTally(state.table, class_groups)
 
 
 def _class_groups(count: int) -> np.ndarray:

@@ -16,7 +16,7 @@ from roughcut import progress
 from roughcut.engine import records as record
 from roughcut.engine.spread import cluster, shards
 from roughcut.engine.spread.blocks import SpreadBlocks
-from roughcut.errors import RoughcutError
+from roughcut.errors import RoughcutError, needs_memory
 from roughcut.scales.encoded import Scaled
 from roughcut.scales.ladders import GroupLadder, Ladder
 from roughcut.system.catalog import Catalog
@@ -38,7 +38,7 @@ def encode_spread(
 ) -> State:
     cluster.client()
     if sample_weight is not None:
-        raise RoughcutError("sample_weight needs the table in memory, and this one is on Dask's workers.")
+        raise needs_memory("sample_weight")
     given_names, position = source.names, target_position(source, target)
     target_is_column = position is not None
     if position is None:

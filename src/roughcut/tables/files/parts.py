@@ -5,7 +5,7 @@ settled in a first pass.
 """
 
 import glob
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
@@ -26,6 +26,9 @@ from roughcut.tables.files.options import ColumnType, Options, option
 from roughcut.tables.files.reading import naming, read_grid, typed_table
 from roughcut.tables.files.source import read_bytes
 from roughcut.tables.files.spellings import usual_spellings
+from roughcut.tables.atomic import atomic_folder
+from roughcut.tables.files.table import Table
+from roughcut.tables.files.writing import write_table
 from roughcut.tables.from_dask import Parts
 from roughcut.tables.from_polars import as_polars
 
@@ -47,7 +50,7 @@ class _Part:
         if self.row_groups is not None:
             try:
                 table = pq.ParquetFile(self.path).read_row_groups(
-                    self.row_groups, options.columns and [*options.columns]
+                    self.row_groups, [*options.columns] if options.columns else None
                 )
             except (pa.ArrowException, OSError) as error:
                 raise RoughcutError(f"The Parquet file is damaged or cut short ({error}).") from error
@@ -67,7 +70,7 @@ class _Part:
                 return pl.DataFrame(schema=dict.fromkeys(options.columns or grid.names.values(), pl.String))
             table = typed_table(grid, self.path, options)
             if lacking := set(options.columns or ()).difference(table.columns):
-                raise RoughcutError(f"It lacks the column {min(lacking)!r}, which the first file has.")
+                raise RoughcutError(f"It lacks the column {min(lacking)!r}, which is needed.")
         return pl.DataFrame(
             [own.replace(spellings[own.name]) if own.name in spellings else own for own in table]
         )
@@ -103,6 +106,19 @@ class FileParts(Parts):
 
     def tasks(self, names: Sequence[str]) -> list[Any]:
         return self._frames(replace(self._options, columns=frozenset(names)))
+
+    def write_each(self, compute: Callable[[pl.DataFrame], pl.DataFrame], folder: str) -> None:
+        """A new folder with what `compute` makes of each part, in the format that the folder's suffix names."""
+
+        def write(frame: pl.DataFrame, path: Path) -> None:
+            table = Table(frame)
+            table.description = description  # Its spellings are matched as a file's are.
+            write_table(compute(table), path)
+
+        description, suffix = self.description, "".join(Path(folder).suffixes)
+        with atomic_folder(folder) as temporary:
+            frames = enumerate(self._frames(self._options))
+            dask.compute(*(dask.delayed(write)(own, temporary / f"part.{at:06}{suffix}") for at, own in frames))
 
     def _types(self, outlines: Sequence[Any]) -> dict[str, ColumnType]:
         """A column is text wherever some part makes it so."""
@@ -190,7 +206,7 @@ def _parts_of(path: str, options: Options) -> list[_Part]:
     starts = range(len(heading), size, PART_BYTES)
     edges, inside_quotes = [len(heading)], 0
     for start, (firsts, quotes) in zip(
-        starts, dask.compute(*(dask.delayed(_first_ends)(path, at) for at in starts)), strict=True
+        starts, dask.compute(*(dask.delayed(_first_ends)(path, at, at + PART_BYTES) for at in starts)), strict=True
     ):
         if start > starts[0] and firsts[inside_quotes] is not None:
             edges.append(start + firsts[inside_quotes])
@@ -208,8 +224,8 @@ def _record_ends(data: bytes) -> tuple[np.ndarray, np.ndarray]:
     return breaks[~odd] + 1, breaks[odd] + 1
 
 
-def _first_ends(path: str, start: int) -> tuple[list[int | None], int]:
-    data = _bytes_of(path, start, start + PART_BYTES)
+def _first_ends(path: str, start: int, stop: int) -> tuple[list[int | None], int]:
+    data = _bytes_of(path, start, stop)
     return [int(ends[0]) if len(ends) else None for ends in _record_ends(data)], data.count(b'"')
 
 
