@@ -15,7 +15,7 @@ from roughcut.engine.blocks import Blocks
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.halving import core_of
 from roughcut.engine.labels import Labelling, reaches
-from roughcut.engine.partition import Partition, add_up, partition
+from roughcut.engine.partition import Partition, add_up, condensed, partition
 from roughcut.engine.scoring import ENTROPY, GINI, PAIRS
 from roughcut.errors import RoughcutError, unknown
 from roughcut.parallel import using_threads
@@ -148,8 +148,9 @@ def core(
     with using_threads(None):
         goal = state.searchable_goal(method, checked_beta(method, beta))
         fields = np.arange(len(scales))
-        if columns is not None:
-            goal = goal.recoded(state.maps(scales.items())).value_of(fields)
+        if len(scales) < len(state.catalog.names) or scales != state.finest(scales):
+            items = condensed(goal.items, state.maps(scales.items()), len(goal.class_weights))
+            goal = goal.value_in(items, fields)
         found = core_of(goal, goal.root, fields)
     return [state.catalog.names[column] for field, column in enumerate(scales) if field in found]
 
@@ -190,7 +191,8 @@ def _lower(
     inside, mask = _row_set(state.in_memory(_BY_ROW), of)
     if monotone:
         mask = (state.target.codes == inside if mask is None else mask) != complement
-        twins = state.granules.twins
+        with using_threads(None):
+            twins = state.granules.twins
         rows, firsts = twins.rows(), twins.bounds[:, 0]
         if len(rows):
             weights = state.target.weights[rows]

@@ -1,5 +1,6 @@
 """The command line. Its modules import the library only inside commands, so that `--help` is quick."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -18,4 +19,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    application()(prog_name="roughcut")
+    gc.set_threshold(50_000)  # Most of a short run is imports, which make many objects and no garbage.
+    try:
+        application()(prog_name="roughcut")
+    finally:
+        gc.freeze()  # Otherwise Python looks through them all once more before it exits.

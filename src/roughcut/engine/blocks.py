@@ -253,5 +253,10 @@ class Blocks:
 
     def class_weights(self, class_count: int) -> np.ndarray:
         """The rows of each class, in all blocks together."""
+        if not self.size:
+            return np.zeros(class_count, np.int64)
         counts = self.class_counts()
         return np.bincount(counts.classes, counts.weights, class_count).astype(np.int64)
+
+    def label_weights(self, labelling: Labelling) -> np.ndarray:
+        return labelling.weights(self.class_counts())

@@ -42,14 +42,18 @@ class ClassCounts:
 
     @cached_property
     def totals(self) -> np.ndarray:
-        return np.add.reduceat(self.weights, self.starts[:-1])
+        return self._outline[0]
 
     @cached_property
     def leaders(self) -> np.ndarray:
         """Each block's heaviest entry; on a tie, that of the first class."""
-        heaviest = self.by_entry(np.maximum.reduceat(self.weights, self.starts[:-1]))
-        entries = np.where(self.weights == heaviest, np.arange(len(self.weights)), len(self.weights))
-        return np.minimum.reduceat(entries, self.starts[:-1])
+        return self._outline[1]
+
+    @cached_property
+    def _outline(self) -> np.ndarray:
+        outline = np.empty((2, len(self.starts) - 1), np.int64)
+        _outline_blocks(self.starts, self.weights, outline)
+        return outline
 
     def by_entry(self, by_block: np.ndarray) -> np.ndarray:
         return np.repeat(by_block, self.lengths)
@@ -94,6 +98,16 @@ def _count(records: np.ndarray, bounds: np.ndarray, starts: np.ndarray, entries:
 
 
 @kernel
+def _outline_blocks(starts: np.ndarray, weights: np.ndarray, outline: np.ndarray) -> None:
+    for block in range(len(starts) - 1):
+        total, leader = 0, starts[block]
+        for entry in range(starts[block], starts[block + 1]):
+            total += weights[entry]
+            leader = entry if weights[entry] > weights[leader] else leader
+        outline[0, block], outline[1, block] = total, leader
+
+
+@kernel
 def _add_losses(starts: np.ndarray, weights: np.ndarray, measure: int) -> np.ndarray:
     """The loss as four digits of base 2^32, two of them after the point."""
     digits = np.zeros(4, np.int64)
@@ -102,6 +116,8 @@ def _add_losses(starts: np.ndarray, weights: np.ndarray, measure: int) -> np.nda
         for entry in range(starts[block], starts[block + 1]):
             total += weights[entry]
         for entry in range(starts[block], starts[block + 1]):
+            if total == weights[entry]:
+                break
             if measure == ENTROPY:
                 term = weights[entry] * np.log2(total / weights[entry])
             else:

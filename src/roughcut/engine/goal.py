@@ -37,8 +37,8 @@ class Goal:
                 "majority", boundary, beta, LEFT_OUT if method == "vppe" else boundary, True
             )
         weights = np.append(class_weights, 0)
-        if method in WITH_BETA and not granules.mixed.decided:
-            weights = granules.labelled(labelling).class_weights(len(weights))
+        if method in WITH_BETA and not granules.consistent:
+            weights += granules.total("label_weights", labelling) - np.append(granules.mixed_weights, 0)
         return cls(method, granules, labelling, weights)
 
     @property
@@ -86,13 +86,13 @@ class Goal:
 
     @property
     def _mixes_classes(self) -> bool:
-        return self.method not in WITH_BETA and not self.granules.mixed.decided
+        return self.method not in WITH_BETA and not self.granules.consistent
 
     @cached_property
     def _least_loss(self) -> Fraction:
         if self.method == "positive-region":
             return Fraction(int(self.class_weights[-1]))
-        return self.granules.mixed.loss(self.measure) if self._mixes_classes else Fraction()
+        return self.granules.total("loss", self.measure) if self._mixes_classes else Fraction()
 
     def score(self, blocks: Blocks | None = None) -> float:
         """The method's reported score for these undecided blocks, or for all columns."""
@@ -113,11 +113,15 @@ class Goal:
         """The goal of keeping the value that these fields have, sufficient or not."""
         if self.root.refine(fields).decided:
             return replace(self, slack=0.0) if self.slack else self
+        return self.value_in(self.items, fields)
+
+    def value_in(self, items: Blocks, fields: Fields) -> "Goal":
+        """The same, from the classes of other items."""
         boundary = self.labelling.class_count
         labelling = Labelling("own" if self.method == "vppe" else "ratio", boundary)
         if self.method == "positive-region":
             labelling = Labelling("majority", boundary, otherwise=boundary)
-        return replace(self, other_items=self.items.relabelled(fields, labelling), slack=0.0)
+        return replace(self, other_items=items.relabelled(fields, labelling), slack=0.0)
 
     def look_up(self, rows: np.ndarray, fields: Fields) -> tuple[np.ndarray, np.ndarray]:
         return self.granules.look_up(rows, fields, self.labelling)

@@ -1,25 +1,36 @@
 """The blocks under all columns at their finest, and each method's labels for them."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from roughcut.engine.blocks import KEEP_TWINS, Blocks, Fields
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
-from roughcut.engine.records import LABEL, classes_of, codes_of
+from roughcut.engine.records import LABEL, classes_of, codes_of, rows_of
+
+Totals = dict[tuple[str, Any], Any]  # By the method of `Blocks` that gives each, and its argument.
 
 
 class Granules:
-    """Only the *twins*, granules of several rows, are listed. Any other row's label is its class."""
+    """Only the *twins*, granules of several rows, are listed. Any other row's label is its class.
 
-    def __init__(self, table: Blocks, twins: Blocks | None = None) -> None:
-        self.table = table
-        if twins is None:
-            twins = table.refine(np.arange(len(table.layout) + LABEL), KEEP_TWINS)
-        self.twins = twins.compact()
-        self._labels: dict[Labelling, np.ndarray] = {}
+    Nothing is looked for until it is needed, so a table that grew can often do with what it was handed.
+    """
+
+    def __init__(self, table: Blocks, class_count: int, twins: Blocks | None = None, totals: Totals | None = None) -> None:
+        self.table, self.class_count = table, class_count
+        self._fields = np.arange(len(table.layout) + LABEL)
+        self._twins, self._totals = twins, totals or {}
         self._items: dict[Labelling, Blocks] = {}
+
+    @property
+    def twins(self) -> Blocks:
+        if self._twins is None:
+            self._twins = self.table.refine(self._fields, KEEP_TWINS)
+        twins = self._twins = self._twins.compact()
+        return twins
 
     @cached_property
     def _counts(self) -> ClassCounts:
@@ -30,10 +41,19 @@ class Granules:
         """The granules that hold several classes."""
         return self.twins.only(self._counts.lengths > 1) if self.twins.size else self.twins
 
-    def _twin_labels(self, labelling: Labelling) -> np.ndarray:
-        if labelling not in self._labels:
-            self._labels[labelling] = labelling.labels(self._counts)
-        return self._labels[labelling]
+    def total(self, measure: str, argument: Any) -> Any:
+        """A sum over the mixed granules."""
+        if (measure, argument) not in self._totals:
+            self._totals[measure, argument] = getattr(self.mixed, measure)(argument)
+        return self._totals[measure, argument]
+
+    @property
+    def mixed_weights(self) -> np.ndarray:
+        return self.total("class_weights", self.class_count)
+
+    @cached_property
+    def consistent(self) -> bool:
+        return not self.mixed_weights.any()
 
     def labelled(self, labelling: Labelling) -> Blocks:
         """The table as one block of labelled records, with twins folded into weights where that pays."""
@@ -42,29 +62,56 @@ class Granules:
         return self._items[labelling]
 
     def _folded(self, labelling: Labelling) -> Blocks:
-        if self.mixed.decided and self.twins.size * 3 < self.table.size:
+        if self.consistent and self.twins.size * 3 < self.table.size:
             return self.table
         single = np.ones(self.table.size, bool)
         single[self.twins.rows()] = False
-        folded = labelling.fold(self.twins.records, self._counts, self._twin_labels(labelling))
-        return Blocks.whole(
-            np.concatenate([self.table.records.compress(single, axis=0), folded]), self.table.layout
-        )
+        folded = labelling.fold(self.twins.records, self._counts, labelling.labels(self._counts))
+        records = np.concatenate([self.table.records.compress(single, axis=0), folded])
+        return Blocks.whole(records, self.table.layout)
+
+    def labelled_near(self, examples: np.ndarray, fields: Fields, labelling: Labelling) -> Blocks:
+        """The same for only the rows that agree with one of these records on the fields."""
+        near = self.table.agreeing_with(examples, fields)
+        return near if self.consistent else near.relabelled(self._fields, labelling)
 
     def row_labels(self, labelling: Labelling) -> np.ndarray | None:
         """Negative for a row that is left out. None if they are the classes."""
-        if self.mixed.decided:
+        if self.consistent:
             return None
         labels = classes_of(self.table.records)
-        labels[self.twins.rows()] = np.repeat(self._twin_labels(labelling), self.twins.sizes())
+        labels[self.twins.rows()] = np.repeat(labelling.labels(self._counts), self.twins.sizes())
         return labels
 
-    def look_up(
-        self, rows: np.ndarray, fields: Fields, labelling: Labelling
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Some rows' labels (negative if there is none), and their codes."""
-        records, by_row = self.table.records.take(rows.ravel(), axis=0), self.row_labels(labelling)
-        labels = classes_of(records) if by_row is None else by_row[rows]
-        return labels.reshape(rows.shape), codes_of(records, self.table.layout, fields).reshape(
-            *rows.shape, -1
-        )
+    def look_up(self, rows: np.ndarray, fields: Fields, labelling: Labelling) -> tuple[np.ndarray, np.ndarray]:
+        """Labels that tell some rows apart as the method's do (negative if there is none), and their codes."""
+        records = self.table.records.take(rows.ravel(), axis=0)
+        labels = classes_of(records)
+        if not self.consistent:
+            near = self.table.agreeing_with(records, self._fields).gathered(self._fields)
+            order = near.rows().argsort()
+            places = order[np.searchsorted(near.rows(), rows.ravel(), sorter=order)]
+            labels = np.repeat(labelling.labels(near.class_counts()), near.sizes())[places]
+        return labels.reshape(rows.shape), codes_of(records, self.table.layout, fields).reshape(*rows.shape, -1)
+
+    def with_columns(self, table: Blocks) -> tuple["Granules", bool]:
+        """Those of the same rows with more fields, which can only part twins; and whether all labels stay."""
+        if self.consistent:
+            alone = self._twins is not None and not self._twins.size
+            return Granules(table, self.class_count, table.emptied() if alone else None, dict(self._totals)), True
+        new_fields = range(len(self._fields), len(table.layout) + LABEL)
+        twins = Blocks(table.records.take(self.twins.rows(), axis=0), table.layout, self.twins.bounds, self.twins.size)
+        if twins.splits(new_fields).any():
+            return Granules(table, self.class_count, twins.refine(new_fields, KEEP_TWINS)), False
+        return Granules(table, self.class_count, twins, dict(self._totals)), True
+
+    def with_rows(self, table: Blocks) -> "Granules":
+        """Those of a table that has more rows after these. Only the granules that they fall in change."""
+        touched = table.agreeing_with(table.records[self.table.size :], self._fields)
+        old = Blocks.whole(touched.records[rows_of(touched.records) < self.table.size], table.layout)
+        before, after = old.refine(self._fields), touched.refine(self._fields)
+        totals = {
+            (measure, argument): total + getattr(after, measure)(argument) - getattr(before, measure)(argument)
+            for (measure, argument), total in list(self._totals.items())
+        }
+        return Granules(table, self.class_count, None, totals)

@@ -70,6 +70,11 @@ class Labelling:
             return majority_labels(counts, self.beta, self.otherwise)
         return (own_labels if self.kind == "own" else ratio_labels)(counts, self.class_count)
 
+    def weights(self, counts: ClassCounts) -> np.ndarray:
+        """Of a majority labelling: the rows that get each class, and then those in the boundary."""
+        labels = self.labels(counts)
+        return np.bincount(labels + 1, counts.totals, self.class_count + 2)[1:].astype(np.int64)
+
     def fold(self, records: np.ndarray, counts: ClassCounts, labels: np.ndarray) -> np.ndarray:
         """One labelled record for each class of each block that is not left out."""
         if self.becomes_class:

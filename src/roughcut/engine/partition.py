@@ -9,7 +9,7 @@ import numpy as np
 
 from roughcut.engine.blocks import KEEP_ALL, Blocks, Maps
 from roughcut.engine.counts import ClassCounts
-from roughcut.engine.records import CLASS_MASK, SIZE, WEIGHT_SHIFT, classes_of, restamp, weights_of
+from roughcut.engine.records import CLASS_MASK, ROW_SHIFT, SIZE, WEIGHT_SHIFT, classes_of, lay_out, new_records, pack, restamp, weights_of, width_of
 from roughcut.parallel import kernel, run, spans, task_count, thread_count, unsigned
 
 _CACHED_COUNTS = 1 << 18
@@ -67,7 +67,7 @@ class _Sorted(Partition):
     @cached_property
     def keys(self) -> np.ndarray:  # type: ignore[override]
         keys = np.empty(self._blocks.size, np.int32)
-        keys[self._blocks.rows()] = np.repeat(self.block_keys, self._blocks.sizes())
+        _number_rows(self._blocks.records, self._blocks.bounds, keys)
         return keys
 
 
@@ -92,6 +92,23 @@ class _Counted(Partition):
         ]
         run(_count_keys, tasks)
         self.counts, self.block_keys = ClassCounts.of_matrix(sum(counters[1:], counters[0]))
+        self._maps, self._class_count = maps, class_count
+
+    def entry_by_row(self, by_entry: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        by_slot = np.zeros((self.key_count, self._class_count))
+        by_slot[self.counts.by_entry(self.block_keys), self.counts.classes] = by_entry
+        return _spread(by_slot.reshape(-1), self.keys * np.int32(self._class_count) + classes)
+
+    def folded(self) -> Blocks:
+        """One block with a record for each entry, and a field for each map. Its rows are not the table's."""
+        sizes = [int(codes.max()) + 1 for _, codes in self._maps]
+        layout = lay_out(np.array(sizes, np.int64))
+        records = new_records(width_of(layout), self.counts.classes.astype(np.int32), self.counts.weights)
+        keys = self.counts.by_entry(self.block_keys)
+        for field, size in enumerate(sizes):
+            keys, codes = np.divmod(keys, size)
+            pack(records, layout[field : field + 1], codes[:, np.newaxis])
+        return Blocks.whole(records, layout)
 
 
 def partition(
@@ -102,7 +119,7 @@ def partition(
     Values by row need `with_rows`, and a table whose records are its rows in order.
     """
     maps = [(field, codes[: table.layout[field, SIZE]]) for field, codes in maps]
-    if len(maps) <= 18 and prod(int(codes.max()) + 1 for _, codes in maps) * class_count <= _CACHED_COUNTS:
+    if _are_few(maps, class_count):
         return _Counted(
             table, maps, class_count, with_rows, _NONE if classes is None else classes.astype(np.int32)
         )
@@ -110,6 +127,17 @@ def partition(
         table = Blocks.whole(table.records.copy(), table.layout)
         restamp(table.records, classes, weights_of(table.records), classes_of(table.records))
     return _Sorted(table.refine_through(maps, KEEP_ALL))
+
+
+def _are_few(maps: Maps, class_count: int) -> bool:
+    return len(maps) <= 18 and prod(int(codes.max()) + 1 for _, codes in maps) * class_count <= _CACHED_COUNTS
+
+
+def condensed(table: Blocks, maps: Maps, class_count: int) -> Blocks:
+    """A table with a field for each map and the same class counts in every block, but no labels to trust."""
+    if type(table) is Blocks and _are_few(maps, class_count):
+        return _Counted(table, maps, class_count, False, _NONE).folded()
+    return table.recode(maps)
 
 
 def add_up(table: Blocks, maps: Maps, class_count: int, measure: Callable[[ClassCounts], Any]) -> Any:
@@ -130,6 +158,13 @@ def _spread(by_key: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def _number_rows(records: np.ndarray, bounds: np.ndarray, keys: np.ndarray) -> None:
+    for block in range(len(bounds)):
+        for place in range(bounds[block, 0], bounds[block, 1]):
+            keys[unsigned(records[place, 0] >> ROW_SHIFT)] = block
+
+
+@kernel
 def _look_up(by_key: np.ndarray, keys: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(keys)):
         out[row] = by_key[np.uint32(keys[row])]
@@ -144,15 +179,24 @@ def _count_keys(
     counters: np.ndarray,
     keys: np.ndarray,
 ) -> None:
-    for row in range(len(records)):
-        key = 0
+    own_keys, slots, flat = np.empty(256, np.int64), np.zeros(257, np.int64), counters.reshape(-1)
+    for tile in range(0, len(records), 256):
+        size = min(256, len(records) - tile)
+        for row in range(size):
+            own_keys[row] = 0
         for step in range(len(steps)):
-            code = records[row, unsigned(steps[step, 0])] >> steps[step, 1] & steps[step, 2]
-            key += lookup[unsigned(steps[step, 3] + code)]
-        own = classes[row] if len(classes) else records[row, 0] & CLASS_MASK
-        counters[unsigned(key), unsigned(own)] += records[row, 1] >> WEIGHT_SHIFT
-        if len(keys):
-            keys[row] = key
+            word, shift, mask, offset = unsigned(steps[step, 0]), steps[step, 1], steps[step, 2], steps[step, 3]
+            for row in range(size):
+                own_keys[row] += lookup[unsigned(offset + (records[unsigned(tile + row), word] >> shift & mask))]
+        for row in range(size):
+            own = classes[unsigned(tile + row)] if len(classes) else records[unsigned(tile + row), 0] & CLASS_MASK
+            slots[row] = own_keys[row] * counters.shape[1] + own
+        following = unsigned(slots[0])
+        for row in range(size):
+            slot, following = following, unsigned(slots[row + 1])
+            flat[slot] += records[unsigned(tile + row), 1] >> WEIGHT_SHIFT
+        for row in range(size if len(keys) else 0):
+            keys[unsigned(tile + row)] = own_keys[row]
 
 
 @kernel

@@ -21,7 +21,7 @@ _TILE = 1 << 19  # Bytes that stay in the cache.
 
 def file_options(result: Result) -> dict[str, Any]:
     """Read only the kept columns, as they are spelled: the ladders say which spellings are one value."""
-    return {"ignore": (), "columns": result.columns, "case_sensitive": True}
+    return {"ignore": (), "columns": result.columns, "case_sensitive": True, "compact": False}
 
 
 def open_for(result: Result, data: Any) -> Source:

@@ -114,8 +114,11 @@ def _cut_columns(
             for bin_ in range(bins):
                 start, stop = edges[bin_], edges[bin_ + 1]
                 total = kinds = 0
+                # Each loop reads the next class before it writes, or that read would wait for the write.
+                following, final = unsigned(classes[start]), unsigned(stop - 1)
                 for entry in range(unsigned(start), unsigned(stop)):
-                    own, weight = unsigned(classes[entry]), weights[entry] if weighted else 1
+                    own, following = following, unsigned(classes[min(entry + unsigned(1), final)])
+                    weight = weights[entry] if weighted else 1
                     if not above[own]:
                         present[kinds] = own
                         kinds += 1
@@ -130,7 +133,7 @@ def _cut_columns(
 
                 weigh = supervised and kinds > 1
                 even, unevenness, best, least = -1, total, -1, 1 << 62
-                passed = 0
+                passed, following = 0, unsigned(classes[start])
                 for entry in range(unsigned(start), unsigned(stop)):
                     if new_value[entry] and passed:
                         if abs(2 * passed - total) < unevenness:
@@ -141,14 +144,14 @@ def _cut_columns(
                                 best, least = signed(entry), sides - all_terms
                         elif 2 * passed >= total:
                             break
-                    own, weight = unsigned(classes[entry]), weights[entry] if weighted else 1
+                    own, following = following, unsigned(classes[min(entry + unsigned(1), final)])
+                    weight = weights[entry] if weighted else 1
                     passed += weight
                     if weigh:
-                        below[own] += weight
-                        term = _f(below[own], x_log_x, precision)
-                        term += _f(above[own] - below[own], x_log_x, precision)
+                        count = below[own] + weight
+                        term = _f(count, x_log_x, precision) + _f(above[own] - count, x_log_x, precision)
                         all_terms += term - terms[own]
-                        terms[own] = term
+                        below[own], terms[own] = count, term
 
                 gaps[bin_], sizes[bin_] = even, total
                 # The Fayyad–Irani test. Its first term alone rules most cuts out, and costs no pass.

@@ -129,10 +129,10 @@ class Learner:
             cells = small_numbers.translate(cells, tables)
         return Encoded(cells, sizes, heights, binned, scaled)
 
-    def sorted(self, matrix: np.ndarray) -> Encoded:
-        """Columns of any numbers, with NaN for missing."""
+    def sorted(self, matrix: np.ndarray, original: np.ndarray) -> Encoded:
+        """Columns of any numbers, with NaN for missing. `matrix` may be a copy that is quicker to read."""
         codes, learned, cuts, binned = self._cut_sorted("number", matrix, self.classes, self.weights)
-        scaled = partial(_scaled, learned, binned, self._kept(matrix, binned))
+        scaled = partial(_scaled, learned, binned, self._kept(original, binned))
         return Encoded(codes.T, cuts.bins + learned.missing, cuts.heights, binned, scaled)
 
     def column(self, column: Column, name: str) -> Encoded:
@@ -141,7 +141,7 @@ class Learner:
         if not self.cut_numbers or (column.kind == "text" and not column.ordered) or missing.all():
             return encode_values(column)
         if column.data.dtype.kind == "f":
-            return self.sorted(column.data[:, np.newaxis])
+            return self.sorted(*[column.data[:, np.newaxis]] * 2)
         rows = np.flatnonzero(~missing) if missing.any() else slice(None)
         kind: Literal["number", "date"] = "date" if column.kind == "date" else "number"
         present, learned, cuts, binned = self._cut_sorted(

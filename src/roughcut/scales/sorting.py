@@ -3,6 +3,17 @@
 import numpy as np
 
 _LONG = 1 << 14
+_TILE = 1 << 12
+
+
+def in_columns(matrix: np.ndarray) -> np.ndarray:
+    """`asfortranarray`, which would read a tall matrix once for each column."""
+    if matrix.flags.f_contiguous:
+        return matrix
+    out = np.empty(matrix.shape, matrix.dtype, "F")
+    for start in range(0, len(matrix), _TILE):
+        out[start : start + _TILE] = matrix[start : start + _TILE]
+    return out
 
 
 def sort_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,7 @@ def forward(state: State, goal: Goal, start: Sequence[int], first: Collection[in
     free[state.varying_columns()] = True
     free[[*order, *pending]] = False
     while not goal.met(blocks):
-        progress.report(f"Choosing column {len(order) + 1}", 1 - blocks.size / goal.root.size)
+        progress.report(f"Choosing column {len(order) + 1}", 1 - blocks.size / state.table.size)
         if len(pending) == 1:
             best = pending.pop()
         else:

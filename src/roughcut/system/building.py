@@ -26,6 +26,7 @@ def reading_options(options: TableOptions, ladders: Mapping[str, Ladder]) -> dic
             *options.coarser_columns,
         ],
         "ignore": options.ignore,
+        "compact": True,
         "missing": options.missing,
         "case_sensitive": options.case_sensitive,
         "types": {name: ladder.kind for name, ladder in ladders.items() if not _holds_truths(ladder)},

@@ -17,14 +17,12 @@ _OF_GUESSING = 0.2  # And at most this share of what guessing gets wrong, lest a
 
 def undecided_weights(state: State) -> tuple[int, int]:
     """The rows in granules of several classes, and those of them that their raw values would decide."""
-    mixed = state.granules.mixed
-    if mixed.decided:
-        return 0, 0
-    total = int(mixed.class_weights(len(state.target.classes)).sum())
-    if not state.catalog.binned.any():
+    total = int(state.granules.mixed_weights.sum())
+    if not (total and state.catalog.binned.any()):
         return total, 0
     if state.count_by_binning:
         return total, state.count_by_binning(state)
+    mixed = state.granules.mixed
     for column in np.flatnonzero(state.catalog.binned).tolist():
         mixed = mixed.compact()
         values, codes = state.original(column).take(mixed.rows()).distinct()

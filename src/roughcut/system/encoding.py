@@ -10,12 +10,13 @@ import numpy as np
 from roughcut import progress
 from roughcut.engine import records as record
 from roughcut.errors import RoughcutError
-from roughcut.parallel import run, spans, task_count
+from roughcut.parallel import run, spans, task_count, thread_count
 from roughcut.scales import hierarchies
 from roughcut.scales.cutting import Cutter
 from roughcut.scales.encoded import Encoded, encode_values, encode_with
 from roughcut.scales.ladders import CutLadder, Ladder
 from roughcut.scales.learning import Learner
+from roughcut.scales.sorting import in_columns
 from roughcut.system import identifiers
 from roughcut.system.catalog import Catalog, Entry
 from roughcut.system.options import TableOptions
@@ -26,6 +27,7 @@ from roughcut.tables.sources import Source, as_slice
 _HEAD_ROWS = 64
 _COUNTED_CELLS = 1 << 23  # In one batch of a frame's columns, which may be copied into a matrix.
 _SORTED_CELLS = 1 << 17
+_NEIGHBOURS = 4  # Columns of an array that lies by row are fetched together: they share cache lines.
 
 Part = tuple[Sequence[int], Encoded]
 
@@ -228,10 +230,16 @@ class Encoder:
         if not self.learner.cut_numbers:
             return [partial(self._single, position) for position in positions]
         batches = spans(len(positions), -(-self.used.rows * len(positions) // _SORTED_CELLS))
+        native = self.used.native
+        if isinstance(native, np.ndarray) and native.flags.c_contiguous and len(batches) > 4 * _NEIGHBOURS:
+            batches = spans(len(positions), max(len(batches) // _NEIGHBOURS, thread_count()))
         return [partial(self._sorted, positions[a:b]) for a, b in batches if a < b]
 
     def _sorted(self, positions: list[int]) -> list[Part]:
-        return [(positions, self.learner.sorted(self.used.matrix(positions)))]
+        matrix = self.used.matrix(positions)
+        pieces = spans(len(positions), matrix.size // _SORTED_CELLS)
+        by_column = in_columns(matrix) if len(pieces) > 1 else matrix
+        return [(positions[a:b], self.learner.sorted(by_column[:, a:b], matrix[:, a:b])) for a, b in pieces]
 
 
 def _call(job: Callable[[], list[Part]]) -> list[Part]:

@@ -42,15 +42,7 @@ def add_columns(old: State, data: Any, keywords: Mapping[str, Any]) -> State:
     positions = candidate_columns(source, options)
     codes, set_aside = Encoder(source, old.target, options, True, {}).encode(positions)
     table = _with_fields(old.table.records, old.table.layout[: record.LABEL], codes)
-    twins, proofs = old.known_twins(), Proofs()
-    if twins is not None:  # New columns can only part rows that were equal.
-        new_fields = range(len(old.catalog.names), len(table.layout) + record.LABEL)
-        twins = Blocks(table.records.take(twins.rows(), axis=0), table.layout, twins.compact().bounds, twins.size)
-        mixed = twins.only(twins.class_counts().lengths > 1) if twins.size else twins
-        if not mixed.splits(new_fields).any():  # Every row keeps its label.
-            proofs = old.proofs.handed_on()
-        if twins.splits(new_fields).any():
-            twins = twins.refine(new_fields, KEEP_TWINS)
+    granules, same_labels = known.with_columns(table) if (known := old.known_granules()) else (None, False)
     return replace(
         old,
         table=table,
@@ -58,8 +50,8 @@ def add_columns(old: State, data: Any, keywords: Mapping[str, Any]) -> State:
         options=old.options.joined(options),
         set_aside=old.set_aside | set_aside,
         given_names=old.given_names + source.names,
-        twins=twins,
-        proofs=proofs,
+        inherited=granules,
+        proofs=old.proofs.handed_on() if same_labels else Proofs(),
     )
 
 
@@ -92,7 +84,7 @@ def drop_columns(old: State, names: list[str]) -> State:
         options=old.options.restricted([*remaining, old.target.name]),
         set_aside={name: reason for name, reason in old.set_aside.items() if name not in dropped},
         given_names=remaining,
-        twins=None,
+        inherited=None,
         proofs=Proofs(),
     )
 
@@ -110,7 +102,7 @@ def add_rows(old: State, data: Any, target: Any, sample_weight: Any) -> State:
     longer, used = extend_target(old.target, values, sample_weight)
     source = source if used is None else source.take(used)
     if not source.rows:
-        return replace(old, target=longer, twins=old.known_twins(), proofs=old.proofs.handed_on())
+        return replace(old, target=longer, inherited=old.known_granules(), proofs=old.proofs.handed_on())
 
     learner = learner_for(longer, old.options, copy=True)
     entries, staying, appended = list(catalog.entries), [], []
@@ -137,18 +129,7 @@ def add_rows(old: State, data: Any, target: Any, sample_weight: Any) -> State:
         order = np.argsort([*staying, *(columns[0] for columns, _ in moving)])
         table = Blocks.whole(table.records, record.select_fields(table.layout[order]))
         catalog = (catalog.take(staying) + moved.catalog).take(order.tolist())
-        return replace(old, table=table, catalog=catalog, target=longer, twins=None, proofs=Proofs())
-    twins = _twins_with(table, old.known_twins(), more)
-    return replace(old, table=table, catalog=catalog, target=longer, twins=twins, proofs=old.proofs.handed_on())
-
-
-def _twins_with(table: Blocks, old: Blocks | None, more: np.ndarray) -> Blocks | None:
-    """The twins of a table that ends with more rows: only the granules that those fall in can change."""
-    if old is None or 4 * len(more) > table.size:
-        return None
-    fields = range(len(table.layout) + record.LABEL)
-    changed = table.agreeing_with(more, fields).refine(fields, KEEP_TWINS)
-    touched = np.zeros(table.size, bool)
-    touched[changed.rows()] = True
-    unchanged = old.only(~touched[record.rows_of(old.records[old.bounds[:, 0], :1])])
-    return Blocks.side_by_side([unchanged, changed], table.layout, table.records.shape[1])
+        return replace(old, table=table, catalog=catalog, target=longer, inherited=None, proofs=Proofs())
+    known = old.known_granules() if len(longer.classes) == len(old.target.classes) else None
+    granules = known.with_rows(table) if known and 4 * len(more) <= table.size else None
+    return replace(old, table=table, catalog=catalog, target=longer, inherited=granules, proofs=old.proofs.handed_on())

@@ -30,7 +30,7 @@ class Proof:
         table = goal.granules.table
         if self.rows == table.size:
             return table.emptied()
-        return goal.root.agreeing_with(table.records[self.rows :], self.finest)
+        return goal.granules.labelled_near(table.records[self.rows :], self.finest, goal.labelling)
 
 
 class Proofs:

@@ -33,7 +33,7 @@ class State:
     set_aside: dict[str, str]
     given_names: list[str]  # Every column that was given, which is how an array's columns are told apart.
     target_is_column: bool
-    twins: Blocks | None = None  # If they are known from the system that this one grew from.
+    inherited: Granules | None = None  # From the system that this one grew from.
     count_by_binning: Callable[["State"], int] | None = None  # For a table whose values are not in memory.
     proofs: Proofs = field(default_factory=Proofs)
     _goals: dict[tuple[str, Fraction], Goal] = field(default_factory=dict, init=False)
@@ -44,8 +44,8 @@ class State:
         if self.is_spread:
             from roughcut.engine.spread.granules import SpreadGranules
 
-            return SpreadGranules(self.table)
-        return Granules(self.table, self.twins)
+            return SpreadGranules(self.table, len(self.target.classes))
+        return self.inherited or Granules(self.table, len(self.target.classes))
 
     @property
     def is_spread(self) -> bool:
@@ -57,9 +57,9 @@ class State:
             raise needs_memory(job)
         return self
 
-    def known_twins(self) -> Blocks | None:
-        """The granules of several rows, if they have been found already."""
-        return self.granules.twins if "granules" in vars(self) else self.twins
+    def known_granules(self) -> Granules | None:
+        """If they have been asked for, or were handed on."""
+        return vars(self).get("granules", self.inherited)
 
     def goal(self, method: str, beta: Fraction = Fraction(1)) -> Goal:
         if (method, beta) not in self._goals:

@@ -10,6 +10,7 @@ import numpy as np
 
 from roughcut.engine.records import CLASS_MASK
 from roughcut.errors import RoughcutError
+from roughcut.parallel import kernel, unsigned
 from roughcut.scales.hierarchies import in_order
 from roughcut.scales.ladders import CutLadder
 from roughcut.scales.rounding import cut_between
@@ -35,8 +36,7 @@ class Target:
 
     @cached_property
     def class_weights(self) -> np.ndarray:
-        weights = self.weights if self.weighted else None
-        return np.bincount(self.codes, weights, len(self.classes)).astype(np.int64)
+        return _add_weights(self.codes, self.weights, np.zeros(len(self.classes), np.int64))
 
     @cached_property
     def weighted(self) -> bool:
@@ -45,6 +45,13 @@ class Target:
     def as_rows(self, weight: int) -> float:
         """A weight as the number of rows that it stands for."""
         return int(weight) if self.unit == 1 else weight / self.unit
+
+
+@kernel
+def _add_weights(codes: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    for row in range(len(codes)):
+        totals[unsigned(codes[row])] += weights[row]
+    return totals
 
 
 def target_position(source: Source, target: Any) -> int | None:

@@ -12,6 +12,7 @@ from roughcut.errors import RoughcutError
 from roughcut.tables.column import Column, from_array, text_column
 from roughcut.tables.sources import Coded, Source, library_of, refuse_repeats
 
+_FEW_ROWS = 2_000
 _IN_NUMPY = {
     *(pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
     *(pl.Float32, pl.Float64),
@@ -37,9 +38,7 @@ class PolarsSource(Source):
         if dtype == pl.Enum:
             return text_column(_codes(series), series.dtype.categories.to_list(), ordered=True)  # type: ignore[attr-defined]
         if dtype in (pl.String, pl.Categorical):
-            categories = series.unique().drop_nulls().cast(pl.String)
-            column = text_column(_codes(series.cast(pl.Enum(categories))), categories.to_list())
-            return replace(column, loosely_cased=self.loosely_cased)
+            return replace(_as_categories(series.cast(pl.String)), loosely_cased=self.loosely_cased)
         if dtype == pl.Boolean:
             return Column("text", _codes(series), categories=[False, True])
         if dtype in (pl.Date, pl.Datetime):
@@ -85,7 +84,18 @@ class PolarsSource(Source):
 
 
 def _codes(series: pl.Series) -> np.ndarray:
-    return series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    codes = series.to_physical().cast(pl.Int32)
+    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
+
+
+def _as_categories(text: pl.Series) -> Column:
+    if len(text) < _FEW_ROWS:  # Each call into polars costs as much as a thousand cells do in Python.
+        index: dict[str | None, int] = {None: -1}
+        codes = np.array([index.setdefault(cell, len(index) - 1) for cell in text.to_list()], np.int32)
+        return text_column(codes, list(index)[1:])
+    categories = pl.Categories.random()  # Of its own, so that the codes count from 0.
+    coded = text.cast(pl.Categorical(categories))
+    return text_column(_codes(coded), categories.to_series().to_list())
 
 
 def as_polars(data: Any) -> pl.DataFrame:

@@ -141,6 +141,10 @@ class SpreadBlocks(Blocks):
             Blocks.class_weights, [*self.local, *self.shared], class_count
         )
 
+    def label_weights(self, labelling: Labelling) -> np.ndarray:
+        shared = labelling.weights(self._heavy_counts(np.array([record.NOTHING]))[0]) if self.shared else 0
+        return shared + self._sum(Blocks.label_weights, self.local, labelling)
+
     def splits(self, fields: Fields) -> np.ndarray:
         splits = np.zeros(len(fields), np.int64) + self._sum(Blocks.splits, self.local, fields)
         for varying in cluster.results(cluster.each(heavy.varying_bits, futures(self.shared), self._heavy())):

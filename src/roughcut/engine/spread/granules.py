@@ -1,5 +1,7 @@
 """`Granules` of a table on Dask's workers."""
 
+from functools import cached_property
+
 import numpy as np
 
 from roughcut.engine.blocks import Blocks, Fields
@@ -10,18 +12,13 @@ from roughcut.engine.spread.blocks import SpreadBlocks
 
 
 class SpreadGranules(Granules):
-    table: SpreadBlocks
-
-    def __init__(self, table: Blocks) -> None:
-        assert isinstance(table, SpreadBlocks)
-        self.table = table
-        self._items = {}
-        self._fields = range(len(table.layout) + LABEL)
-        # The table's labels are its classes, so the granules that are undecided are the mixed ones.
-        vars(self)["mixed"] = table.refine(self._fields)
+    @cached_property
+    def mixed(self) -> Blocks:
+        """The table's labels are its classes, so these are its undecided granules."""
+        return self.table.refine(self._fields)
 
     def _folded(self, labelling: Labelling) -> Blocks:
-        return self.table if self.mixed.decided else self.table.relabelled(self._fields, labelling)
+        return self.table if self.consistent else self.table.relabelled(self._fields, labelling)
 
     def look_up(
         self, rows: np.ndarray, fields: Fields, labelling: Labelling

@@ -126,7 +126,7 @@ class _Parser:
             if dtype is not pl.String
             and (
                 (not self.strict and nulls > (dropped_nulls[position] if dropped_nulls else 0))
-                or (position in records.zero_led and dtype is pl.Int64)
+                or (position in records.zero_led and dtype is not pl.Float64)
                 or position in records.pointed
             )
         ]
@@ -156,7 +156,9 @@ def _plan(grid: Grid, sample: Rows, separator: str, options: Options) -> _Parser
             continue
         values = "\n".join(cells - gaps) + "\n"
         if _INTEGERS(values):
-            schema[key] = pl.Int64
+            # A later number that is too large fails to parse, and its column is then read again.
+            small = options.compact and not options.missing and max(map(len, cells)) == 1
+            schema[key] = pl.Int8 if small else pl.Int64
         elif mark and mark != separator and mark in values and _DECIMALS[mark].fullmatch(values):
             schema[key] = pl.Float64
         else:

@@ -32,6 +32,7 @@ class Options:
     ignore: frozenset[str] = frozenset()
     types: Mapping[str, ColumnType] = field(default_factory=dict)
     columns: frozenset[str] | None = None
+    compact: bool = False
 
     @classmethod
     def of(cls, **given: Any) -> "Options":

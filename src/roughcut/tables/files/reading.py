@@ -36,6 +36,7 @@ def read_table(
     ignore: Sequence[str] = (),
     types: Mapping[str, ColumnType] | None = None,
     columns: Sequence[str] | None = None,
+    compact: bool = False,
 ) -> Table:
     """Read delimited text, a workbook, Parquet, Arrow, ARFF, KEEL or Orange. `"-"` is standard input.
 
@@ -56,6 +57,7 @@ def read_table(
         ignore: Columns to keep as text, whatever they hold.
         types: `"text"`, `"number"` or `"date"` for the columns whose type is known.
         columns: The only columns needed. The others are treated as in `ignore`.
+        compact: Let very small whole numbers be Int8. That is faster, but sums of them can overflow.
     """
     options = Options.of(
         sheet=sheet,
@@ -72,6 +74,7 @@ def read_table(
         ignore=ignore,
         types=types or {},
         columns=columns,
+        compact=compact,
     )
     with naming(source) as name:
         grid = read_grid(read_bytes(source), name, options)
