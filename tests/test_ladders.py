@@ -44,6 +44,20 @@ def test_ladders_equal_the_naive_twin(scales, bins):
         assert found == learn_ladder(values.tolist(), y.tolist(), bins, scales == "auto")
 
 
+@pytest.mark.parametrize("class_count", [2, 5])
+def test_passing_over_hopeless_gaps_changes_no_cut(class_count):
+    """Weighted rows are never passed over, so one row of weight 2 gives the slow path the same table."""
+    rng = np.random.default_rng(0)
+    X, noise = rng.random((30_000, 12)), rng.integers(0, class_count, 30_000)
+    effects = ((X > np.linspace(0.02, 0.9, 12)) * np.linspace(0.01, 0.08, 12)).sum(axis=1)
+    y = np.where(rng.random(30_000) < effects, 0, noise)
+    plain = rc.DecisionSystem(np.vstack([X, X[:1]]), np.append(y, y[0]))
+    weighted = rc.DecisionSystem(X, y, sample_weight=1 + (np.arange(30_000) == 0))
+    even = rc.DecisionSystem(np.vstack([X, X[:1]]), np.append(y, y[0]), scales="quantile")
+    assert all(plain.ladder(name) == weighted.ladder(name) for name in plain.columns)
+    assert 2 < sum(plain.ladder(name) != even.ladder(name) for name in plain.columns) < 12
+
+
 @pytest.mark.parametrize("dtype", ["u1", "i1", "i2", "i8", "u8", "f4", "f8"])
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_codes_are_the_bins_of_the_cuts(dtype, order, tiny_tasks):

@@ -89,8 +89,9 @@ TestChangingTable.settings = settings(settings.default, max_examples=80, statefu
 
 
 @pytest.mark.parametrize(("method", "beta"), METHODS)
-def test_what_a_system_inherits_changes_no_answer(method, beta):
+def test_what_a_system_inherits_changes_no_answer(method, beta, monkeypatch):
     """Tables that are large beside their additions, so that proofs and equal rows are handed on."""
+    monkeypatch.setattr("roughcut.engine.granules._FEW_ROWS", 0)
     for seed in range(12):
         rng = np.random.default_rng(seed)
         X = rng.integers(0, 4, (90, 9))[rng.integers(0, 90, 160)]
@@ -107,6 +108,7 @@ def test_what_a_system_inherits_changes_no_answer(method, beta):
             twin = twin_of(system, frame, method, beta)
             assert twin.is_optimal_reduct(scales_of(system, result))
             assert positions(system, result.core) == twin.core()
+            assert result.undecided == rc.reduce(frame, keep_identifiers=True).undecided
             assert result.full_score == pytest.approx(float(twin.score(twin.finest())), abs=1e-12)
 
 

@@ -10,6 +10,8 @@ from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
 from roughcut.engine.records import LABEL, classes_of, codes_of, rows_of
 
+_FEW_ROWS = 1 << 15  # Labelling so few costs less than seeking out some of them.
+
 Totals = dict[tuple[str, Any], Any]  # By the method of `Blocks` that gives each, and its argument.
 
 
@@ -23,6 +25,7 @@ class Granules:
         self.table, self.class_count = table, class_count
         self._fields = np.arange(len(table.layout) + LABEL)
         self._twins, self._totals = twins, totals or {}
+        self._labels: dict[Labelling, np.ndarray] = {}
         self._items: dict[Labelling, Blocks] = {}
 
     @property
@@ -55,6 +58,11 @@ class Granules:
     def consistent(self) -> bool:
         return not self.mixed_weights.any()
 
+    def _twin_labels(self, labelling: Labelling) -> np.ndarray:
+        if labelling not in self._labels:
+            self._labels[labelling] = labelling.labels(self._counts)
+        return self._labels[labelling]
+
     def labelled(self, labelling: Labelling) -> Blocks:
         """The table as one block of labelled records, with twins folded into weights where that pays."""
         if labelling not in self._items:
@@ -66,7 +74,7 @@ class Granules:
             return self.table
         single = np.ones(self.table.size, bool)
         single[self.twins.rows()] = False
-        folded = labelling.fold(self.twins.records, self._counts, labelling.labels(self._counts))
+        folded = labelling.fold(self.twins.records, self._counts, self._twin_labels(labelling))
         records = np.concatenate([self.table.records.compress(single, axis=0), folded])
         return Blocks.whole(records, self.table.layout)
 
@@ -80,14 +88,16 @@ class Granules:
         if self.consistent:
             return None
         labels = classes_of(self.table.records)
-        labels[self.twins.rows()] = np.repeat(labelling.labels(self._counts), self.twins.sizes())
+        labels[self.twins.rows()] = np.repeat(self._twin_labels(labelling), self.twins.sizes())
         return labels
 
     def look_up(self, rows: np.ndarray, fields: Fields, labelling: Labelling) -> tuple[np.ndarray, np.ndarray]:
         """Labels that tell some rows apart as the method's do (negative if there is none), and their codes."""
         records = self.table.records.take(rows.ravel(), axis=0)
         labels = classes_of(records)
-        if not self.consistent:
+        if not self.consistent and self.table.size < _FEW_ROWS:
+            labels = self.row_labels(labelling)[rows]  # type: ignore[index]
+        elif not self.consistent:
             near = self.table.agreeing_with(records, self._fields).gathered(self._fields)
             order = near.rows().argsort()
             places = order[np.searchsorted(near.rows(), rows.ravel(), sorter=order)]

@@ -11,6 +11,9 @@ import numpy as np
 
 from roughcut.parallel import inlined, kernel, signed, unsigned
 
+_STRIDE = 128  # So many rows are passed over at once where no cut among them could pass the test.
+_FEW_CLASSES = 8
+
 
 @dataclass(frozen=True)
 class Cuts:
@@ -67,6 +70,115 @@ def _f(count: int, table: np.ndarray, precision: float) -> int:
     return table[unsigned(count)] if count < len(table) else _computed(count, precision)
 
 
+@inlined
+def _most_gain(below: np.ndarray, whole: np.ndarray, present: np.ndarray, passed: int, total: int) -> float:
+    """No gap in the next `_STRIDE` rows gains more bits than this: information is at most χ² / ln 2."""
+    squares = 0.0
+    for own in present:
+        share = whole[own] / total
+        squares += (abs(below[own] - share * passed) + _STRIDE) ** 2 / share
+    return squares * total / (passed * float(total - passed - _STRIDE) * math.log(2))
+
+
+@kernel
+def _choose_gap(
+    new_value: np.ndarray,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    start: int,
+    stop: int,
+    supervised: bool,
+    unit: float,
+    precision: float,
+    x_log_x: np.ndarray,
+    scratch: np.ndarray,
+) -> tuple[int, int]:
+    """The entry below which one bin is cut (-1 if it has one value), and the bin's weight."""
+    # For each class: its rows below the gap, all its rows, and f of the one side plus f of the other.
+    below, whole, terms, present = scratch[0], scratch[1], scratch[2], scratch[3]
+    weighted, total, kinds = len(weights) > 0, 0, 0
+    # The next class is read before this one is written, or that read would wait for the write.
+    following, final = unsigned(classes[start]), unsigned(stop - 1)
+    for entry in range(unsigned(start), unsigned(stop)):
+        own, following = following, unsigned(classes[min(entry + unsigned(1), final)])
+        weight = weights[entry] if weighted else 1
+        if not whole[own]:
+            present[kinds], kinds = own, kinds + 1
+        whole[own] += weight
+        total += weight
+    present = present[:kinds]
+
+    even, unevenness, passed = -1, total, 0
+    for entry in range(unsigned(start), unsigned(stop)):
+        if new_value[entry] and passed:
+            if abs(2 * passed - total) < unevenness:
+                even, unevenness = signed(entry), abs(2 * passed - total)
+            if 2 * passed >= total:
+                break
+        passed += weights[entry] if weighted else 1
+
+    all_terms = 0
+    for kind in present:
+        terms[kind] = _f(whole[kind], x_log_x, precision)
+        all_terms += terms[kind]
+    uncut = _f(total, x_log_x, precision) - all_terms
+    tie = signed(1e-14 * (uncut + all_terms)) + 2 * kinds
+    # The bits that a cut must gain in the Fayyad–Irani test, but for the terms that depend on where it lies.
+    needed = math.log2(max(total / unit - 1, 1.0)) - kinds * uncut / precision / total
+    needed += kinds * math.log2(3.0) + math.log2(1 - 2 * 3.0 ** -float(kinds))
+
+    best, least, passed, stale = -1, 1 << 62, 0, False
+    for first in range(start, stop if supervised and kinds > 1 and even >= 0 else start, _STRIDE):
+        stride = range(unsigned(first), unsigned(min(first + _STRIDE, stop)))
+        if (
+            not weighted
+            and kinds <= _FEW_CLASSES
+            and 0 < passed < total - _STRIDE
+            and _most_gain(below, whole, present, passed, total) < needed
+        ):
+            for kind in present:
+                count = 0
+                for entry in stride:
+                    count += classes[entry] == kind
+                below[kind] += count
+            passed, stale = passed + _STRIDE, True
+            continue
+        for kind in present[: kinds * stale]:
+            term = _f(below[kind], x_log_x, precision) + _f(whole[kind] - below[kind], x_log_x, precision)
+            all_terms, terms[kind] = all_terms + term - terms[kind], term
+        stale = False
+        for entry in stride:
+            if new_value[entry] and passed:
+                cut = _f(passed, x_log_x, precision) + _f(total - passed, x_log_x, precision) - all_terms
+                if cut < least - tie:
+                    best, least = signed(entry), cut
+            own, weight = unsigned(classes[entry]), weights[entry] if weighted else 1
+            count, passed = below[own] + weight, passed + weight
+            term = _f(count, x_log_x, precision) + _f(whole[own] - count, x_log_x, precision)
+            all_terms += term - terms[own]
+            below[own], terms[own] = count, term
+
+    gain = (uncut - least) / precision / unit
+    if best >= 0 and best != even and gain > needed:
+        for kind in present:
+            below[kind] = 0
+        passed = 0
+        for entry in range(unsigned(start), unsigned(best)):
+            weight = weights[entry] if weighted else 1
+            below[unsigned(classes[entry])] += weight
+            passed += weight
+        lower, lower_kinds, upper_kinds = _f(passed, x_log_x, precision), 0, 0
+        for kind in present:
+            lower -= _f(below[kind], x_log_x, precision)
+            lower_kinds += below[kind] > 0
+            upper_kinds += below[kind] < whole[kind]
+        needed += lower_kinds * (lower / precision) / passed
+        needed += upper_kinds * ((least - lower) / precision) / (total - passed)
+    for kind in present:
+        below[kind] = whole[kind] = 0
+    return best if best >= 0 and gain > needed else even, total
+
+
 @kernel
 def _cut_columns(
     new_value: np.ndarray,
@@ -83,17 +195,8 @@ def _cut_columns(
     depths: np.ndarray,
     shapes: np.ndarray,
 ) -> None:
-    weighted = len(weights) > 0
-    # For each class: its rows below the gap, its rows above, and f of the one plus f of the other.
-    below, above, terms = (
-        np.zeros(class_count, np.int64),
-        np.zeros(class_count, np.int64),
-        np.zeros(class_count, np.int64),
-    )
-    present = np.zeros(class_count, np.int64)
-    edges = np.zeros(2 * most_bins + 2, np.int64)
-    gaps, sizes = np.zeros(most_bins, np.int64), np.zeros(most_bins, np.int64)
-
+    scratch, by_bin = np.zeros((4, class_count), np.int64), np.zeros((3, most_bins + 1), np.int64)
+    edges, gaps, sizes = by_bin[0], by_bin[1], by_bin[2]
     for column in range(len(ranges)):
         first, last = ranges[column, 0], ranges[column, 1]
         values = min(last - first, 1)
@@ -110,92 +213,25 @@ def _cut_columns(
                         depths[entry] = height
                 bins = values
                 break
-
-            for bin_ in range(bins):
-                start, stop = edges[bin_], edges[bin_ + 1]
-                total = kinds = 0
-                # Each loop reads the next class before it writes, or that read would wait for the write.
-                following, final = unsigned(classes[start]), unsigned(stop - 1)
-                for entry in range(unsigned(start), unsigned(stop)):
-                    own, following = following, unsigned(classes[min(entry + unsigned(1), final)])
-                    weight = weights[entry] if weighted else 1
-                    if not above[own]:
-                        present[kinds] = own
-                        kinds += 1
-                    above[own] += weight
-                    total += weight
-                all_terms = 0
-                for kind in range(kinds):
-                    terms[present[kind]] = _f(above[present[kind]], x_log_x, precision)
-                    all_terms += terms[present[kind]]
-                whole = _f(total, x_log_x, precision) - all_terms
-                tie = signed(1e-14 * (whole + all_terms)) + 2 * kinds
-
-                weigh = supervised and kinds > 1
-                even, unevenness, best, least = -1, total, -1, 1 << 62
-                passed, following = 0, unsigned(classes[start])
-                for entry in range(unsigned(start), unsigned(stop)):
-                    if new_value[entry] and passed:
-                        if abs(2 * passed - total) < unevenness:
-                            even, unevenness = signed(entry), abs(2 * passed - total)
-                        if weigh:
-                            sides = _f(passed, x_log_x, precision) + _f(total - passed, x_log_x, precision)
-                            if sides - all_terms < least - tie:
-                                best, least = signed(entry), sides - all_terms
-                        elif 2 * passed >= total:
-                            break
-                    own, following = following, unsigned(classes[min(entry + unsigned(1), final)])
-                    weight = weights[entry] if weighted else 1
-                    passed += weight
-                    if weigh:
-                        count = below[own] + weight
-                        term = _f(count, x_log_x, precision) + _f(above[own] - count, x_log_x, precision)
-                        all_terms += term - terms[own]
-                        below[own], terms[own] = count, term
-
-                gaps[bin_], sizes[bin_] = even, total
-                # The Fayyad–Irani test. Its first term alone rules most cuts out, and costs no pass.
-                gain = (whole - least) / precision / unit
-                length = math.log2(max(total / unit - 1, 1.0))
-                if best >= 0 and best != even and gain > length - kinds * whole / precision / total:
-                    for kind in range(kinds):
-                        below[present[kind]] = 0
-                    passed = 0
-                    for entry in range(unsigned(start), unsigned(best)):
-                        weight = weights[entry] if weighted else 1
-                        below[unsigned(classes[entry])] += weight
-                        passed += weight
-                    lower = _f(passed, x_log_x, precision)
-                    lower_kinds = upper_kinds = 0
-                    for kind in range(kinds):
-                        lower -= _f(below[present[kind]], x_log_x, precision)
-                        lower_kinds += below[present[kind]] > 0
-                        upper_kinds += below[present[kind]] < above[present[kind]]
-                    length += kinds * math.log2(3.0) + math.log2(1 - 2 * 3.0 ** -float(kinds))
-                    length -= kinds * (whole / precision) / total
-                    length += lower_kinds * (lower / precision) / passed
-                    length += upper_kinds * ((least - lower) / precision) / (total - passed)
-                    if gain > length:
-                        gaps[bin_] = best
-                for kind in range(kinds):
-                    below[present[kind]] = above[present[kind]] = 0
-
             splits = 0
-            for bin_ in range(bins):
-                splits += gaps[bin_] >= 0
+            for own in range(bins):
+                gaps[own], sizes[own] = _choose_gap(
+                    new_value, classes, weights, edges[own], edges[own + 1], supervised, unit, precision, x_log_x, scratch
+                )
+                splits += gaps[own] >= 0
             while bins + splits > most_bins:  # The largest bins split first.
                 smallest = -1
-                for bin_ in range(bins):
-                    if gaps[bin_] >= 0 and (smallest < 0 or sizes[bin_] <= sizes[smallest]):
-                        smallest = bin_
+                for own in range(bins):
+                    if gaps[own] >= 0 and (smallest < 0 or sizes[own] <= sizes[smallest]):
+                        smallest = own
                 gaps[smallest] = -1
                 splits -= 1
             place = bins + splits
-            for bin_ in range(bins - 1, -1, -1):
-                edges[place] = edges[bin_ + 1]
+            for own in range(bins - 1, -1, -1):
+                edges[place] = edges[own + 1]
                 place -= 1
-                if gaps[bin_] >= 0:
-                    edges[place], depths[gaps[bin_]] = gaps[bin_], height
+                if gaps[own] >= 0:
+                    edges[place], depths[gaps[own]] = gaps[own], height
                     place -= 1
             bins += splits
 

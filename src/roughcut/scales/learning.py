@@ -38,7 +38,7 @@ class Learned:
         cuts: Cuts,
         missing: np.ndarray,
     ) -> "Learned":
-        at = np.flatnonzero(cuts.depths)
+        at = np.flatnonzero(cuts.depths > 0)
         least = values.take(ranges[:, 0], mode="clip")
         return cls(
             kind, values[at - 1], values[at], cuts.depths[at], (cuts.bins - 1).cumsum(), least, missing

@@ -39,10 +39,12 @@ def _sort_long(numbers: np.ndarray, order: np.ndarray, values: np.ndarray) -> No
         order[:] = numbers
         order <<= min(bits, 63 - max(int(numbers.max()), ~int(numbers.min())).bit_length())
     order &= -1 << bits
-    order |= np.arange(len(numbers))
+    positions = np.arange(len(numbers))
+    order |= positions
     order.sort()
     order &= (1 << bits) - 1
     numbers.take(order, out=values, mode="clip")
     if (values[1:] < values[:-1]).any():  # Some differ only in those bits. A merge sort finds little to do.
         repair = values.argsort(kind="stable")
-        order[:], values[:] = order.take(repair), values.take(repair)
+        moved = np.flatnonzero(repair != positions)
+        order[moved], values[moved] = order[repair[moved]], values[repair[moved]]

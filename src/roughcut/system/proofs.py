@@ -15,7 +15,7 @@ from roughcut.engine.labels import Labelling
 _REMEMBERED = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Proof:
     labelling: Labelling
     scales: dict[int, int]
@@ -25,17 +25,12 @@ class Proof:
     def is_for(self, goal: Goal) -> bool:
         return goal.labelling == self.labelling and goal.is_original
 
-    def suspects(self, goal: Goal) -> Blocks:
-        """One block with every record that may be undecided."""
-        table = goal.granules.table
-        if self.rows == table.size:
-            return table.emptied()
-        return goal.granules.labelled_near(table.records[self.rows :], self.finest, goal.labelling)
 
 
 class Proofs:
     def __init__(self, known: tuple[Proof, ...] = ()) -> None:
         self._known = known
+        self._found: dict[Proof, Blocks] = {}
 
     def for_goal(self, goal: Goal) -> list[Proof]:
         return [proof for proof in self._known if proof.is_for(goal)]
@@ -44,8 +39,17 @@ class Proofs:
         """In place of `goal.root`, for a split by these scales or finer ones."""
         for proof in reversed(self.for_goal(goal)):
             if all(scales.get(column, 0) >= scale for column, scale in proof.scales.items()):
-                return proof.suspects(goal)
+                return self._suspects(proof, goal)
         return goal.root
+
+    def _suspects(self, proof: Proof, goal: Goal) -> Blocks:
+        """One block with every record that the proof leaves in doubt."""
+        table = goal.granules.table
+        if proof.rows == table.size:
+            return table.emptied()
+        if proof not in self._found:
+            self._found[proof] = goal.granules.labelled_near(table.records[proof.rows :], proof.finest, goal.labelling)
+        return self._found[proof]
 
     def note(self, goal: Goal, scales: dict[int, int], heights: np.ndarray) -> None:
         """These scales are sufficient."""
