@@ -48,7 +48,7 @@ def main():
         ours, result = best_time(partial(rc.reduce, X, y), least=5), rc.reduce(X, y)
         check_reduct(X[:, their_columns], y, "scikit-rough's")
         check_reduct(result.transform(X, "codes"), y, "roughcut's")
-        ratios = [theirs / best_time(partial(ReductSelector(n_jobs=-1).fit, X, y), least=5)]
+        ratios = [theirs / best_time(partial(ReductSelector().fit, X, y), least=5)]
         for form in ("numbers", "text"):
             ratios.append(run_peer(X, y, form)[0] / best_time(partial(rc.reduce, as_frame(X, y, form), "y")))
         sizes = f"{len(result.columns)} (peer {len(their_columns)})"

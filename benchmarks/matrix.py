@@ -113,7 +113,7 @@ EVERYWHERE = {
     "update, 1% more rows": Case.update,
     "transform": lambda case: partial(case.result.transform, case.X, "codes"),
     "rules": lambda case: case.afresh(rc.Result.rules),
-    "predict": lambda case: partial(case.result.predict, case.X),
+    "predict": lambda case: partial(rc.load(case.model).predict, case.X),
 }
 ON_THE_TALL_TABLE = {
     **{

@@ -80,6 +80,6 @@ class Tally:
         `estimates[fern, leaf]` has a share for each class, and then the part of it that a row owes to itself.
         """
         rows = self._leaves, self._classes, self._weights
-        pieces = spans(len(self._classes), task_count(self._leaves.size * (2 + self._class_count)))
+        pieces = spans(len(self._classes), task_count(self._leaves.size * (8 + self._class_count)))
         parts = run(kernels.add_losses, [(*rows, estimates, class_factors, a, b) for a, b in pieces])
         return np.sum(parts, axis=0)

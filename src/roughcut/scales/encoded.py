@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
+from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import GroupLadder, Ladder
 from roughcut.tables.column import Column, stacked
 
@@ -37,6 +38,7 @@ class Encoded:
     heights: np.ndarray
     binned: np.ndarray  # Whether some of its codes stand for several values.
     scaled: Callable[[int], Scaled]
+    known: KnownNumbers | None = None
 
     @classmethod
     def one(

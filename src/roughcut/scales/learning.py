@@ -9,6 +9,7 @@ import numpy as np
 from roughcut.scales import small_numbers
 from roughcut.scales.cutting import Cuts, Cutter
 from roughcut.scales.encoded import Encoded, Scaled, encode_values, encode_with, scaled_values
+from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import CutLadder, GroupLadder, ordered_ladder
 from roughcut.scales.rounding import cut_between
 from roughcut.scales.sorting import sort_rows
@@ -127,7 +128,10 @@ class Learner:
         # Bytes that count from 0 with no gap are their own codes.
         if binned.any() or not _all_low(slots, sizes, width):
             cells = small_numbers.translate(cells, tables)
-        return Encoded(cells, sizes, heights, binned, scaled)
+        known = np.full((columns, width), -1, np.int16)
+        known.reshape(-1)[slots] = tables.reshape(-1)[slots]
+        known[binned] = -1
+        return Encoded(cells, sizes, heights, binned, scaled, KnownNumbers(offsets, known))
 
     def sorted(self, matrix: np.ndarray, original: np.ndarray) -> Encoded:
         """Columns of any numbers, with NaN for missing. `matrix` may be a copy that is quicker to read."""

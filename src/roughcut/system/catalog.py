@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from roughcut.scales.encoded import Scaled
+from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import Ladder
 
 Entry = Scaled | tuple[Callable[[int], Scaled], int]
@@ -18,6 +19,7 @@ class Catalog:
     heights: np.ndarray
     binned: np.ndarray
     entries: list[Entry]  # A column's `Scaled`, or the call that will make it.
+    known: KnownNumbers
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -35,8 +37,9 @@ class Catalog:
     def take(self, columns: Sequence[int]) -> "Catalog":
         names, entries = [self.names[at] for at in columns], [self.entries[at] for at in columns]
         index = np.array(columns, np.int64)
-        return Catalog(names, self.heights[index], self.binned[index], entries)
+        return Catalog(names, self.heights[index], self.binned[index], entries, self.known.take(index))
 
     def __add__(self, other: "Catalog") -> "Catalog":
         heights, binned = np.append(self.heights, other.heights), np.append(self.binned, other.binned)
-        return Catalog(self.names + other.names, heights, binned, self.entries + other.entries)
+        known = KnownNumbers.joined([self.known, other.known])
+        return Catalog(self.names + other.names, heights, binned, self.entries + other.entries, known)

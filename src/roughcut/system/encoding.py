@@ -14,6 +14,7 @@ from roughcut.parallel import run, spans, task_count, thread_count
 from roughcut.scales import hierarchies
 from roughcut.scales.cutting import Cutter
 from roughcut.scales.encoded import Encoded, encode_values, encode_with
+from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import CutLadder, Ladder
 from roughcut.scales.learning import Learner
 from roughcut.scales.sorting import in_columns
@@ -50,7 +51,8 @@ class Codes:
             np.concatenate([np.empty(0, dtype), *(getattr(part[1], name) for part in parts)])
             for name, dtype in (("sizes", np.int64), ("heights", np.int64), ("binned", bool))
         )
-        catalog = Catalog([names[position] for position in positions.tolist()], heights, binned, entries)
+        known = KnownNumbers.joined([part.known or KnownNumbers.none(len(own)) for own, part in parts])
+        catalog = Catalog([names[at] for at in positions.tolist()], heights, binned, entries, known)
         places = np.arange(len(positions))
         if (positions[1:] < positions[:-1]).any():
             order = positions.argsort()

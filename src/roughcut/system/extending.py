@@ -1,21 +1,40 @@
 """More rows for one column: on its ladder while that fits, and on a new one when it no longer does."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from roughcut.errors import RoughcutError
+from roughcut.parallel import spans
 from roughcut.scales import hierarchies
 from roughcut.scales.encoded import Encoded, Scaled
 from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder
 from roughcut.scales.learning import Learner
 from roughcut.scales.spelling import as_kind, find_values, spell
+from roughcut.system.catalog import Catalog
 from roughcut.system.encoding import encode_column
 from roughcut.system.state import State
 from roughcut.tables.column import Column, inferred, stacked, text_column
 from roughcut.tables.sources import Source
 
 _FEWEST_FOR_A_TREND = 8
+_CELLS_A_BATCH = 1 << 20
+
+
+def known_numbers_in(source: Source, catalog: Catalog) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The columns whose new rows hold only numbers that have been seen, in batches, with their codes."""
+    types, by_type = source.number_types(), defaultdict(list)
+    for column in np.flatnonzero((catalog.known.codes >= 0).any(axis=1)).tolist():
+        position = source.position(catalog.names[column])
+        by_type[types[position]].append((position, column))
+    batches = []
+    for group in (sorted(own) for dtype, own in by_type.items() if dtype is not None):
+        for a, b in spans(len(group), len(group) * source.rows // _CELLS_A_BATCH):
+            positions, columns = np.array(group[a:b]).T
+            known, codes = catalog.known.take(columns).encode(source.matrix(positions.tolist()))
+            batches += [(columns[known], codes)] if len(known) else []
+    return batches
 
 
 def extend_column(

@@ -1,5 +1,6 @@
 """A system with more columns, more rows or fewer columns, made from one that stays as it is."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from roughcut.errors import RoughcutError, unknown
 from roughcut.system.building import open_table
 from roughcut.system.catalog import Catalog
 from roughcut.system.encoding import Codes, Encoder, Part, candidate_columns, learner_for, pack_columns
-from roughcut.system.extending import extend_column
+from roughcut.system.extending import extend_column, known_numbers_in
 from roughcut.system.options import TableOptions
 from roughcut.system.proofs import Proofs
 from roughcut.system.state import State
@@ -91,7 +92,8 @@ def drop_columns(old: State, names: list[str]) -> State:
 
 def add_rows(old: State, data: Any, target: Any, sample_weight: Any) -> State:
     catalog = old.catalog
-    ladders = {name: catalog.ladder(column) for column, name in enumerate(catalog.names)}
+    names = catalog.names if isinstance(data, str | os.PathLike) else ()  # A file is read with their types.
+    ladders = {name: catalog.ladder(column) for column, name in enumerate(names)}
     source = open_table(data, old.options, ladders)
     source = by_position(source, old.given_names, old.target.name if old.target_is_column else None)
     if target is None and old.target.name not in source.positions:
@@ -105,9 +107,10 @@ def add_rows(old: State, data: Any, target: Any, sample_weight: Any) -> State:
         return replace(old, target=longer, inherited=old.known_granules(), proofs=old.proofs.handed_on())
 
     learner = learner_for(longer, old.options, copy=True)
-    entries, staying, appended = list(catalog.entries), [], []
+    entries, appended = list(catalog.entries), known_numbers_in(source, catalog)
+    staying = [column for columns, _ in appended for column in columns.tolist()]
     moving: list[Part] = []
-    for column in range(len(catalog.names)):
+    for column in sorted(set(range(len(catalog.names))).difference(staying)):
         extended = extend_column(old, column, source, learner)
         if isinstance(extended, tuple):
             entries[column], codes = extended
@@ -122,7 +125,7 @@ def add_rows(old: State, data: Any, target: Any, sample_weight: Any) -> State:
     )
     pack_columns(more, layout, appended)
     table = Blocks.whole(record.joined(old.table.records, more), layout)
-    catalog = Catalog(catalog.names, catalog.heights, catalog.binned, entries)
+    catalog = replace(catalog, entries=entries)
     if moving:  # These are encoded again, into new fields.
         moved = Codes.of(catalog.names, moving)
         table = _with_fields(table.records, layout[staying], moved)

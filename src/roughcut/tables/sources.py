@@ -84,7 +84,7 @@ class ArraySource(Source):
             )
         self.native = array
         self.rows = array.shape[0]
-        self.names = list(names or (f"x{position}" for position in range(array.shape[1])))
+        self.names = list(names or [f"x{position}" for position in range(array.shape[1])])
 
     def column(self, position: int) -> Column:
         return from_array(self.matrix([position])[:, 0])

@@ -60,7 +60,8 @@ def _estimate(counts: np.ndarray, unit: float, prior: float, estimates: np.ndarr
 def cells_of(counts: np.ndarray, most: int, least_weight: float) -> np.ndarray:
     """One fern's leaves joined into at most `most` cells, which are smallest where the classes mix most."""
     mixing = _mixing(counts)
-    threshold = max(np.partition(mixing, -most)[-most] if most < len(mixing) else 0.0, least_weight)
+    heavy = mixing[mixing > least_weight]
+    threshold = np.partition(heavy, -most)[-most] if most <= len(heavy) and most < len(mixing) else least_weight
     return _cells(mixing > threshold)
 
 

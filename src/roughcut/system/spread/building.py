@@ -18,8 +18,9 @@ from roughcut.engine.spread import cluster, shards
 from roughcut.engine.spread.blocks import SpreadBlocks
 from roughcut.errors import RoughcutError, needs_memory
 from roughcut.scales.encoded import Scaled
+from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import GroupLadder, Ladder
-from roughcut.system.catalog import Catalog
+from roughcut.system.catalog import Catalog, Entry
 from roughcut.system.encoding import candidate_columns
 from roughcut.system.options import TableOptions
 from roughcut.system.spread.counting import Counted, Long
@@ -65,7 +66,8 @@ def encode_spread(
     encode = partial(_encoded, source, reader, list(accumulate(lengths, initial=0)), ladders)
     heights = np.array([ladder.height for ladder in ladders.values()], np.int64)
     is_binned = np.array([name in binned for name in ladders], bool)
-    catalog = Catalog(list(ladders), heights, is_binned, [Scaled(ladder) for ladder in ladders.values()])
+    entries: list[Entry] = [Scaled(ladder) for ladder in ladders.values()]
+    catalog = Catalog(list(ladders), heights, is_binned, entries, KnownNumbers.none(len(ladders)))
     by_binning = partial(_undecided_by_binning, encode, binned)
     return State(encode(), catalog, made, options, set_aside, given_names, target_is_column, None, by_binning)
 
