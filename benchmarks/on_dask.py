@@ -1,6 +1,7 @@
-"""Two Dask workers of 1 GB: python -m benchmarks.on_dask [speed] [huge] [floats]
+"""Two workers, as `--scheduler local` starts them: python -m benchmarks.on_dask [speed] [huge] [floats]
 
-It writes up to 3 GB of Parquet to a temporary folder, and the workers spill several times that.
+For the last two, each is limited to 1 GB. Up to 3 GB of Parquet go to a temporary folder, and the workers
+spill several times that.
 """
 
 import multiprocessing
@@ -12,17 +13,18 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from distributed import Client, LocalCluster
+from distributed import Client
 
 import roughcut as rc
 from benchmarks.measuring import header, resident, row, seconds
+from roughcut.cli.cluster import local_cluster
 from roughcut.engine.spread import cluster
 from roughcut.tables.files.parts import FileParts
 
-# Rows, columns and rows a file. The huge table's records take 4.1 GB, twice what the workers have together.
+# Rows, columns and rows a file. At a byte a cell, the huge table is twice what the workers hold.
 CASES = {
     "speed": (10_000_000, 50, 500_000),
-    "huge": (128_000_000, 50, 500_000),
+    "huge": (80_000_000, 50, 500_000),
     "floats": (20_000_000, 20, 125_000),
 }
 
@@ -49,7 +51,7 @@ def outcome(result):
     return result.order, result.scales, result.score, result.ladders
 
 
-def on_workers(folder):
+def on_workers(folder, memory_limit):
     shuffles, shuffled = [], cluster.shuffled
 
     def counting(pieces, width, count):
@@ -57,11 +59,7 @@ def on_workers(folder):
         return shuffled(pieces, width, count)
 
     cluster.shuffled = counting
-    options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB", "host": "127.0.0.1"}
-    with (
-        LocalCluster(**options, dashboard_address=None, silence_logs="ERROR") as local,
-        Client(local) as client,
-    ):
+    with local_cluster(2, memory_limit=memory_limit) as local, Client(local) as client:
         rc.reduce(FileParts(str(Path(folder, "000[01].parquet"))))
         shuffles.clear()
         started = time.perf_counter()
@@ -89,7 +87,7 @@ def main():
     for case in sys.argv[1:] or CASES:
         with tempfile.TemporaryDirectory() as folder:
             alone(write, folder, case)
-            taken, found, shards, *peaks = alone(on_workers, folder)
+            taken, found, shards, *peaks = alone(on_workers, folder, "auto" if case == "speed" else "1GB")
             floor, expected = (None, None) if case == "huge" else alone(in_memory, folder)
         compared = (seconds(floor), "yes" if found == expected else "NO") if floor else ("", "")
         name = "{:,} × {}".format(*CASES[case]) + " floats" * (case == "floats")

@@ -87,7 +87,9 @@ def test_a_file_declares_its_target_and_what_to_ignore(shared):
 def test_digits_that_later_grow_or_get_a_leading_zero(tmp_path):
     rows = [f"{row % 2},{row % 3},{row % 2}" for row in range(1000)]
     (tmp_path / "t.csv").write_text("\n".join(["a,b,y", *rows, "700,007,2"]))
-    scales = document("reduce", tmp_path / "t.csv", "--keep", "a", "--keep", "b", "--scales", "none")["scales"]
+    scales = document("reduce", tmp_path / "t.csv", "--keep", "a", "--keep", "b", "--scales", "none")[
+        "scales"
+    ]
     assert (scales["a"]["groups"]["700"], scales["b"]["groups"]["007"]) == ([700], ["007"])
 
 

@@ -223,14 +223,27 @@ def test_the_command_line(client, tmp_path):
     import sys
 
     def run(*words):
-        return subprocess.run([sys.executable, "-m", "roughcut", *map(str, words)], capture_output=True, text=True)
+        return subprocess.run(
+            [sys.executable, "-m", "roughcut", *map(str, words)], capture_output=True, text=True
+        )
 
     frame, folder, model = varied(120).drop(columns="day"), tmp_path / "parts", tmp_path / "model.json"
     dd.from_pandas(frame, 2).to_parquet(folder, write_index=False)
     done = run("reduce", folder, "--scheduler", "local", "--threads", 1, "--json", "--save", model)
     assert json.loads(done.stdout)["scales"] == rc.reduce(frame).to_dict()["scales"], done.stderr
-    done = run("predict", model, folder / "*.parquet", "--scheduler", client.scheduler.address, "-o", tmp_path / "out.parquet")
-    assert pd.read_parquet(tmp_path / "out.parquet").prediction.tolist() == rc.load(model).predict(frame).tolist()
+    done = run(
+        "predict",
+        model,
+        folder / "*.parquet",
+        "--scheduler",
+        client.scheduler.address,
+        "-o",
+        tmp_path / "out.parquet",
+    )
+    assert (
+        pd.read_parquet(tmp_path / "out.parquet").prediction.tolist()
+        == rc.load(model).predict(frame).tolist()
+    )
     assert "--scheduler local" in run("reduce", folder).stderr
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))

@@ -1,4 +1,4 @@
-"""The manual's examples: `pycon` blocks must print what they show, and `python` and `console` ones must run."""
+"""The manual's examples: `pycon` blocks must print what they show, and the others must run."""
 
 import doctest
 import re
@@ -20,7 +20,9 @@ def words(text):
     return re.sub("─+", "─", text).split()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCKS.search(page.read_text("utf-8"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCKS.search(page.read_text("utf-8"))], ids=lambda page: page.name
+)
 def test_examples(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -31,7 +33,11 @@ def test_examples(page, tmp_path, monkeypatch):
         elif language == "pycon":
             test = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
             test.globs = names
-            assert not doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test, clear_globs=False).failed
+            assert (
+                not doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+                .run(test, clear_globs=False)
+                .failed
+            )
         else:
             for command, shown in re.findall(r"^\$ roughcut (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
                 done = CliRunner().invoke(application(), shlex.split(command))
@@ -46,4 +52,6 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]

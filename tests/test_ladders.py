@@ -49,7 +49,7 @@ def test_passing_over_hopeless_gaps_changes_no_cut(class_count):
     """Weighted rows are never passed over, so one row of weight 2 gives the slow path the same table."""
     rng = np.random.default_rng(0)
     X, noise = rng.random((30_000, 12)), rng.integers(0, class_count, 30_000)
-    effects = ((X > np.linspace(0.02, 0.9, 12)) * np.linspace(0.01, 0.08, 12)).sum(axis=1)
+    effects = ((np.linspace(0.02, 0.9, 12) < X) * np.linspace(0.01, 0.08, 12)).sum(axis=1)
     y = np.where(rng.random(30_000) < effects, 0, noise)
     plain = rc.DecisionSystem(np.vstack([X, X[:1]]), np.append(y, y[0]))
     weighted = rc.DecisionSystem(X, y, sample_weight=1 + (np.arange(30_000) == 0))

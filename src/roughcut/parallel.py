@@ -39,8 +39,16 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A helper that only kernels call. Keep it in their file: Numba's cache watches no other."""
+    """A helper that only kernels call. Numba's cache notices a change to it only in their own file."""
     return njit(inline="always")(function)
+
+
+def flat_cells(matrix: np.ndarray) -> tuple[np.ndarray, int, int]:
+    """A matrix's cells, and the steps to the next row and column: one signature, however they lie."""
+    matrix = matrix if matrix.flags.forc else matrix.copy("K")
+    flat = matrix.ravel("K")
+    flat.flags.writeable = False
+    return (flat, matrix.shape[1], 1) if matrix.flags.c_contiguous else (flat, 1, len(matrix))
 
 
 class _Pool:

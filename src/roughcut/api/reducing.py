@@ -89,7 +89,8 @@ def reduce(
             beta=beta and float(share),
             tolerance=tolerance,
             prune=prune,
-            objects=objects, max_rules=before.max_rules if max_rules is None else max_rules,
+            objects=objects,
+            max_rules=before.max_rules if max_rules is None else max_rules,
             **plain,
         )
         result = reduct_result(state, goal, found, "reduce", used)

@@ -66,7 +66,9 @@ def select(
         if isinstance(class_weight, Mapping):
             class_weight = weights_by_label(state.target, factors)
         limits = {"max_columns": max_columns and int(max_columns), "n_columns": n_columns and int(n_columns)}
-        used = options_used(state, keep, costs=priced, class_weight=class_weight, max_rules=max_rules, **limits)
+        used = options_used(
+            state, keep, costs=priced, class_weight=class_weight, max_rules=max_rules, **limits
+        )
         found, steps = standing(state, selection)
         result = result_of(state, found, "select", "predictive", used, lambda: steps, selection.regrouped)
     if priced is not None:

@@ -71,11 +71,17 @@ def _write_for_each_row(
         if needs_columns and not result.columns:
             raise rc.RoughcutError("The model keeps no column, so there is nothing to write.")
         table = files.read(file, reading, result.options, result.ladders, **file_options(result))
-        return partial(table.write_each, partial(compute, result), out) if reading.scheduler else compute(result, table)
+        return (
+            partial(table.write_each, partial(compute, result), out)
+            if reading.scheduler
+            else compute(result, table)
+        )
 
     files.check_output(out, file, model)
     if reading.scheduler and (out == "-" or Path(out).exists()):
-        raise rc.RoughcutError("With --scheduler, -o names a new folder, such as out.parquet, for a file a part.")
+        raise rc.RoughcutError(
+            "With --scheduler, -o names a new folder, such as out.parquet, for a file a part."
+        )
     frame = watched(computed)
     if reading.scheduler:
         frame()

@@ -3,27 +3,47 @@
 import os
 from contextlib import ExitStack
 from importlib.util import find_spec
+from typing import Any
 
 from roughcut import progress
 from roughcut.errors import RoughcutError
 
 _SECONDS_TO_CONNECT = 5
+_ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
 
 # Closed when the command ends, however it ends.
 opened = ExitStack()
 
 
+def local_cluster(workers: int, **options: Any) -> Any:
+    import dask
+    from distributed import LocalCluster
+
+    # Dask has glibc return all freed memory at once, so that a third of the time goes to page faults.
+    allocation = {"MALLOC_TRIM_THRESHOLD_": 1 << 26, "MALLOC_MMAP_THRESHOLD_": 1 << 25}
+    environment = dask.config.get(_ENVIRONMENT) | allocation
+    # Even with no dashboard a scheduler serves status pages, by default on a port that may be taken.
+    private = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with dask.config.set({_ENVIRONMENT: environment}):
+        return LocalCluster(
+            n_workers=workers, threads_per_worker=1, silence_logs="ERROR", **private, **options
+        )
+
+
 def connect(scheduler: str, threads: int | None = None) -> None:
     if not (find_spec("distributed") and find_spec("pandas") and find_spec("pyarrow")):
-        raise RoughcutError('--scheduler needs Dask. Install roughcut[dask]; in a clone: pip install ".[dask]"')
-    from distributed import Client, LocalCluster
+        raise RoughcutError(
+            '--scheduler needs Dask. Install roughcut[dask]; in a clone: pip install ".[dask]"'
+        )
+    from distributed import Client
 
     progress.report("Starting Dask")
     if scheduler == "local":
-        workers = {"n_workers": threads or os.cpu_count(), "threads_per_worker": 1, "silence_logs": "ERROR"}
-        # Even with no dashboard a scheduler serves status pages, by default on a port that may be taken.
-        private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-        scheduler = opened.enter_context(LocalCluster(**workers, **private))
+        scheduler = opened.enter_context(local_cluster(threads or os.cpu_count() or 1))
     try:
         client = opened.enter_context(Client(scheduler, timeout=_SECONDS_TO_CONNECT))
     except (OSError, ValueError, TypeError) as error:

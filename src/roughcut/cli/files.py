@@ -24,13 +24,18 @@ from roughcut.tables.files import read_table
 
 
 def read(
-    file: str, reading: Reading, options: TableOptions, ladders: Mapping[str, Ladder], threads: int | None = None, **more: Any
+    file: str,
+    reading: Reading,
+    options: TableOptions,
+    ladders: Mapping[str, Ladder],
+    threads: int | None = None,
+    **more: Any,
 ) -> Any:
     """The table, after saying how it was read."""
     reader: Any = read_table
     if reading.scheduler:
         cluster.connect(reading.scheduler, threads)
-        from roughcut.tables.files.parts import FileParts as reader  # type: ignore[no-redef]
+        from roughcut.tables.files.parts import FileParts as reader
     progress.report("Reading")
     table = reader(file, **reading.keywords(), **reading_options(options, ladders) | more)
     note(f"Read {table.description}.")
@@ -58,7 +63,9 @@ def check_output(path: str | None, *inputs: str) -> None:
     for name in inputs:
         refuse_input(path, "/dev/stdin" if name == "-" else name, *glob.glob(name, recursive=True))  # noqa: PTH207
         if Path(name).is_dir() and _resolved(path).is_relative_to(_resolved(name)):
-            raise RoughcutError(f"{path!r} is inside the folder that is read as the table. Choose another place.")
+            raise RoughcutError(
+                f"{path!r} is inside the folder that is read as the table. Choose another place."
+            )
     if not Path(path).expanduser().parent.is_dir():
         raise RoughcutError(f"Cannot write {path}: its folder does not exist.")
 
@@ -101,6 +108,16 @@ def deliver(
     search: Callable[[], Result], saving: Saving, file: str, encoding: Encoding, *other_inputs: str
 ) -> None:
     """Run a search, write its result where the user said, and show it."""
+    result = written(search, saving, file, encoding, *other_inputs)
+    if saving.as_json:
+        print_json(result.to_dict())
+    else:
+        show(rendered(result))
+
+
+def written(
+    search: Callable[[], Result], saving: Saving, file: str, encoding: Encoding, *other_inputs: str
+) -> Result:
     inputs = file, *encoding.hierarchy_files().values(), *other_inputs
     _check_saving(saving, inputs)
 
@@ -123,7 +140,4 @@ def deliver(
     if saving.report:
         result.to_html(saving.report)
         note(f"Wrote the report to {saving.report}.")
-    if saving.as_json:
-        print_json(result.to_dict())
-    else:
-        show(rendered(result))
+    return result

@@ -1,7 +1,5 @@
 """`roughcut select` and `roughcut evaluate`."""
 
-import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
@@ -104,7 +102,8 @@ def evaluate(
         if not saving.as_json:
             files.show(rendered_evaluation(made[0]))
     else:
-        with redirect_stdout(sys.stderr if saving.as_json else sys.stdout):
-            files.deliver(fitted, fitting, file, encoding, *choosing.files())
+        (files.written if saving.as_json else files.deliver)(
+            fitted, fitting, file, encoding, *choosing.files()
+        )
     if saving.as_json:
         files.print_json(made[0].to_dict())

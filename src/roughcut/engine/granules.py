@@ -21,7 +21,9 @@ class Granules:
     Nothing is looked for until it is needed, so a table that grew can often do with what it was handed.
     """
 
-    def __init__(self, table: Blocks, class_count: int, twins: Blocks | None = None, totals: Totals | None = None) -> None:
+    def __init__(
+        self, table: Blocks, class_count: int, twins: Blocks | None = None, totals: Totals | None = None
+    ) -> None:
         self.table, self.class_count = table, class_count
         self._fields = np.arange(len(table.layout) + LABEL)
         self._twins, self._totals = twins, totals or {}
@@ -91,8 +93,10 @@ class Granules:
         labels[self.twins.rows()] = np.repeat(self._twin_labels(labelling), self.twins.sizes())
         return labels
 
-    def look_up(self, rows: np.ndarray, fields: Fields, labelling: Labelling) -> tuple[np.ndarray, np.ndarray]:
-        """Labels that tell some rows apart as the method's do (negative if there is none), and their codes."""
+    def look_up(
+        self, rows: np.ndarray, fields: Fields, labelling: Labelling
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Labels that tell some rows apart as the method's do (negative for none), and their codes."""
         records = self.table.records.take(rows.ravel(), axis=0)
         labels = classes_of(records)
         if not self.consistent and self.table.size < _FEW_ROWS:
@@ -102,15 +106,21 @@ class Granules:
             order = near.rows().argsort()
             places = order[np.searchsorted(near.rows(), rows.ravel(), sorter=order)]
             labels = np.repeat(labelling.labels(near.class_counts()), near.sizes())[places]
-        return labels.reshape(rows.shape), codes_of(records, self.table.layout, fields).reshape(*rows.shape, -1)
+        return labels.reshape(rows.shape), codes_of(records, self.table.layout, fields).reshape(
+            *rows.shape, -1
+        )
 
     def with_columns(self, table: Blocks) -> tuple["Granules", bool]:
         """Those of the same rows with more fields, which can only part twins; and whether all labels stay."""
         if self.consistent:
             alone = self._twins is not None and not self._twins.size
-            return Granules(table, self.class_count, table.emptied() if alone else None, dict(self._totals)), True
+            return Granules(
+                table, self.class_count, table.emptied() if alone else None, dict(self._totals)
+            ), True
         new_fields = range(len(self._fields), len(table.layout) + LABEL)
-        twins = Blocks(table.records.take(self.twins.rows(), axis=0), table.layout, self.twins.bounds, self.twins.size)
+        twins = Blocks(
+            table.records.take(self.twins.rows(), axis=0), table.layout, self.twins.bounds, self.twins.size
+        )
         if twins.splits(new_fields).any():
             return Granules(table, self.class_count, twins.refine(new_fields, KEEP_TWINS)), False
         return Granules(table, self.class_count, twins, dict(self._totals)), True
@@ -121,7 +131,9 @@ class Granules:
         old = Blocks.whole(touched.records[rows_of(touched.records) < self.table.size], table.layout)
         before, after = old.refine(self._fields), touched.refine(self._fields)
         totals = {
-            (measure, argument): total + getattr(after, measure)(argument) - getattr(before, measure)(argument)
+            (measure, argument): total
+            + getattr(after, measure)(argument)
+            - getattr(before, measure)(argument)
             for (measure, argument), total in list(self._totals.items())
         }
         return Granules(table, self.class_count, None, totals)

@@ -6,25 +6,12 @@ It meets every set after all its subsets, which is why edges may be added while 
 
 import numpy as np
 
+from roughcut.engine.bits import lowest, ones
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.records import LABEL, LABEL_MASK, MASK, SHIFT, WORD
-from roughcut.parallel import inlined, kernel, signed, unsigned
+from roughcut.parallel import kernel, signed, unsigned
 
 _EDGES_TO_COMPARE = 48  # How many uncovered edges are looked at for the one with the fewest branches.
-
-
-@inlined
-def _ones(word: int) -> int:
-    bits = unsigned(word)
-    bits -= bits >> unsigned(1) & unsigned(0x5555555555555555)
-    bits = (bits & unsigned(0x3333333333333333)) + (bits >> unsigned(2) & unsigned(0x3333333333333333))
-    bits = bits + (bits >> unsigned(4)) & unsigned(0x0F0F0F0F0F0F0F0F)
-    return signed(bits * unsigned(0x0101010101010101) >> unsigned(56))
-
-
-@inlined
-def _lowest(word: int) -> int:
-    return _ones(~word & signed(unsigned(word) - unsigned(1)))
 
 
 def sample_edges(undecided: Blocks, pairs: int, most: int) -> tuple[np.ndarray, bool]:
@@ -61,7 +48,7 @@ def _differences(
                         differing = (records[row, at] ^ records[row + distance, at]) >> fields[field, SHIFT]
                         edge |= signed(differing & fields[field, MASK] != 0) << (field & 63)
                     edges[found, word] = edge
-                    sizes[found] += _ones(edge)
+                    sizes[found] += ones(edge)
                 found += 1
     return found, True
 
@@ -213,7 +200,7 @@ def _search(
                 for edge_word in range(edge_words):
                     private = edge_sets[level, 1, edge_word] & hits[1, own, edge_word]
                     while private and left:
-                        edge, left = unsigned(64 * edge_word + _lowest(private)), 0
+                        edge, left = unsigned(64 * edge_word + lowest(private)), 0
                         private &= signed(unsigned(private) - unsigned(1))
                         for word in range(field_words):
                             scratch[word] &= edges[edge, word]
@@ -230,12 +217,12 @@ def _search(
             for edge_word in range(edge_words):
                 waiting = edge_sets[level, 0, edge_word]
                 while waiting and fewest > 1 and looked < _EDGES_TO_COMPARE:
-                    candidate, count, shared = 64 * edge_word + _lowest(waiting), 0, 0
+                    candidate, count, shared = 64 * edge_word + lowest(waiting), 0, 0
                     waiting &= signed(unsigned(waiting) - unsigned(1))
                     looked += 1
                     for word in range(field_words):
                         allowed = edges[unsigned(candidate), word] & field_sets[level, 0, word]
-                        count, shared = count + _ones(allowed), shared | allowed & scratch[word]
+                        count, shared = count + ones(allowed), shared | allowed & scratch[word]
                     if not shared:
                         disjoint += 1
                         for word in range(field_words):
@@ -250,7 +237,7 @@ def _search(
         field = -1
         for word in range(field_words):
             if field_sets[level, 1, word]:
-                field = 64 * word + _lowest(field_sets[level, 1, word])
+                field = 64 * word + lowest(field_sets[level, 1, word])
                 break
         if field < 0:
             depth -= 1

@@ -9,7 +9,19 @@ import numpy as np
 
 from roughcut.engine.blocks import KEEP_ALL, Blocks, Maps
 from roughcut.engine.counts import ClassCounts
-from roughcut.engine.records import CLASS_MASK, ROW_SHIFT, SIZE, WEIGHT_SHIFT, classes_of, lay_out, new_records, pack, restamp, weights_of, width_of
+from roughcut.engine.records import (
+    CLASS_MASK,
+    ROW_SHIFT,
+    SIZE,
+    WEIGHT_SHIFT,
+    classes_of,
+    lay_out,
+    new_records,
+    pack,
+    restamp,
+    weights_of,
+    width_of,
+)
 from roughcut.parallel import kernel, run, spans, task_count, thread_count, unsigned
 
 _CACHED_COUNTS = 1 << 18
@@ -185,11 +197,22 @@ def _count_keys(
         for row in range(size):
             own_keys[row] = 0
         for step in range(len(steps)):
-            word, shift, mask, offset = unsigned(steps[step, 0]), steps[step, 1], steps[step, 2], steps[step, 3]
+            word, shift, mask, offset = (
+                unsigned(steps[step, 0]),
+                steps[step, 1],
+                steps[step, 2],
+                steps[step, 3],
+            )
             for row in range(size):
-                own_keys[row] += lookup[unsigned(offset + (records[unsigned(tile + row), word] >> shift & mask))]
+                own_keys[row] += lookup[
+                    unsigned(offset + (records[unsigned(tile + row), word] >> shift & mask))
+                ]
         for row in range(size):
-            own = classes[unsigned(tile + row)] if len(classes) else records[unsigned(tile + row), 0] & CLASS_MASK
+            own = (
+                classes[unsigned(tile + row)]
+                if len(classes)
+                else records[unsigned(tile + row), 0] & CLASS_MASK
+            )
             slots[row] = own_keys[row] * counters.shape[1] + own
         following = unsigned(slots[0])
         for row in range(size):

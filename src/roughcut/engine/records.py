@@ -15,7 +15,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roughcut.parallel import kernel, run, signed, spans, task_count, unsigned
+from roughcut.parallel import flat_cells, kernel, run, signed, spans, task_count, unsigned
 
 HEAD = 2
 ROW_SHIFT, WEIGHT_SHIFT = 24, 28
@@ -115,11 +115,10 @@ def pack(records: np.ndarray, fields: np.ndarray, codes: np.ndarray) -> None:
         for (word, shift, _, _), column in zip(fields, codes.T, strict=True):
             records[:, word] |= column.astype(np.int64) << shift
         return
-    cells = codes.ravel("K")
-    cells.flags.writeable = False  # One signature, whoever owns the memory.
-    steps = (1, len(codes)) if abs(codes.strides[0]) < abs(codes.strides[1]) else (codes.shape[1], 1)
-    pieces = spans(len(records), task_count(codes.size))
-    run(_pack_bytes, [(records, fields, cells, *steps, a, b) for a, b in pieces])
+    cells = flat_cells(codes)
+    run(
+        _pack_bytes, [(records, fields, *cells, a, b) for a, b in spans(len(records), task_count(codes.size))]
+    )
 
 
 @kernel

@@ -8,16 +8,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from roughcut.engine.bits import lowest
 from roughcut.engine.rule_cells import Slots
 from roughcut.parallel import inlined, kernel, run, spans, unsigned
 
 _MOST_WORDS = 1 << 20  # In the shelves, and in the work of filling them: they should stay in the cache.
 _ROWS_A_TASK = 1 << 13
 _LONG_ROW = 8  # From this many words on, vector instructions pay for their set-up.
-
-# De Bruijn's way to the position of a single bit.
-_MULTIPLIER = 0x03F79D71B4CB0A89
-_POSITIONS = np.argsort([(_MULTIPLIER << bit) % (1 << 64) >> 58 for bit in range(64)])
 
 
 class Matcher:
@@ -73,11 +70,6 @@ def _piece(codes: Sequence[np.ndarray], start: int, stop: int) -> np.ndarray:
     return np.array([own[start:stop] for own in codes], np.int32)
 
 
-@inlined
-def _lowest_bit(word: int) -> int:
-    return _POSITIONS[unsigned((word & -word) * _MULTIPLIER) >> unsigned(58)]
-
-
 @kernel
 def _set_bits(
     allowed: np.ndarray, ends: np.ndarray, columns: np.ndarray, words: np.ndarray, passing: np.ndarray
@@ -111,7 +103,7 @@ def _shelve(
         for word in range(len(by_word)):
             left = alive[shelf, word]
             while left:
-                bit, target = _lowest_bit(left), first * slot_count + (place >> 6)
+                bit, target = lowest(left), first * slot_count + (place >> 6)
                 for slot in range(slot_count):
                     shelves[unsigned(target + slot * width)] |= (by_word[word, slot] >> bit & 1) << (
                         place & 63
@@ -167,7 +159,7 @@ def _first(
         _meet(codes, row, shelves, first * slot_count, stop - first, met)
         for word in range(stop - first):
             if met[word]:
-                out[row] = numbers[unsigned(64 * (first + word) + _lowest_bit(met[word]))]
+                out[row] = numbers[unsigned(64 * (first + word) + lowest(met[word]))]
                 break
 
 
@@ -192,6 +184,6 @@ def _tally(
         for word in range(stop - first):
             bits = met[word]
             while bits:
-                rule = numbers[64 * (first + word) + _lowest_bit(bits)]
+                rule = numbers[64 * (first + word) + lowest(bits)]
                 out[rule, np.int64(answers[rule] == classes[row])] += weights[row]
                 bits &= bits - 1

@@ -81,7 +81,7 @@ def candidate_losses(
     for block in range(len(bounds)):
         size = float(bounds[block, 1] - bounds[block, 0])
         rows, squares = rows + size, squares + size * size
-    # Neighbouring fields form a *bundle*, which is counted with one addition a row and taken apart afterwards.
+    # Neighbouring fields form a *bundle*, counted with one addition a row and taken apart afterwards.
     # The larger the typical block, the more bits of a bundle are worth taking apart.
     bits = 8 if squares > 6000 * rows else 6 if squares > 800 * rows else 4
     patterns = 1 << bits

@@ -121,7 +121,7 @@ def split(
             if group_count == size and keep_size > 1:
                 continue
 
-        # Each loop reads the next group before it writes. Otherwise the read would wait for the write's address.
+        # Each loop reads the next group before it writes, or that read would wait for the write.
         for own in range(group_count):
             sizes[own], any_label[own], all_labels[own] = 0, 0, -1
         group_of[size], following = 0, unsigned(group_of[0])
@@ -181,7 +181,9 @@ def locate(records: np.ndarray, masks: np.ndarray, examples: np.ndarray, found: 
     for example in range(len(examples)):
         key = _key(examples, unsigned(example), masks)
         slot = (key ^ key >> 29) * _SPREAD >> drop & slot_count - 1
-        while slots[slot] and not _agree(examples, unsigned(example), examples, unsigned(slots[slot] - 1), masks):
+        while slots[slot] and not _agree(
+            examples, unsigned(example), examples, unsigned(slots[slot] - 1), masks
+        ):
             slot = slot + 1 & slot_count - 1
         slots[slot] = example + 1
     for row in range(len(records)):

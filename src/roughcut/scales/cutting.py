@@ -216,7 +216,16 @@ def _cut_columns(
             splits = 0
             for own in range(bins):
                 gaps[own], sizes[own] = _choose_gap(
-                    new_value, classes, weights, edges[own], edges[own + 1], supervised, unit, precision, x_log_x, scratch
+                    new_value,
+                    classes,
+                    weights,
+                    edges[own],
+                    edges[own + 1],
+                    supervised,
+                    unit,
+                    precision,
+                    x_log_x,
+                    scratch,
                 )
                 splits += gaps[own] >= 0
             while bins + splits > most_bins:  # The largest bins split first.

@@ -86,7 +86,8 @@ class CutLadder(Struct, frozen=True, dict=True, tag="cuts"):
             for threshold in thresholds:
                 passed += (data >= threshold).view(np.uint8)
             codes = np.add(passed, below, dtype=np.int32)
-        codes[column.missing()] = len(self.cuts) + 1
+        if column.gaps is not None or data.dtype.kind == "f":
+            codes[column.missing()] = len(self.cuts) + 1
         return codes
 
     def _thresholds(self, dtype: np.dtype) -> tuple[int, np.ndarray]:

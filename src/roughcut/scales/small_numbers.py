@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roughcut.parallel import kernel, run, spans, task_count, thread_count, unsigned
+from roughcut.parallel import flat_cells, kernel, run, spans, task_count, thread_count, unsigned
 
 _CACHED_CELLS = 1 << 16
 
@@ -11,7 +11,11 @@ def as_bytes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, int] | None:
     """The matrix less each column's offset, the offsets, and a bound on the bytes; None if too large."""
     columns = matrix.shape[1]
     if matrix.dtype == np.uint8:
-        return contiguous(matrix), np.zeros(columns, np.int64), int(matrix.max()) + 1
+        return (
+            matrix if matrix.flags.forc else matrix.copy("K"),
+            np.zeros(columns, np.int64),
+            int(matrix.max()) + 1,
+        )
     cells = np.empty_like(matrix, np.uint8)
     by_row = cells.flags.c_contiguous
     source, target = (matrix, cells) if by_row else (matrix.T, cells.T)
@@ -49,17 +53,6 @@ def _narrow(source: np.ndarray, target: np.ndarray) -> tuple[int, int] | None:
     return int(lowest), int(highest)
 
 
-def contiguous(matrix: np.ndarray) -> np.ndarray:
-    return matrix if matrix.flags.forc else matrix.copy("K")
-
-
-def _flat(cells: np.ndarray) -> tuple[np.ndarray, int, int]:
-    """One signature for bytes that lie by row or by column, whoever owns them."""
-    flat = cells.ravel("K")
-    flat.flags.writeable = False
-    return (flat, cells.shape[1], 1) if cells.flags.c_contiguous else (flat, 1, len(cells))
-
-
 def tally(
     cells: np.ndarray, width: int, classes: np.ndarray, class_count: int, weights: np.ndarray
 ) -> np.ndarray:
@@ -68,7 +61,10 @@ def tally(
     counts = np.zeros((len(pieces), cells.shape[1], width, class_count), np.int64)
     run(
         _tally,
-        [(*_flat(cells), classes, weights, *piece, part) for piece, part in zip(pieces, counts, strict=True)],
+        [
+            (*flat_cells(cells), classes, weights, *piece, part)
+            for piece, part in zip(pieces, counts, strict=True)
+        ],
     )
     return counts[0] if len(pieces) == 1 else counts.sum(axis=0)
 
@@ -97,7 +93,7 @@ def translate(cells: np.ndarray, tables: np.ndarray) -> np.ndarray:
     """Each byte looked up in its column's table."""
     out = np.empty_like(cells)
     pieces = spans(len(cells), task_count(cells.size))
-    run(_translate, [(*_flat(cells), tables, *piece, out.ravel("K")) for piece in pieces])
+    run(_translate, [(*flat_cells(cells), tables, *piece, out.ravel("K")) for piece in pieces])
     return out
 
 

@@ -25,7 +25,11 @@ class _Ladders:
         """The blocks under these scales and the other columns, with those fields."""
         blocks = self.state.proofs.root_for(self.goal, dict.fromkeys(self.flat, 1) | scales)
         blocks = blocks.refine(self.flat) if self.flat else blocks
-        return blocks if blocks.decided else blocks.recode(self.state.maps(self.field)).refine(self.fields(scales))
+        return (
+            blocks
+            if blocks.decided
+            else blocks.recode(self.state.maps(self.field)).refine(self.fields(scales))
+        )
 
     def fields(self, scales: Scales) -> np.ndarray:
         return np.array([self.field[step] for step in scales.items()], np.int64)

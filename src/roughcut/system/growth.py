@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from roughcut.engine import records as record
-from roughcut.engine.blocks import KEEP_TWINS, Blocks
+from roughcut.engine.blocks import Blocks
 from roughcut.errors import RoughcutError, unknown
 from roughcut.system.building import open_table
-from roughcut.system.catalog import Catalog
 from roughcut.system.encoding import Codes, Encoder, Part, candidate_columns, learner_for, pack_columns
 from roughcut.system.extending import extend_column, known_numbers_in
 from roughcut.system.options import TableOptions
@@ -135,4 +134,6 @@ def add_rows(old: State, data: Any, target: Any, sample_weight: Any) -> State:
         return replace(old, table=table, catalog=catalog, target=longer, inherited=None, proofs=Proofs())
     known = old.known_granules() if len(longer.classes) == len(old.target.classes) else None
     granules = known.with_rows(table) if known and 4 * len(more) <= table.size else None
-    return replace(old, table=table, catalog=catalog, target=longer, inherited=granules, proofs=old.proofs.handed_on())
+    return replace(
+        old, table=table, catalog=catalog, target=longer, inherited=granules, proofs=old.proofs.handed_on()
+    )

@@ -26,7 +26,6 @@ class Proof:
         return goal.labelling == self.labelling and goal.is_original
 
 
-
 class Proofs:
     def __init__(self, known: tuple[Proof, ...] = ()) -> None:
         self._known = known
@@ -48,7 +47,9 @@ class Proofs:
         if proof.rows == table.size:
             return table.emptied()
         if proof not in self._found:
-            self._found[proof] = goal.granules.labelled_near(table.records[proof.rows :], proof.finest, goal.labelling)
+            self._found[proof] = goal.granules.labelled_near(
+                table.records[proof.rows :], proof.finest, goal.labelling
+            )
         return self._found[proof]
 
     def note(self, goal: Goal, scales: dict[int, int], heights: np.ndarray) -> None:
@@ -56,7 +57,9 @@ class Proofs:
         if goal.is_original:
             finest = [column for column, scale in scales.items() if scale == heights[column]]
             others = [own for own in self._known if (own.labelling, own.scales) != (goal.labelling, scales)]
-            self._known = (*others, Proof(goal.labelling, scales, finest, goal.granules.table.size))[-_REMEMBERED:]
+            self._known = (*others, Proof(goal.labelling, scales, finest, goal.granules.table.size))[
+                -_REMEMBERED:
+            ]
 
     def handed_on(self) -> "Proofs":
         return Proofs(self._known)

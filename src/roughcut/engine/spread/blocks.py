@@ -39,6 +39,7 @@ class SpreadBlocks(Blocks):
     keys: Sequence[int] = ()  # The fields that tell the heavy blocks apart.
     examples: np.ndarray = field(default_factory=lambda: np.empty((0, record.HEAD), np.int64))
     pair: Pair | None = None  # A conflict within a heavy block.
+    _remembered: dict[tuple[tuple[int, ...], int], Blocks] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "size", sum(shard.size for shard in (*self.local, *self.shared)))
@@ -68,8 +69,15 @@ class SpreadBlocks(Blocks):
             examples = common.records[common.bounds[common.sizes() >= share * self.shard_rows, 0]]
         return replace(self._heavy(keys), examples=examples)
 
+    def refine_and_remember(self, fields: Fields) -> Blocks:
+        """The next call of `refine` with the same fields gets the same blocks."""
+        blocks = self._remembered[tuple(map(int, fields)), KEEP_UNDECIDED] = self.refine(fields)
+        return blocks
+
     def refine(self, fields: Fields, keep: int = KEEP_UNDECIDED) -> Blocks:
         fields = list(map(int, fields))
+        if known := self._remembered.pop((tuple(fields), keep), None):
+            return known
         tasks = [
             cluster.task(_refined, [cluster.task(_joined, futures(batch))], fields, keep)
             for batch in shards.batches(self.local, self.shard_rows)
@@ -203,7 +211,9 @@ class SpreadBlocks(Blocks):
         tasks = futures(grouped)
         if sum(shard.size for shard in grouped) > MOST_GATHERED:
             share = MOST_GATHERED / self.class_weights(self.class_count).sum()
-            tasks = cluster.start(cluster.each(folding.sampled, tasks, self._heavy(list(fields)).masks, share))
+            tasks = cluster.start(
+                cluster.each(folding.sampled, tasks, self._heavy(list(fields)).masks, share)
+            )
         return Blocks.side_by_side(cluster.client().gather(tasks), self.layout, self.width)
 
     def records_of(self, rows: Sequence[int]) -> np.ndarray:

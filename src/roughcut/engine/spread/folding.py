@@ -9,8 +9,8 @@ from roughcut.engine import records as record
 from roughcut.engine.blocks import KEEP_TWINS, Blocks, Fields
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
-from roughcut.engine.spread import cluster
 from roughcut.engine.splitting import HASHES
+from roughcut.engine.spread import cluster
 from roughcut.engine.spread.heavy import Heavy
 from roughcut.engine.spread.shards import Shard, futures
 from roughcut.errors import RoughcutError
@@ -28,7 +28,9 @@ def combine(shard: Blocks, fields: Fields) -> Blocks:
 
 def sampled(shard: Blocks, masks: np.ndarray, share: float) -> Blocks:
     """Whole blocks, each with a chance of `share` for each of its rows. Their hashes draw the lots."""
-    hashes = Heavy(masks, shard.records[:0]).locate(Blocks.whole(shard.records[shard.bounds[:, 0]], shard.layout))
+    hashes = Heavy(masks, shard.records[:0]).locate(
+        Blocks.whole(shard.records[shard.bounds[:, 0]], shard.layout)
+    )
     return shard.only(~hashes / HASHES < share * shard.class_counts().totals).compact()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from roughcut.engine.blocks import Blocks, Fields
 from roughcut.engine.granules import Granules
 from roughcut.engine.labels import LEFT_OUT, Labelling
-from roughcut.engine.records import LABEL
+from roughcut.engine.records import LABEL, SIZE
 from roughcut.engine.spread.blocks import SpreadBlocks
 
 
@@ -15,7 +15,10 @@ class SpreadGranules(Granules):
     @cached_property
     def mixed(self) -> Blocks:
         """The table's labels are its classes, so these are its undecided granules."""
-        return self.table.refine(self._fields)
+        # The search for the core starts with the same half, so one shuffle serves both.
+        assert isinstance(self.table, SpreadBlocks)
+        varying = np.flatnonzero(self.table.layout[:LABEL, SIZE] > 1)
+        return self.table.refine_and_remember(varying[len(varying) // 2 :]).refine(varying)
 
     def _folded(self, labelling: Labelling) -> Blocks:
         return self.table if self.consistent else self.table.relabelled(self._fields, labelling)

@@ -36,13 +36,15 @@ def _added_up(question: Callable[..., Any]) -> Any:
 class SpreadTally(Tally):
     def __init__(self, table: Blocks, class_groups: np.ndarray) -> None:
         assert isinstance(table, SpreadBlocks)
-        self._unplaced = self._placed = cluster.start(cluster.each(Tally, futures(table.shared), class_groups))
+        self._unplaced = self._placed = cluster.start(
+            cluster.each(Tally, futures(table.shared), class_groups)
+        )
 
-    def set_atoms(self, *arguments: Any) -> None:  # type: ignore[override]
+    def set_atoms(self, *arguments: Any) -> None:
         tasks = cluster.each(_changed, self._unplaced, Tally.set_atoms, *arguments)
         self._unplaced = self._placed = cluster.start(tasks)
 
-    def place(self, *arguments: Any) -> None:  # type: ignore[override]
+    def place(self, *arguments: Any) -> None:
         # Left as tasks: placing is cheap beside spilling what it makes.
         self._placed = cluster.each(_changed, self._unplaced, Tally.place, *arguments)
 

@@ -61,7 +61,9 @@ def cells_of(counts: np.ndarray, most: int, least_weight: float) -> np.ndarray:
     """One fern's leaves joined into at most `most` cells, which are smallest where the classes mix most."""
     mixing = _mixing(counts)
     heavy = mixing[mixing > least_weight]
-    threshold = np.partition(heavy, -most)[-most] if most <= len(heavy) and most < len(mixing) else least_weight
+    threshold = (
+        np.partition(heavy, -most)[-most] if most <= len(heavy) and most < len(mixing) else least_weight
+    )
     return _cells(mixing > threshold)
 
 

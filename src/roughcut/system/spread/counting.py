@@ -44,11 +44,8 @@ class Long:
 Brief = Counted | Long
 
 
-def counted(
-    column: Column, classes: np.ndarray, class_count: int, weights: np.ndarray | None = None
-) -> Counted:
+def counted(column: Column, classes: np.ndarray, class_count: int, weights: np.ndarray) -> Counted:
     """`class_count` includes the class of rows with no target."""
-    weights = np.ones(len(column), np.int64) if weights is None else weights
     plain = column.kind == "number" and column.gaps is None and len(column) and 256 * class_count <= 1 << 20
     if plain and (small := small_numbers.as_bytes(column.data[:, np.newaxis])):
         counts = small_numbers.tally(small[0], small[2], classes, class_count, weights)[0]
@@ -60,11 +57,11 @@ def counted(
     return Counted(column.take(examples), classes[examples], np.bincount(kinds, weights).astype(np.int64))
 
 
-def brief(column: Column, classes: np.ndarray, class_count: int, may_be_long: bool) -> Brief:
-    head = column.data[: 2 * MOST_COUNTS]
+def brief(rows: Counted, class_count: int, may_be_long: bool) -> Brief:
+    head = rows.values.data[: 2 * MOST_COUNTS]
     if may_be_long and head.itemsize > 1 and len(np.unique(head)) > MOST_COUNTS:
-        return _long(Counted(column, classes, np.ones(len(column), np.int64)), class_count)
-    return merged([counted(column, classes, class_count)], class_count, may_be_long)
+        return _long(rows, class_count)
+    return merged([counted(rows.values, rows.classes, class_count, rows.weights)], class_count, may_be_long)
 
 
 def _long(own: Brief, class_count: int) -> Long:

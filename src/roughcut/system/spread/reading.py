@@ -12,7 +12,7 @@ from roughcut.errors import RoughcutError
 from roughcut.scales.hierarchies import distinct_rows
 from roughcut.scales.ladders import Ladder
 from roughcut.system.encoding import pack_columns
-from roughcut.system.spread.counting import Brief, brief
+from roughcut.system.spread.counting import Brief, Counted, brief
 from roughcut.tables.column import Column
 from roughcut.tables.sources import as_source
 
@@ -45,8 +45,10 @@ class PartReader:
 
     def briefs(self, frame: Any, may_be_long: Sequence[str]) -> dict[str, Brief]:
         columns, classes = self(frame)
+        ones = np.ones(len(classes), np.int64)
         return {
-            name: brief(own, classes, self.class_count, name in may_be_long) for name, own in columns.items()
+            name: brief(Counted(own, classes, ones), self.class_count, name in may_be_long)
+            for name, own in columns.items()
         }
 
     def labelled(self, frame: Any) -> tuple[dict[str, Column], np.ndarray, np.ndarray]:
@@ -72,18 +74,22 @@ class PartReader:
         columns, classes, rows = self.labelled(frame)
         records = record.new_records(record.width_of(layout), classes, np.ones(len(rows), np.int64))
         records[:, 0] = (first_row + rows) << record.ROW_SHIFT | classes
-        parts = []
-        for name, ladder in ladders.items():
+        narrow = [at for at, ladder in enumerate(ladders.values()) if ladder.size <= 256]
+        cells = np.empty((len(narrow), len(rows)), np.uint8)
+        places = dict(zip(narrow, cells, strict=True))
+        parts: list[tuple[np.ndarray, np.ndarray]] = [(np.array(narrow, np.int64), cells.T)]
+        for at, (name, ladder) in enumerate(ladders.items()):
             codes = ladder.encode(columns[name], name)
             if len(codes) and not 0 <= codes.min() <= codes.max() < max(ladder.size, 1):
                 raise RoughcutError(f"Column {name!r} changed while the table was being read.")
-            parts.append(codes.astype(np.uint8) if ladder.size <= 256 else codes)
-        for name in raw:
-            parts += list(_bits(columns[name], ladders[name]).view(np.uint32).reshape(-1, 2).T)
-        if len(rows):
-            pack_columns(
-                records, layout, [(np.array([at]), own[:, np.newaxis]) for at, own in enumerate(parts)]
-            )
+            if at in places:
+                places[at][:] = codes
+            else:
+                parts.append((np.array([at]), codes[:, np.newaxis]))
+        for at, name in enumerate(raw):
+            halves = _bits(columns[name], ladders[name]).view(np.uint32).reshape(-1, 2)
+            parts.append((len(ladders) + 2 * at + np.arange(2), halves))
+        pack_columns(records, layout, parts)
         return Blocks.whole(records, layout)
 
 

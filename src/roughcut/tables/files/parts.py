@@ -19,6 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from roughcut.errors import RoughcutError
+from roughcut.tables.atomic import atomic_folder
 from roughcut.tables.files.columnar import grid_of
 from roughcut.tables.files.grid import Grid
 from roughcut.tables.files.numbers import FEW_VALUES
@@ -26,7 +27,6 @@ from roughcut.tables.files.options import ColumnType, Options, option
 from roughcut.tables.files.reading import naming, read_grid, typed_table
 from roughcut.tables.files.source import read_bytes
 from roughcut.tables.files.spellings import usual_spellings
-from roughcut.tables.atomic import atomic_folder
 from roughcut.tables.files.table import Table
 from roughcut.tables.files.writing import write_table
 from roughcut.tables.from_dask import Parts
@@ -108,7 +108,7 @@ class FileParts(Parts):
         return self._frames(replace(self._options, columns=frozenset(names)))
 
     def write_each(self, compute: Callable[[pl.DataFrame], pl.DataFrame], folder: str) -> None:
-        """A new folder with what `compute` makes of each part, in the format that the folder's suffix names."""
+        """A new folder with what `compute` makes of each part, in the format of the folder's suffix."""
 
         def write(frame: pl.DataFrame, path: Path) -> None:
             table = Table(frame)
@@ -118,7 +118,9 @@ class FileParts(Parts):
         description, suffix = self.description, "".join(Path(folder).suffixes)
         with atomic_folder(folder) as temporary:
             frames = enumerate(self._frames(self._options))
-            dask.compute(*(dask.delayed(write)(own, temporary / f"part.{at:06}{suffix}") for at, own in frames))
+            dask.compute(
+                *(dask.delayed(write)(own, temporary / f"part.{at:06}{suffix}") for at, own in frames)
+            )
 
     def _types(self, outlines: Sequence[Any]) -> dict[str, ColumnType]:
         """A column is text wherever some part makes it so."""
@@ -206,7 +208,9 @@ def _parts_of(path: str, options: Options) -> list[_Part]:
     starts = range(len(heading), size, PART_BYTES)
     edges, inside_quotes = [len(heading)], 0
     for start, (firsts, quotes) in zip(
-        starts, dask.compute(*(dask.delayed(_first_ends)(path, at, at + PART_BYTES) for at in starts)), strict=True
+        starts,
+        dask.compute(*(dask.delayed(_first_ends)(path, at, at + PART_BYTES) for at in starts)),
+        strict=True,
     ):
         if start > starts[0] and firsts[inside_quotes] is not None:
             edges.append(start + firsts[inside_quotes])
