@@ -63,7 +63,7 @@ def on_workers(folder, memory_limit):
         rc.reduce(FileParts(str(Path(folder, "000[01].parquet"))))
         shuffles.clear()
         started = time.perf_counter()
-        result = rc.reduce(FileParts(folder))
+        result = rc.reduce(FileParts(folder, compact=True))
         taken, workers = time.perf_counter() - started, client.run(resident, "VmHWM")
     return taken, outcome(result), sum(shuffles), resident("VmHWM"), max(workers.values())
 

@@ -28,7 +28,9 @@ def local_cluster(workers: int, **options: Any) -> Any:
         "dashboard_address": "127.0.0.1:0",
         "scheduler_kwargs": {"dashboard": False},
     }
-    with dask.config.set({_ENVIRONMENT: environment}):
+    # A shuffle's buffers count against a worker's memory, and by default may take a gigabyte.
+    buffers = {"distributed.p2p.comm.buffer": "64 MiB", "distributed.p2p.storage.buffer": "32 MiB"}
+    with dask.config.set({_ENVIRONMENT: environment, **buffers}):
         return LocalCluster(
             n_workers=workers, threads_per_worker=1, silence_logs="ERROR", **private, **options
         )

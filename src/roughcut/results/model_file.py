@@ -98,7 +98,7 @@ def load(path: str | os.PathLike[str]) -> Result:
         )
     try:
         return from_document(document)
-    except (ValueError, OverflowError) as error:
+    except (msgspec.ValidationError, ValueError, OverflowError) as error:
         raise RoughcutError(f"The model {name!r} is damaged: {error}.") from None
 
 

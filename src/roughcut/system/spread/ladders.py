@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from roughcut import progress
-from roughcut.engine.spread import cluster
+from roughcut.engine.spread import cluster, shards
 from roughcut.scales import hierarchies
 from roughcut.scales.ladders import CutLadder, Ladder
 from roughcut.system import identifiers
@@ -40,7 +40,8 @@ def learn_ladders(
     progress.report("Learning the scales")
     by_cuts = {name: own for name, own in options.hierarchies.items() if own.cuts is not None}
     may_be_long = [name for name in reader.names if name in by_cuts or name not in options.described]
-    briefs = briefs_of(reader.tasks(source), reader, may_be_long)
+    frames = reader.tasks(source)
+    briefs, part_count = briefs_of(frames, reader, may_be_long), len(frames)
     screened = set(reader.names).difference(options.described, options.keep)
     if options.keep_identifiers or target.given_rows < identifiers.FEWEST_ROWS:
         screened = set()
@@ -57,17 +58,20 @@ def learn_ladders(
             ladders[name] = msgspec.structs.replace(given, missing=own.missing)
     numbers = {name: own for name, own in long.items() if own.sample is not None and name not in ladders}
     runs = [name for name, own in numbers.items() if name in screened and _could_be_a_run(own)]
-    if numbers := {name: own for name, own in numbers.items() if learner.cut_numbers or name in runs}:
-        own_reader = replace(reader, names=list(numbers))
-        sorted_columns = LongColumns(own_reader.tasks(source), own_reader, numbers, len(target.classes))
-        for name in runs:
+    to_sort = [name for name in numbers if learner.cut_numbers or name in runs]
+    # A few columns at a time, so that what one part sends stays small.
+    step = max(1, shards.SHARD_BYTES // 32 * part_count // target.given_rows)
+    for first in range(0, len(to_sort), step):
+        own_reader = replace(reader, names=to_sort[first : first + step])
+        group = {name: numbers[name] for name in own_reader.names}
+        ranges = LongColumns(own_reader.tasks(source), own_reader, group, len(target.classes))
+        for name in group.keys() & runs:
             reasons[name] = identifiers.whole_number_reason(
-                name, sorted_columns.distinct[name] == long[name].present
+                name, ranges.distinct[name] == group[name].present
             )
         if learner.cut_numbers:
-            ladders |= sorted_columns.ladders(
-                [name for name in numbers if not reasons.get(name)], learner.cutter
-            )
+            ladders |= ranges.ladders([name for name in group if not reasons.get(name)], learner.cutter)
+        del ranges  # The workers let go of them before the next are made.
     binned = set(ladders)
 
     # A ladder that lists its values needs them all, however many they are.

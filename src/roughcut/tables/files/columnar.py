@@ -52,7 +52,9 @@ def grid_of(frame: pl.DataFrame, kind: str, options: Options, data: bytes = b"")
         if column.name in orders:
             column = column.cast(pl.String).cast(pl.Enum(orders[column.name]))
         converted.append(
-            _convert(column, options.role(grid.names[key]), widen=bool(options.missing)).alias(key)
+            _convert(
+                column, options.role(grid.names[key]), widen=bool(options.missing) or not options.compact
+            ).alias(key)
         )
     grid.frame = pl.DataFrame(converted)
     return grid

@@ -33,7 +33,6 @@ from roughcut.tables.from_dask import Parts
 from roughcut.tables.from_polars import as_polars
 
 PART_BYTES = 1 << 24
-PART_CELLS = 1 << 24
 _HEAD_BYTES = 1 << 20
 _MOST_SPELLINGS = 1 << 16  # A column with more in one part is left as it is spelled.
 
@@ -239,12 +238,14 @@ def _parquet_parts(path: str) -> list[_Part]:
     except (pa.ArrowException, OSError) as error:
         raise RoughcutError(f"The Parquet file is damaged or cut short ({error}).") from error
     batches: list[list[int]] = []
-    cells = PART_CELLS
+    schema = metadata.schema.to_arrow_schema()
+    row_bytes = sum(own.bit_width / 8 if pa.types.is_primitive(own) else 16 for own in schema.types)
+    size = 0.0
     for group in range(metadata.num_row_groups):
-        own = metadata.row_group(group).num_rows * metadata.num_columns
-        if cells + own > PART_CELLS or not batches:
+        own = metadata.row_group(group).num_rows * row_bytes
+        if size + own > 2 * PART_BYTES or not batches:
             batches.append([])
-            cells = 0
+            size = 0
         batches[-1].append(group)
-        cells += own
+        size += own
     return [_Part(path, batch) for batch in batches]

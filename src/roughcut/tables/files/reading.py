@@ -57,7 +57,7 @@ def read_table(
         ignore: Columns to keep as text, whatever they hold.
         types: `"text"`, `"number"` or `"date"` for the columns whose type is known.
         columns: The only columns needed. The others are treated as in `ignore`.
-        compact: Let very small whole numbers be Int8. That is faster, but sums of them can overflow.
+        compact: Let small whole numbers have narrow types. That is faster, but sums can overflow.
     """
     options = Options.of(
         sheet=sheet,
