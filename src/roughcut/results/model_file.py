@@ -46,7 +46,10 @@ def _spell_infinities(scales: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_json(document: Any) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
+    try:
+        return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
+    except UnicodeEncodeError as error:
+        raise RoughcutError(f"JSON cannot hold {error.object!r}, which is not valid text.") from None
 
 
 def save(result: Result, path: str | os.PathLike[str]) -> None:

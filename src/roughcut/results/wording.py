@@ -74,7 +74,7 @@ def headline(result: Result) -> str:
     if result.exact:
         return f"{subject} {verb} {target} as well as all {total:,} do, in {counted(result.rows, 'row')}."
     scores = f"a score of {score_in_words(result.score)}, against {score_in_words(result.full_score)} for all"
-    return f"{subject} nearly {verb} {target} in {counted(result.rows, 'row')}, with {scores}."
+    return f"{subject} partly {verb} {target} in {counted(result.rows, 'row')}, with {scores}."
 
 
 def legend(result: Result) -> str:
