@@ -81,6 +81,10 @@ class Case:
         self.result.save(self.folder / "model.json")
         return self.folder / "model.json"
 
+    def with_rules(self):
+        _ = self.result.coverage
+        return self.result
+
     def call(self, function, *arguments, **options):
         return partial(function, *(arguments or (self.X, self.y)), **self.options, **options)
 
@@ -100,6 +104,7 @@ class Case:
             )
             vars(result).update(vars(untouched))
             job(result)
+            self.result = result  # Later cells need not build the rules again.
 
         return run
 
@@ -113,7 +118,7 @@ EVERYWHERE = {
     "update, 1% more rows": Case.update,
     "transform": lambda case: partial(case.result.transform, case.X, "codes"),
     "rules": lambda case: case.afresh(rc.Result.rules),
-    "predict": lambda case: partial(rc.load(case.model).predict, case.X),
+    "predict": lambda case: partial(case.with_rules().predict, case.X),
 }
 ON_THE_TALL_TABLE = {
     **{
@@ -167,18 +172,21 @@ def measure(kind, features):
             )
             for feature, prepare in features.items():
                 job = prepare(case)
+                taken, memory = time_and_memory(job)
+                if taken < 0.9:  # A first run may have loaded kernels, and a short one is noisy.
+                    memory, taken = time_and_memory(job)[1], best_time(job, 0.1, 1)
+                cells[feature].append(taken)
                 if (rows, columns) == SHAPE:
-                    taken = best_time(job, 0.2, 2)
-                    memory = process_memory(job) if feature.startswith("command") else time_and_memory(job)[1]
-                    cells[feature] += [taken, memory, best_time(floor_of(feature, case), 0.05, 2)]
-                else:
-                    once = time_and_memory(job)[0]
-                    cells[feature].append(once if once > 1.5 else best_time(job, 0.2, 1))
+                    memory = process_memory(job) if feature.startswith("command") else memory
+                    cells[feature] += [memory, best_time(floor_of(feature, case), 0.05, 2)]
     return cells
 
 
 def main():
     warnings.simplefilter("ignore", rc.RoughcutWarning)
+    warm = tables.floats(500, 5)
+    for search in (rc.reduce, rc.select, rc.shortest):
+        search(*warm).predict(warm[0])
     header("table", "feature", "time", "peak memory", "against the floor", "10 × rows", "10 × columns")
     for kind in KINDS:
         features = EVERYWHERE | (ON_THE_TALL_TABLE if kind == "tall" else {})

@@ -37,12 +37,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="a factor on each table's longer side")
     parser.add_argument("--repeats", type=int, default=3, help="the best of this many runs counts")
+    parser.add_argument("--tall", action="store_true", help="leave out the wide tables")
     given = parser.parse_args()
     for contender in CONTENDERS.values():
         contender(*synthetic(2_000, 20))
     print("| table | run | seconds | times as long as select for 10 columns |\n| --- | --- | --- | --- |")
     shapes = (int(100_000 * given.scale), 50), (200, int(10_000 * given.scale))
-    for (rows, columns), kind in product(shapes, (synthetic, graded)):
+    for (rows, columns), kind in product(shapes[:1] if given.tall else shapes, (synthetic, graded)):
         table = kind(rows, columns)
         seconds = {
             name: min(repeat(lambda run=run, table=table: run(*table), number=1, repeat=given.repeats))

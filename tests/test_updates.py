@@ -45,7 +45,9 @@ class ChangingTable(RuleBasedStateMachine):
         more = pd.DataFrame({name: rng.choice(column.to_numpy(), 4) for name, column in self.frame.items()})
         if novel:
             name = rng.choice(self.frame.columns)
-            more[name] = more[name] + ("!" if isinstance(more[name][0], str) else 3)
+            more[name] = (
+                more[name] + 3 if pd.api.types.is_numeric_dtype(self.frame[name]) else f"novel {seed}"
+            )
             more.loc[0, rng.choice(self.system.columns)] = np.nan
         self._add_rows(more)
 

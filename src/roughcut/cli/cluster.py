@@ -21,7 +21,8 @@ def local_cluster(workers: int, **options: Any) -> Any:
 
     # Dask has glibc return all freed memory at once, so that a third of the time goes to page faults.
     allocation = {"MALLOC_TRIM_THRESHOLD_": 1 << 26, "MALLOC_MMAP_THRESHOLD_": 1 << 25}
-    environment = dask.config.get(_ENVIRONMENT) | allocation
+    # Arrow's own allocator keeps hundreds of megabytes that Dask can neither use nor spill.
+    environment = dask.config.get(_ENVIRONMENT) | allocation | {"ARROW_DEFAULT_MEMORY_POOL": "system"}
     # Even with no dashboard a scheduler serves status pages, by default on a port that may be taken.
     private = {
         "host": "127.0.0.1",
@@ -30,7 +31,8 @@ def local_cluster(workers: int, **options: Any) -> Any:
     }
     # A shuffle's buffers count against a worker's memory, and by default may take a gigabyte.
     buffers = {"distributed.p2p.comm.buffer": "64 MiB", "distributed.p2p.storage.buffer": "32 MiB"}
-    with dask.config.set({_ENVIRONMENT: environment, **buffers}):
+    running = {"distributed.worker.memory.pause": False}  # A paused worker may wait for ever.
+    with dask.config.set({_ENVIRONMENT: environment, **buffers, **running}):
         return LocalCluster(
             n_workers=workers, threads_per_worker=1, silence_logs="ERROR", **private, **options
         )

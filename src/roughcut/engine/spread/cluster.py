@@ -40,6 +40,11 @@ def thread_total() -> int:
     return max(1, sum(client().nthreads().values()))
 
 
+def worker_memory() -> int:
+    """The least limit of a worker, or 0 if one has none."""
+    return min((own["memory_limit"] or 0 for own in client().scheduler_info()["workers"].values()), default=0)
+
+
 class _Call:
     """A function with arguments that Dask must not search for tasks, or copy into each."""
 
@@ -109,6 +114,7 @@ def _as_frame(piece: tuple[np.ndarray, np.ndarray], addresses: int) -> pd.DataFr
 
 
 def _as_rows(frame: pd.DataFrame, width: int) -> np.ndarray:
+    pa.default_memory_pool().release_unused()  # Dask counts it against the worker, and cannot spill it.
     parts = [np.empty(0, np.uint8)]
     for chunk in pa.table({"parcel": frame["parcel"]})["parcel"].chunks if len(frame) else ():
         _, edges, data = chunk.buffers()

@@ -12,6 +12,7 @@ from roughcut.engine.spread import cluster
 SHARD_BYTES = 1 << 24
 FEW_BYTES = 1 << 23  # So few records are finished in the client's memory.
 _FEWEST_ROWS = 1 << 15
+_SHARDS_IN_MEMORY = 64  # A shuffle's overhead grows with the square of the number of shards.
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class Shard:
 
 def rows_a_shard(rows: int, width: int) -> int:
     """Few enough for a worker's memory, and for several shards a thread."""
-    return max(1, min(SHARD_BYTES // (8 * width), max(rows // (4 * cluster.thread_total()), _FEWEST_ROWS)))
+    most_bytes = max(SHARD_BYTES, cluster.worker_memory() // _SHARDS_IN_MEMORY)
+    return max(1, min(most_bytes // (8 * width), max(rows // (4 * cluster.thread_total()), _FEWEST_ROWS)))
 
 
 def _outline(blocks: Blocks) -> tuple[int, bool]:
