@@ -31,8 +31,7 @@ def local_cluster(workers: int, **options: Any) -> Any:
     }
     # A shuffle's buffers count against a worker's memory, and by default may take a gigabyte.
     buffers = {"distributed.p2p.comm.buffer": "64 MiB", "distributed.p2p.storage.buffer": "32 MiB"}
-    running = {"distributed.worker.memory.pause": False}  # A paused worker may wait for ever.
-    with dask.config.set({_ENVIRONMENT: environment, **buffers, **running}):
+    with dask.config.set({_ENVIRONMENT: environment, **buffers}):
         return LocalCluster(
             n_workers=workers, threads_per_worker=1, silence_logs="ERROR", **private, **options
         )
