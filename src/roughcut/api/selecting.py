@@ -97,7 +97,7 @@ def class_factors(target: Target, class_weight: Any) -> np.ndarray:
     if class_weight is None:
         return factors
     if isinstance(class_weight, str) and class_weight == "balanced":
-        return target.class_weights.mean() / target.class_weights.clip(1)
+        return target.balancing_factors()
     if not isinstance(class_weight, Mapping):
         raise RoughcutError(
             f"class_weight must be 'balanced' or map classes to weights, not {class_weight!r}."

@@ -232,6 +232,10 @@ class Blocks:
         size = int((bounds[:, 1] - bounds[:, 0]).sum())
         return Blocks(self.records, self.layout, bounds, size, self.in_class_order)
 
+    def varying_fields(self) -> np.ndarray:
+        """The fields that have more than one code."""
+        return (self.layout[: record.LABEL, record.SIZE] > 1).nonzero()[0]
+
     def sizes(self) -> np.ndarray:
         """The number of records in each block."""
         return self.bounds[:, 1] - self.bounds[:, 0]

@@ -12,7 +12,7 @@ from roughcut import progress
 from roughcut.engine.blocks import Blocks, Maps
 from roughcut.engine.goal import WITH_BETA, Goal
 from roughcut.engine.granules import Granules
-from roughcut.engine.records import LABEL, SIZE, codes_of
+from roughcut.engine.records import SIZE, codes_of
 from roughcut.errors import RoughcutError, needs_memory, unknown
 from roughcut.scales.spelling import spell
 from roughcut.system.catalog import Catalog
@@ -108,7 +108,7 @@ class State:
         raise unknown("column", name, self.catalog.names)
 
     def varying_columns(self) -> np.ndarray:
-        return (self.table.layout[:LABEL, SIZE] > 1).nonzero()[0]
+        return self.table.varying_fields()
 
     def finest(self, columns: Iterable[int]) -> Scales:
         columns = list(columns)

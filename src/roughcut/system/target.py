@@ -42,6 +42,10 @@ class Target:
     def weighted(self) -> bool:
         return bool(self.weights.max() > 1)
 
+    def balancing_factors(self) -> np.ndarray:
+        """What a row of each class counts for if every class is to count equally."""
+        return self.class_weights.mean() / self.class_weights.clip(1)
+
     def as_rows(self, weight: int) -> float:
         """A weight as the number of rows that it stands for."""
         return int(weight) if self.unit == 1 else weight / self.unit

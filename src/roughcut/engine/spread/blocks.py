@@ -79,7 +79,7 @@ class SpreadBlocks(Blocks):
         if known := self._remembered.pop((tuple(fields), keep), None):
             return known
         tasks = [
-            cluster.task(_refined, [cluster.task(_joined, futures(batch))], fields, keep)
+            cluster.task(_refined, [cluster.task(shards.joined, futures(batch))], fields, keep)
             for batch in shards.batches(self.local, self.shard_rows)
         ]
         finer = replace(self, shared=(), pair=None)
@@ -236,10 +236,6 @@ def _pair(examples: np.ndarray, dissenters: np.ndarray) -> Pair | None:
     block = int(dissenters.argmax())
     one, other = sorted([int(record.rows_of(examples)[block]), int(dissenters[block])])
     return None if one < 0 else (one, other)
-
-
-def _joined(*parts: Blocks) -> Blocks:
-    return shards.joined(parts)
 
 
 def _refined(blocks: Blocks, fields: Fields, keep: int) -> Blocks:

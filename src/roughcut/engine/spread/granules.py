@@ -7,7 +7,6 @@ import numpy as np
 from roughcut.engine.blocks import Blocks, Fields
 from roughcut.engine.granules import Granules
 from roughcut.engine.labels import LEFT_OUT, Labelling
-from roughcut.engine.records import LABEL, SIZE
 from roughcut.engine.spread.blocks import SpreadBlocks
 
 
@@ -17,7 +16,7 @@ class SpreadGranules(Granules):
         """The table's labels are its classes, so these are its undecided granules."""
         # The search for the core starts with the same half, so one shuffle serves both.
         assert isinstance(self.table, SpreadBlocks)
-        varying = np.flatnonzero(self.table.layout[:LABEL, SIZE] > 1)
+        varying = self.table.varying_fields()
         return self.table.refine_and_remember(varying[len(varying) // 2 :]).refine(varying)
 
     def _folded(self, labelling: Labelling) -> Blocks:

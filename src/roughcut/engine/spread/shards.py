@@ -56,7 +56,7 @@ def batches(shards: Sequence[Shard], most_rows: int) -> list[list[Shard]]:
     return made
 
 
-def joined(parts: Sequence[Blocks]) -> Blocks:
+def joined(*parts: Blocks) -> Blocks:
     return (
         parts[0]
         if len(parts) == 1

@@ -53,7 +53,7 @@ def build_rules(result: Result) -> RuleSet:
 
 def _class_factors(result: Result, target: Target) -> np.ndarray:
     """What a row of each class counts for, by the `class_weight` that the result holds."""
-    given, totals = result.options.class_weight, target.class_weights
+    given = result.options.class_weight
     if isinstance(given, dict):
         return np.array([given.get(label, 1.0) for label in result.classes])
-    return np.ones(len(totals)) if given is None else totals.mean() / totals.clip(1)
+    return np.ones(len(target.classes)) if given is None else target.balancing_factors()

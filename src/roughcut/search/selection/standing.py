@@ -24,12 +24,13 @@ def standing(state: State, selection: Selection) -> tuple[Reduction, list[float]
             1 + TIE
         )
 
+    steps = [goal.score(blocks) for blocks in prefixes[1:]]
     found = Reduction(
         scales=selection.scales,
-        score=goal.score(prefixes[-1]),
+        score=steps[-1] if steps else goal.score(root),
         full_score=goal.score(),
         exact=prefixes[-1].decided,
         minimal=all(map(is_needed, reversed(range(len(maps))))),
         order=selection.order,
     )
-    return found, [goal.score(blocks) for blocks in prefixes[1:]]
+    return found, steps
