@@ -18,7 +18,7 @@ from distributed import Client
 import roughcut as rc
 from benchmarks.measuring import header, resident, row, seconds
 from roughcut.cli.cluster import local_cluster
-from roughcut.engine.spread import cluster
+from roughcut.engine.spread import shuffling
 from roughcut.tables.files.parts import FileParts
 
 # Rows, columns and rows a file. At a byte a cell, the huge table is twice what the workers hold.
@@ -52,13 +52,13 @@ def outcome(result):
 
 
 def on_workers(folder, memory_limit):
-    shuffles, shuffled = [], cluster.shuffled
+    shuffles, shuffled = [], shuffling.shuffled
 
-    def counting(pieces, width, count):
-        shuffles.append(count)
-        return shuffled(pieces, width, count)
+    def counting(*arguments):
+        shuffles.append(arguments[-1])
+        return shuffled(*arguments)
 
-    cluster.shuffled = counting
+    shuffling.shuffled = counting
     with local_cluster(2, memory_limit=memory_limit) as local, Client(local) as client:
         rc.reduce(FileParts(str(Path(folder, "000[01].parquet"))))
         shuffles.clear()

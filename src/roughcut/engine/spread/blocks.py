@@ -8,6 +8,7 @@ the in-memory engine works on them. So no worker ever gets more than its share, 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,12 @@ from roughcut.engine import splitting
 from roughcut.engine.blocks import KEEP_ALL, KEEP_UNDECIDED, Blocks, Fields, Maps, Pair, T
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
-from roughcut.engine.spread import cluster, folding, heavy, shards
+from roughcut.engine.spread import cluster, folding, heavy, shards, shuffling
 from roughcut.engine.spread.heavy import Heavy
 from roughcut.engine.spread.shards import Shard, futures, settled
 
 MOST_GATHERED = 1 << 18
-_SAMPLES_A_SHARD = 16
+_SAMPLES_A_SHARD = 32
 _MOST_COUNTS = 1 << 21  # In one tally of the heavy blocks.
 
 
@@ -38,6 +39,7 @@ class SpreadBlocks(Blocks):
     shared: Sequence[Shard] = ()  # Together these hold the heavy blocks.
     keys: Sequence[int] = ()  # The fields that tell the heavy blocks apart.
     examples: np.ndarray = field(default_factory=lambda: np.empty((0, record.HEAD), np.int64))
+    sampled: np.ndarray = field(default_factory=lambda: np.empty((0, record.HEAD), np.int64))  # Of `shared`.
     pair: Pair | None = None  # A conflict within a heavy block.
     _remembered: dict[tuple[tuple[int, ...], int], Blocks] = field(default_factory=dict, init=False)
 
@@ -46,11 +48,18 @@ class SpreadBlocks(Blocks):
 
     def one_block(self, tasks: Sequence[Any]) -> "SpreadBlocks":
         """All the records of tasks that give `Blocks.whole`, with this layout."""
-        whole = replace(self, local=(), shared=settled(tasks), keys=(), pair=None)
-        if not whole.shared:
-            return whole
-        whole = replace(whole, examples=cluster.results(cluster.each(_first, futures(whole.shared[:1])))[0])
-        return replace(whole, pair=_pair(whole.examples, whole._census(whole._heavy())[1]))
+        started = cluster.start([*tasks, *cluster.each(heavy.survey, tasks, self._sampled_share)])
+        shared, surveys = settled(tasks), cluster.client().gather(started[len(tasks) :])
+        sampled, ends = (
+            np.concatenate([np.empty((0, self.width), np.int64), *(own[part] for own in surveys)])
+            for part in range(2)
+        )
+        pair = Blocks.whole(ends, self.layout).conflict()
+        return replace(self, local=(), shared=shared, keys=(), examples=ends[:1], sampled=sampled, pair=pair)
+
+    @property
+    def _sampled_share(self) -> float:
+        return min(1, _SAMPLES_A_SHARD / self.shard_rows)
 
     def _heavy(self, keys: Sequence[int] | None = None) -> Heavy:
         fields = np.array(self.keys if keys is None else keys, np.int64)
@@ -61,13 +70,27 @@ class SpreadBlocks(Blocks):
 
     def _find_heavy(self, keys: Sequence[int]) -> Heavy:
         """A sample says which blocks seem heavy. The answer is the same whether or not it is right."""
-        examples = np.empty((0, self.width), np.int64)
+        examples = self.sampled[:0]
         if sum(shard.size for shard in self.shared) > self.shard_rows:
-            share = min(1, _SAMPLES_A_SHARD / self.shard_rows)
-            sampled = np.concatenate(cluster.results(cluster.each(heavy.sample, futures(self.shared), share)))
-            common = Blocks.whole(sampled, self.layout).refine(keys, KEEP_ALL)
-            examples = common.records[common.bounds[common.sizes() >= share * self.shard_rows, 0]]
+            common = Blocks.whole(self.sampled, self.layout).refine(keys, KEEP_ALL)
+            least = self._sampled_share * self.shard_rows
+            examples = common.records[common.bounds[common.sizes() >= least, 0]]
         return replace(self._heavy(keys), examples=examples)
+
+    def _moved(
+        self,
+        own: Sequence[Shard],
+        rows: int,
+        keys: Sequence[int],
+        keep: int,
+        staying: Heavy,
+        sampled: np.ndarray,
+    ) -> list[Any]:
+        """Tasks that give the other blocks under the keys, which hold so many rows, each block whole."""
+        count = -(-rows // self.shard_rows)
+        send = partial(staying.send, staying.routes(sampled, count), count)
+        receive = partial(_grouped, self.layout, keys, keep)
+        return shuffling.shuffled(futures(own), send, receive, self.width, count)
 
     def refine_and_remember(self, fields: Fields) -> Blocks:
         """The next call of `refine` with the same fields gets the same blocks."""
@@ -79,7 +102,7 @@ class SpreadBlocks(Blocks):
         if known := self._remembered.pop((tuple(fields), keep), None):
             return known
         tasks = [
-            cluster.task(_refined, [cluster.task(shards.joined, futures(batch))], fields, keep)
+            cluster.task(partial(_refined, fields, keep), futures(batch))
             for batch in shards.batches(self.local, self.shard_rows)
         ]
         finer = replace(self, shared=(), pair=None)
@@ -88,18 +111,15 @@ class SpreadBlocks(Blocks):
             blocks, total = self._find_heavy(keys), sum(shard.size for shard in self.shared)
             sizes, dissenters = self._census(blocks) if len(blocks.examples) else np.empty((2, 0), np.int64)
             if light := total - int(sizes.sum()):
-                pieces = cluster.each(heavy.outside, futures(self.shared), blocks)
-                moved = cluster.shuffled(pieces, self.width, -(-light // self.shard_rows))
-                tasks += cluster.each(_grouped, moved, self.layout, keys, keep)
+                tasks += self._moved(self.shared, light, keys, keep, blocks, self.sampled)
             if (stay := (dissenters >= 0) | (sizes >= keep)).any():
-                pair, blocks = (
-                    _pair(blocks.examples, dissenters),
-                    replace(blocks, examples=blocks.examples[stay]),
-                )
+                finer = replace(finer, keys=keys, pair=_pair(blocks.examples, dissenters))
+                blocks = replace(blocks, examples=blocks.examples[stay])
                 shared = self.shared
                 if sizes[stay].sum() < total:
                     shared = settled(cluster.each(heavy.inside, futures(self.shared), blocks))
-                finer = replace(finer, shared=shared, keys=keys, examples=blocks.examples, pair=pair)
+                sampled = self.sampled[blocks.locate(self.sampled) >= 0]
+                finer = replace(finer, shared=shared, examples=blocks.examples, sampled=sampled)
         return replace(finer, local=settled(tasks)).fetched_if_few()
 
     def fetched_if_few(self) -> Blocks:
@@ -169,8 +189,7 @@ class SpreadBlocks(Blocks):
         carried = [key for key in dict.fromkeys(self.keys) if key >= 0] if self.shared else []
         keys = [key for key in self.keys if key < 0] + list(range(len(maps), len(maps) + len(carried)))
         maps = [*maps, *((key, np.arange(self.layout[key, record.SIZE])) for key in carried)]
-        examples = self.examples if self.shared else np.empty((0, self.width), np.int64)
-        examples, layout = record.recode(examples, self.layout, maps)
+        examples, layout = record.recode(self.examples, self.layout, maps)
         local, shared = (
             settled(cluster.each(Blocks.recode, futures(own), maps)) for own in (self.local, self.shared)
         )
@@ -182,6 +201,7 @@ class SpreadBlocks(Blocks):
             shared=shared,
             keys=keys,
             examples=examples,
+            sampled=record.recode(self.sampled, self.layout, maps)[0],
         )
 
     def with_fields(self, fields: Fields) -> "SpreadBlocks":
@@ -191,10 +211,9 @@ class SpreadBlocks(Blocks):
         """Tasks that give a single block's parts under the fields, each whole, with equal rows folded."""
         fields = list(map(int, fields))
         folded = settled(cluster.each(folding.combine, futures(self.shared), fields))
-        nowhere = replace(self._heavy(fields), examples=np.empty((0, self.width), np.int64))
-        count = -(-sum(shard.size for shard in folded) // self.shard_rows)
-        moved = cluster.shuffled(cluster.each(heavy.outside, futures(folded), nowhere), self.width, count)
-        return cluster.each(_grouped, moved, self.layout, fields, KEEP_ALL) if folded else []
+        none, rows = self.sampled[:0], sum(shard.size for shard in folded)
+        staying = replace(self._heavy(fields), examples=none)
+        return self._moved(folded, rows, fields, KEEP_ALL, staying, none) if folded else []
 
     def over_blocks(self, fields: Fields, function: Callable[[Blocks], T]) -> list[T]:
         def unless_empty(blocks: Blocks) -> list[T]:
@@ -224,10 +243,6 @@ class SpreadBlocks(Blocks):
         return self.one_block(folding.labelled(settled(self.grouped(fields)), labelling))
 
 
-def _first(blocks: Blocks) -> np.ndarray:
-    return blocks.records[:1].copy()
-
-
 def _among(shard: Blocks, rows: np.ndarray) -> np.ndarray:
     return shard.records[np.isin(shard.rows(), rows)]
 
@@ -238,9 +253,11 @@ def _pair(examples: np.ndarray, dissenters: np.ndarray) -> Pair | None:
     return None if one < 0 else (one, other)
 
 
-def _refined(blocks: Blocks, fields: Fields, keep: int) -> Blocks:
-    return blocks.refine(fields, keep).compact()
+def _refined(fields: Fields, keep: int, *parts: Blocks) -> Blocks:
+    first = parts[0]
+    joined = Blocks.side_by_side(parts, first.layout, first.records.shape[1]) if parts[1:] else first
+    return joined.refine(fields, keep).compact()
 
 
-def _grouped(records: np.ndarray, layout: np.ndarray, fields: Fields, keep: int) -> Blocks:
-    return _refined(Blocks.whole(records, layout), fields, keep)
+def _grouped(layout: np.ndarray, fields: Fields, keep: int, records: np.ndarray) -> Blocks:
+    return _refined(fields, keep, Blocks.whole(records, layout))

@@ -28,9 +28,7 @@ def combine(shard: Blocks, fields: Fields) -> Blocks:
 
 def sampled(shard: Blocks, masks: np.ndarray, share: float) -> Blocks:
     """Whole blocks, each with a chance of `share` for each of its rows. Their hashes draw the lots."""
-    hashes = Heavy(masks, shard.records[:0]).locate(
-        Blocks.whole(shard.records[shard.bounds[:, 0]], shard.layout)
-    )
+    hashes = Heavy(masks, shard.records[:0]).locate(shard.records[shard.bounds[:, 0]])
     return shard.only(~hashes / HASHES < share * shard.class_counts().totals).compact()
 
 

@@ -13,27 +13,50 @@ from roughcut.engine.blocks import Blocks
 from roughcut.engine.records import CLASS_MASK, MASK, SHIFT, SIZE, WEIGHT_SHIFT, WORD
 from roughcut.parallel import kernel, unsigned
 
+_ROUTES_AN_ADDRESS = 64
+
 
 @dataclass(frozen=True)
 class Heavy:
     masks: np.ndarray
     examples: np.ndarray
 
-    def locate(self, shard: Blocks) -> np.ndarray:
-        found = np.empty(shard.size, np.int64)
-        splitting.locate(shard.records, self.masks, self.examples, found)
+    def locate(self, records: np.ndarray) -> np.ndarray:
+        """Each record's heavy block, or else a negative hash that is the same throughout its block."""
+        found = np.empty(len(records), np.int64)
+        splitting.locate(records, self.masks, self.examples, found)
         return found
 
+    def routes(self, sampled: np.ndarray, count: int) -> np.ndarray:
+        """An address for each remainder of a hash, so that each gets as much of the sampled light blocks."""
+        found, size = self.locate(sampled), _ROUTES_AN_ADDRESS * count
+        loads = np.bincount(found[found < 0] % size, minlength=size) + 1 / _ROUTES_AN_ADDRESS
+        return ((loads.cumsum() - loads / 2) * count / loads.sum()).astype(np.int32)
 
-def sample(shard: Blocks, share: float) -> np.ndarray:
-    """Random records, so that no period in the table can hide a block."""
+    def send(self, routes: np.ndarray, count: int, shard: Blocks) -> tuple[np.ndarray, np.ndarray]:
+        """The light blocks go to `count` addresses."""
+        addresses = np.empty(shard.size, np.int32)
+        _address(self.locate(shard.records), routes, count, addresses)
+        return addresses, shard.records
+
+
+@kernel
+def _address(found: np.ndarray, routes: np.ndarray, nowhere: int, addresses: np.ndarray) -> None:
+    for row in range(len(found)):
+        addresses[row] = routes[found[row] % len(routes)] if found[row] < 0 else nowhere
+
+
+def survey(shard: Blocks, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """Random records, so that no period in the table can hide a block; and two that conflict if any do."""
     random = np.random.default_rng(shard.size)
-    return shard.records[random.integers(0, shard.size, int(share * shard.size + random.random()))]
+    picked = random.integers(0, max(shard.size, 1), int(share * shard.size + random.random()))
+    other = splitting.find_conflict(shard.records, 0, shard.size)
+    return shard.records[picked], shard.records[[0, other][: shard.size]]
 
 
 def census(shard: Blocks, heavy: Heavy) -> tuple[np.ndarray, np.ndarray]:
     """Each block's records, and a row whose label is not its example's (or -1)."""
-    found = heavy.locate(shard)
+    found = heavy.locate(shard.records)
     sizes, dissenters = np.zeros(len(heavy.examples), np.int64), np.full(len(heavy.examples), -1)
     _take_census(shard.records, found, record.labels_of(heavy.examples), sizes, dissenters)
     return sizes, dissenters
@@ -56,25 +79,18 @@ def _take_census(
 
 
 def inside(shard: Blocks, heavy: Heavy) -> Blocks:
-    return Blocks.whole(shard.records.compress(heavy.locate(shard) >= 0, axis=0), shard.layout)
-
-
-def outside(shard: Blocks, heavy: Heavy) -> tuple[np.ndarray, np.ndarray]:
-    """The other records, each with a key that is the same throughout its block."""
-    found = heavy.locate(shard)
-    light = found < 0
-    return (found, shard.records) if light.all() else (found[light], shard.records.compress(light, axis=0))
+    return Blocks.whole(shard.records.compress(heavy.locate(shard.records) >= 0, axis=0), shard.layout)
 
 
 def varying_bits(shard: Blocks, heavy: Heavy) -> np.ndarray:
-    return np.bitwise_or.reduce(shard.records ^ heavy.examples[heavy.locate(shard)], axis=0)
+    return np.bitwise_or.reduce(shard.records ^ heavy.examples[heavy.locate(shard.records)], axis=0)
 
 
 def tally(shard: Blocks, heavy: Heavy, fields: np.ndarray, class_count: int) -> np.ndarray:
     """The weight in each block, class and slot (one code of one field)."""
     ends = fields[:, SIZE].cumsum()
     counts = np.zeros((len(heavy.examples), class_count, ends[-1]), np.int64)
-    _tally(shard.records, heavy.locate(shard), fields, ends - fields[:, SIZE], counts)
+    _tally(shard.records, heavy.locate(shard.records), fields, ends - fields[:, SIZE], counts)
     return counts
 
 

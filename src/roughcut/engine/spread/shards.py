@@ -54,11 +54,3 @@ def batches(shards: Sequence[Shard], most_rows: int) -> list[list[Shard]]:
         made[-1].append(shard)
         rows += shard.size
     return made
-
-
-def joined(*parts: Blocks) -> Blocks:
-    return (
-        parts[0]
-        if len(parts) == 1
-        else Blocks.side_by_side(parts, parts[0].layout, parts[0].records.shape[1])
-    )

@@ -7,13 +7,14 @@ the kernel that cuts a column in memory finds the same cuts in the segments.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from roughcut import progress
-from roughcut.engine.spread import cluster, shards
+from roughcut.engine.spread import cluster, shards, shuffling
 from roughcut.scales.cutting import Cutter
 from roughcut.scales.ladders import CutLadder
 from roughcut.scales.rounding import cut_between
@@ -82,10 +83,9 @@ class LongColumns:
             assert own.sample is not None
             count = -(-4 * own.present // per_shard)
             splitters[name] = np.unique(own.sample[np.arange(1, count) * len(own.sample) // count])
-        pieces = cluster.each(_as_entries, frames, read, splitters)
-        dtypes = [own.dtype for own in splitters.values()]
-        moved = cluster.shuffled(pieces, 2, -(-rows // per_shard))
-        self._shards = cluster.start(cluster.each(_as_ranges, moved, dtypes, class_count))
+        count, dtypes = -(-rows // per_shard), [own.dtype for own in splitters.values()]
+        send, receive = partial(_as_entries, read, splitters, count), partial(_as_ranges, dtypes, class_count)
+        self._shards = cluster.start(shuffling.shuffled(frames, send, receive, 2, count))
         outlines = cluster.results(cluster.each(_outline, self._shards))
         self._keys = [list(own) for own in outlines]
         self.distinct = dict.fromkeys(columns, 0)
@@ -171,25 +171,27 @@ def _ask_bin(
 
 
 def _as_entries(
-    frame: Any, read: Reader, splitters: Mapping[str, np.ndarray]
+    read: Reader, splitters: Mapping[str, np.ndarray], count: int, frame: Any
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each finite value: its range's key; and the value's bits beside that key and its class."""
+    """For each finite value: its range's address; and its bits, beside the range's key and the class."""
     columns, classes = read(frame)
-    parts = [np.empty((0, 2), np.int64)]
+    addresses, entries = [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
+    firsts = np.cumsum([0, *(len(own) + 1 for own in splitters.values())])
     for index, (name, own) in enumerate(splitters.items()):
         if (finite := ~columns[name].missing() & np.isfinite(columns[name].data)).any():
             values = columns[name].data[finite].astype(_wide(own.dtype))
-            keys = np.searchsorted(own, values, "right") | index << _RANGE_BITS
-            parts.append(np.column_stack([values.view(np.int64), keys << 24 | classes[finite]]))
-    entries = np.concatenate(parts)
-    return entries[:, 1] >> 24, entries
+            ranges = np.searchsorted(own, values, "right")
+            addresses.append((firsts[index] + ranges) % count)
+            keys = ranges | index << _RANGE_BITS
+            entries.append(np.column_stack([values.view(np.int64), keys << 24 | classes[finite]]))
+    return np.concatenate(addresses), np.concatenate(entries)
 
 
 def _wide(dtype: np.dtype) -> str:
     return f"{dtype.kind}8"
 
 
-def _as_ranges(entries: np.ndarray, dtypes: Sequence[np.dtype], class_count: int) -> dict[int, _Range]:
+def _as_ranges(dtypes: Sequence[np.dtype], class_count: int, entries: np.ndarray) -> dict[int, _Range]:
     keys, ranges = entries[:, 1] >> 24, {}
     for key in np.unique(keys).tolist():
         own = entries.compress(keys == key, axis=0)
