@@ -60,7 +60,7 @@ def on_workers(folder, memory_limit):
 
     shuffling.shuffled = counting
     with local_cluster(2, memory_limit=memory_limit) as local, Client(local) as client:
-        rc.reduce(FileParts(str(Path(folder, "000[01].parquet"))))
+        rc.reduce(FileParts(str(Path(folder, "000[01].parquet")), compact=True))
         shuffles.clear()
         started = time.perf_counter()
         result = rc.reduce(FileParts(folder, compact=True))

@@ -1,5 +1,9 @@
 """The same answers on a real cluster of two worker processes."""
 
+import os
+import signal
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -134,10 +138,15 @@ def test_no_shard_holds_most_of_a_skewed_table(spread_thin):
     assert max(shard.size for shard in (*blocks.local, *blocks.shared)) <= 1000
 
 
-def test_a_worker_that_is_killed_changes_nothing(client, spread_thin):
-    import os
-    import signal
+def test_a_shuffle_of_few_large_blocks_fills_its_shards_evenly(spread_thin):
+    X, y = synthetic(6400, 8)
+    table = rc.DecisionSystem(in_parts(pd.DataFrame(X).assign(y=y), [3000])).state.table
+    blocks = table.refine([0, 1], keep=1)
+    assert sum(shard.size for shard in blocks.local) == 6400
+    assert max(shard.size for shard in blocks.local) < 1.7 * table.shard_rows
 
+
+def test_a_worker_that_is_killed_changes_nothing(client, spread_thin):
     from roughcut import progress
 
     X, y = synthetic(600, 10)
@@ -169,7 +178,7 @@ def test_what_needs_memory_says_so(client):
 
 @pytest.mark.parametrize("layout", ["one CSV", "many CSV", "Parquet"])
 def test_files_in_parts_read_as_one_table(client, layout, tmp_path, monkeypatch):
-    from roughcut.tables.files import parts
+    from roughcut.tables.files import dividing, parts
 
     frame = varied(400).assign(
         code=["7"] * 300 + ["007"] * 100,
@@ -183,11 +192,44 @@ def test_files_in_parts_read_as_one_table(client, layout, tmp_path, monkeypatch)
     for number in range(11):
         piece, path = frame[40 * number : 40 * number + 40], folder / f"part.{number}"
         piece.to_parquet(path, row_group_size=25) if layout == "Parquet" else piece.to_csv(path, index=False)
-    monkeypatch.setattr(parts, "PART_BYTES", 5000)
+    monkeypatch.setattr(dividing, "PART_BYTES", 5000)
     options = {"keep": ["code", "answer", "note"], "bins": 4}
     result = rc.reduce(parts.FileParts(str(whole if layout == "one CSV" else folder)), "y", **options)
     assert result.scales["answer"].groups == {"No": ["No"], "Yes": ["Yes"]}
     assert everything(result) == everything(rc.reduce(whole, "y", **options))
+
+
+@pytest.mark.parametrize("pattern", ["", "/*/*/*.parquet"])
+def test_columns_in_the_names_of_folders_are_read(client, tmp_path, pattern):
+    from roughcut.tables.files.parts import FileParts
+
+    rows = np.arange(60)
+    frame = pd.DataFrame({"year": 2020 + rows // 20, "site": np.array(["a/b", "007"])[rows // 10 % 2]})
+    frame = frame.assign(a=rows % 2, y=(rows // 10 + rows % 2) % 4)
+    frame.to_parquet(tmp_path / "of=all", partition_cols=["year", "site"])
+    expected = rc.reduce(frame)
+    assert len(expected.columns) == 3
+    assert everything(rc.reduce(FileParts(f"{tmp_path}/of=all{pattern}"))) == everything(expected)
+
+
+def test_a_category_that_a_worker_has_never_seen_is_reported_here(client):
+    result = rc.reduce(pd.DataFrame({"a": ["p", "q"], "y": [0, 1]}))
+    with pytest.warns(rc.RoughcutWarning, match="never seen before: 'r'"):
+        codes = result.transform(in_parts(pd.DataFrame({"a": ["p", "r"]}), [1]), "codes").compute()
+        deadline = time.monotonic() + 10
+        while not client.get_events("warn") and time.monotonic() < deadline:
+            time.sleep(0.01)
+    assert codes.a.tolist() == [0, -1]
+
+
+def test_workers_that_keep_dying_give_one_clear_error(client):
+    from roughcut.engine.spread import cluster
+
+    allowed, client.cluster.scheduler.allowed_failures = client.cluster.scheduler.allowed_failures, 0
+    with pytest.raises(rc.RoughcutError, match="lack of memory"):
+        cluster.results([cluster.task(os._exit, [], 1)])
+    client.cluster.scheduler.allowed_failures = allowed
+    client.wait_for_workers(2)
 
 
 def test_select_equals_memory(client):

@@ -199,3 +199,53 @@ def test_a_fit_in_a_forked_child():
         finally:
             os._exit(2)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def text_table(seed):
+    rng = np.random.default_rng(seed)
+    rows = int(rng.integers(1, 1500))
+    words = np.array([None, "", "a\0b", "a\0c", *(f"w{number}" for number in range(600))], object)
+    columns = {
+        f"c{column}": rng.permutation(words)[rng.integers(0, rng.choice([1, 3, 30, 290, 600]), rows)]
+        for column in range(6)
+    }
+    columns["c0"] = words[rng.integers(0, 4, rows)]
+    frame = pd.DataFrame(columns | {"none": [None] * rows}, dtype=object)
+    return frame, np.where((rng.random(rows) < seed % 2 / 5) & (np.arange(rows) > 0), np.nan, frame.index % 3)
+
+
+TEXT_FORMS = {
+    "objects": lambda frame: frame,
+    "objects of several kinds": lambda frame: frame.assign(one=1, true=True).astype(object),
+    "strings": lambda frame: frame.astype("string[python]"),
+    "arrow strings": lambda frame: frame.astype("string[pyarrow]"),
+    "categories": lambda frame: frame.astype("category"),
+    "categories of numbers": lambda frame: frame.map(lambda cell: len(cell or "")).astype("category"),
+    "truths": lambda frame: frame.isna(),
+    "array": lambda frame: frame.to_numpy(),
+    "array of truths": lambda frame: frame.isna().to_numpy(),
+    "polars": lambda frame: pl.DataFrame(frame.to_dict("list"), dict.fromkeys(frame, pl.String)),
+    "polars categories": lambda frame: TEXT_FORMS["polars"](frame).cast(pl.Categorical),
+}
+
+
+@pytest.mark.parametrize("form", TEXT_FORMS)
+@pytest.mark.parametrize("seed", range(6))
+def test_text_columns_read_together_equal_those_read_one_by_one(form, seed, monkeypatch):
+    frame, y = text_table(seed)
+
+    def encoded():
+        state = rc.DecisionSystem(TEXT_FORMS[form](frame), y, keep_identifiers=seed > 3).state
+        columns = range(len(state.catalog.names))
+        return state.set_aside, [(repr(state.catalog.ladder(at)), state.codes(at).tolist()) for at in columns]
+
+    together = encoded()
+    monkeypatch.setattr("roughcut.system.encoding._STACKED_CELLS", 1)
+    assert together == encoded()
+
+
+@pytest.mark.parametrize("form", ["objects", "strings", "arrow strings", "array", "polars"])
+@pytest.mark.parametrize("copies", [1, 2])
+def test_texts_that_differ_only_after_a_nul_stay_apart(form, copies):
+    frame = pd.DataFrame({f"c{copy}": ["a\0b", "a\0c"] for copy in range(copies)}, dtype=object)
+    assert rc.reduce(TEXT_FORMS[form](frame), [0, 1]).score == 1

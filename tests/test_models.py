@@ -110,8 +110,34 @@ result.save(sys.argv[1])
     assert path.read_bytes() == before
 
 
-def test_a_result_is_never_saved_over_its_table(tmp_path):
+@pytest.mark.parametrize("method", ["save", "to_html"])
+@pytest.mark.parametrize(
+    "made_from",
+    [
+        rc.reduce,
+        lambda path: rc.select(rc.read_table(path).to_pandas()),
+        lambda path: rc.coarsen(rc.DecisionSystem(path), ["a"]),
+        lambda path: rc.reduce(rc.DecisionSystem({"a": [3], "y": ["p"]}).add_rows(path)),
+        lambda path: rc.reduce({"a": ["a", "1", "2"], "y": [0, 1, 1]}, hierarchies={"a": path}),
+    ],
+)
+def test_nothing_is_written_over_a_table_that_was_read(made_from, method, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     path = tmp_path / "table.csv"
     path.write_text("a,y\n1,p\n2,q\n")
-    with pytest.raises(rc.RoughcutError, match="never written over"):
-        rc.reduce(path).save(path)
+    write = getattr(made_from("~/table.csv"), method)
+    for spelling in (path, "~/table.csv"):
+        with pytest.raises(rc.RoughcutError, match="never written over"):
+            write(spelling)
+    assert path.read_text() == "a,y\n1,p\n2,q\n"
+
+
+def test_a_model_can_be_saved_and_loaded_where_a_table_once_was(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    path = tmp_path / "file"
+    path.write_text("a,y\n1,p\n2,q\n")
+    result = rc.reduce(path)
+    path.unlink()
+    result.save("~/file")
+    result.save("~/file")
+    assert rc.load("~/file") == result

@@ -5,10 +5,11 @@ child and the other aborts under two threads, and people call roughcut from jobl
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import contextmanager, suppress
+from contextvars import Context, ContextVar
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -90,9 +91,32 @@ def run(function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]
     pool = _pool.get() if len(tasks) > 1 else None
     if pool is None or pool.size == 1:
         return [function(*task) for task in tasks]
-    pool.executor = pool.executor or ThreadPoolExecutor(pool.size, "roughcut")
-    futures = [pool.executor.submit(function, *task) for task in tasks]
-    return [future.result() for future in futures]
+    results: list[Any] = [None] * len(tasks)
+    waiting, failures = deque(range(len(tasks))), dict[int, Exception]()
+
+    def work() -> None:
+        with suppress(IndexError):  # None is left.
+            while True:
+                index = waiting.popleft()
+                try:
+                    results[index] = function(*tasks[index])
+                except Exception as error:
+                    failures[index] = error
+                    waiting.clear()
+
+    # The caller works too, and each thread takes its own tasks: a hand-over for each costs more than many do.
+    pool.executor = pool.executor or ThreadPoolExecutor(pool.size - 1, "roughcut")
+    helpers = [pool.executor.submit(work) for _ in range(min(pool.size, len(tasks)) - 1)]
+    try:
+        Context().run(work)
+    finally:
+        waiting.clear()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    if failures:
+        raise failures[min(failures)]
+    return results
 
 
 def task_count(work: int) -> int:

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 import roughcut as rc
 from benchmarks.select_planted import random_labels
-from roughcut.search.selection.splitting import splits_of
+from roughcut.search.evaluation.folds import splits_of
 from roughcut.tables.column import from_array
 from tests.test_cli import WINE, document, run
 

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, Unpack
 
 from roughcut.api.costs import checked_costs, cost_of
-from roughcut.api.inputs import options_used, remember_file, state_of
+from roughcut.api.inputs import options_used, state_of
 from roughcut.errors import RoughcutError
 from roughcut.parallel import using_threads
 from roughcut.results.building import reduct_result
@@ -81,7 +81,7 @@ def shortest(
         best = search.shortest(state, goal, price, keep, seconds)
         used = options_used(state, keep, beta=beta and float(share), costs=prices, max_rules=max_rules)
         proof = {"cost": best.cost, "optimal": best.optimal, "lower_bound": best.lower_bound}
-        return remember_file(reduct_result(state, goal, best.found, "shortest", used, **proof), data)
+        return reduct_result(state, goal, best.found, "shortest", used, **proof)
 
 
 def optimal_scales(

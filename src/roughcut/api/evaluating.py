@@ -18,8 +18,8 @@ from roughcut.results.evaluation import Evaluation, Scores
 from roughcut.results.result import Result
 from roughcut.scales.spelling import spell, unique_labels
 from roughcut.search.classifiers import make_classifier
-from roughcut.search.selection.judging import Judge
-from roughcut.search.selection.splitting import checked_folds, splits_of
+from roughcut.search.evaluation.folds import checked_folds, splits_of
+from roughcut.search.evaluation.judging import Judge
 from roughcut.system import DecisionSystem
 from roughcut.system.building import encode_table, open_table
 from roughcut.system.options import TableOptions, as_names

@@ -1,6 +1,5 @@
 """What every function does with its first arguments."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -73,10 +72,3 @@ def options_used(state: State, keep: list[int], **search: Any) -> Options:
     if state.target.cuts:
         used |= {"target_bins": None, "target_cuts": state.target.cuts.cuts}
     return Options(**used, **search)
-
-
-def remember_file(result: Result, data: Any) -> Result:
-    """So that the result is never saved over the table that it came from."""
-    if isinstance(data, str | os.PathLike):
-        vars(result)["read_from"] = os.path.realpath(data)
-    return result

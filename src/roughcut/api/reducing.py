@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, Unpack
 
-from roughcut.api.inputs import options_used, remember_file, state_of
+from roughcut.api.inputs import options_used, state_of
 from roughcut.errors import RoughcutError
 from roughcut.parallel import using_threads
 from roughcut.results.building import changes_between, reduct_result, start_from
@@ -100,7 +100,7 @@ def reduce(
     if start is not None:
         result.changes = changes_between(start, result)
     vars(result)["judging"] = judging
-    return remember_file(result, data)
+    return result
 
 
 def _judging(given: dict[str, Any], before: Options, start: Result | None) -> dict[str, Any]:

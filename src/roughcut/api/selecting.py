@@ -8,14 +8,13 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from roughcut.api.costs import checked_costs, cost_of
-from roughcut.api.inputs import options_used, remember_file, state_of
+from roughcut.api.inputs import options_used, state_of
 from roughcut.errors import RoughcutError, unknown
 from roughcut.parallel import using_threads
-from roughcut.results.building import result_of
+from roughcut.results.building import selection_result
 from roughcut.results.result import Result
 from roughcut.scales.spelling import find_values, spell
 from roughcut.search.selection import select as search
-from roughcut.search.selection.standing import standing
 from roughcut.system.options import TableKeywords, whole_number
 from roughcut.system.state import State
 from roughcut.system.target import Target
@@ -69,11 +68,10 @@ def select(
         used = options_used(
             state, keep, costs=priced, class_weight=class_weight, max_rules=max_rules, **limits
         )
-        found, steps = standing(state, selection)
-        result = result_of(state, found, "select", "predictive", used, lambda: steps, selection.regrouped)
+        result = selection_result(state, selection, used)
     if priced is not None:
         result.cost = math.fsum(cost_of(priced, name, scale.scale) for name, scale in result.scales.items())
-    return remember_file(result, data)
+    return result
 
 
 def _most_columns(state: State, kept: int, max_columns: Any, n_columns: Any) -> int:

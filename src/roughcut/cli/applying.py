@@ -123,7 +123,7 @@ def rules(
     files.check_output(out, model)
     result = rc.load(model)
     if sql:
-        _write_sql(result, result.to_sql(dialect or "sqlite"), out)
+        _write_sql(result.to_sql(dialect or "sqlite"), out)
     elif out:
         write_table(result.rules(fallbacks), out)
     elif as_json:
@@ -132,11 +132,11 @@ def rules(
         files.show(rendered_rules(result, fallbacks))
 
 
-def _write_sql(result: "rc.Result", query: str, out: str | None) -> None:
+def _write_sql(query: str, out: str | None) -> None:
     from roughcut.results.model_file import write
 
     if out not in (None, "-"):
-        write(result, str(out), f"{query}\n".encode())
+        write(str(out), f"{query}\n".encode())
         return
     shown = "\n".join(map(printable, query.split("\n"))) if sys.stdout.isatty() else query
     print(shown)

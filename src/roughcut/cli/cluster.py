@@ -24,7 +24,7 @@ def local_cluster(workers: int, **options: Any) -> Any:
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
-        silence_logs="ERROR",
+        silence_logs="CRITICAL",  # Errors reach the client, and workers that close log harmless ones.
         **options,
     )
 

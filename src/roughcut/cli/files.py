@@ -14,13 +14,14 @@ from roughcut.cli.app import note
 from roughcut.cli.options import Encoding, Reading, Saving
 from roughcut.cli.running import watched
 from roughcut.errors import RoughcutError
-from roughcut.results.model_file import as_json, refuse_input
+from roughcut.results.model_file import as_json
 from roughcut.results.result import Result
 from roughcut.results.text import rendered
 from roughcut.scales.ladders import Ladder
 from roughcut.system.building import reading_options
 from roughcut.system.options import TableOptions, whole_number
 from roughcut.tables.files import read_table
+from roughcut.tables.inputs import refuse_input, resolved
 
 
 def read(
@@ -61,8 +62,9 @@ def check_output(path: str | None, *inputs: str) -> None:
     if path is None or path == "-":
         return
     for name in inputs:
-        refuse_input(path, "/dev/stdin" if name == "-" else name, *glob.glob(name, recursive=True))  # noqa: PTH207
-        if Path(name).is_dir() and _resolved(path).is_relative_to(_resolved(name)):
+        matches = glob.glob(str(Path(name).expanduser()), recursive=True)  # noqa: PTH207
+        refuse_input(path, "/dev/stdin" if name == "-" else name, *matches)
+        if resolved(name).is_dir() and resolved(path).is_relative_to(resolved(name)):
             raise RoughcutError(
                 f"{path!r} is inside the folder that is read as the table. Choose another place."
             )
@@ -93,15 +95,11 @@ def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:
         whole_number("--max-rules", saving.max_rules, 1)
     check_output(saving.save, *inputs)
     check_output(saving.report, *inputs)
-    if saving.save and saving.report and _resolved(saving.save) == _resolved(saving.report):
+    if saving.save and saving.report and resolved(saving.save) == resolved(saving.report):
         raise RoughcutError("--save and --report name the same file. Choose another name for one.")
     # This also keeps a report off the model that `update` reads, which --save alone may replace.
     if saving.report is not None and not saving.report.lower().endswith((".html", ".htm")):
         raise RoughcutError(f"--report takes the name of a file that ends in .html, not {saving.report!r}.")
-
-
-def _resolved(path: str) -> Path:
-    return Path(path).expanduser().resolve()
 
 
 def deliver(

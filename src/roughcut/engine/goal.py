@@ -116,7 +116,7 @@ class Goal:
         return self.value_in(self.items, fields)
 
     def value_in(self, items: Blocks, fields: Fields) -> "Goal":
-        """The same, from the classes of other items."""
+        """The same for fields that may not be sufficient, from the classes of these items."""
         boundary = self.labelling.class_count
         labelling = Labelling("own" if self.method == "vppe" else "ratio", boundary)
         if self.method == "positive-region":

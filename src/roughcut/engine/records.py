@@ -151,7 +151,7 @@ def recode(
     records: np.ndarray, layout: np.ndarray, maps: Sequence[tuple[int, np.ndarray]]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Records and their layout, with one field for each (old field, old code → new code)."""
-    old = layout.tolist()
+    old = {field: layout[field].tolist() for field, _ in maps}
     maps = [(field, codes[: old[field][SIZE]]) for field, codes in maps]
     new_layout = lay_out(np.array([max(codes.tolist()) + 1 for _, codes in maps], np.int64))
     # One look-up writes all the scales of a column that share a word.

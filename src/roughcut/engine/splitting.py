@@ -45,6 +45,20 @@ def _key(records: np.ndarray, row: int, masks: np.ndarray) -> int:
 
 
 @inlined
+def _table_for(keys: int) -> tuple[int, int]:
+    """A hash table's slots, at least so many; and how far a hash is shifted to choose among them."""
+    slot_count, drop = 4, 62
+    while slot_count < keys:
+        slot_count, drop = slot_count * 2, drop - 1
+    return slot_count, drop
+
+
+@inlined
+def _first_slot(key: int, drop: int, slot_count: int) -> int:
+    return (key ^ key >> 29) * _SPREAD >> drop & slot_count - 1
+
+
+@inlined
 def _agree(records: np.ndarray, one: int, others: np.ndarray, other: int, masks: np.ndarray) -> bool:
     differing = 0
     for part in range(len(masks)):
@@ -100,15 +114,14 @@ def split(
             for offset in range(size):
                 group_of[offset] = records[unsigned(start + offset), word] >> shift & key_count - 1
         else:
-            group_count, slot_count, drop = 0, 4, 62
-            while slot_count < 4 * size:
-                slot_count, drop = slot_count * 2, drop - 1
+            group_count = 0
+            slot_count, drop = _table_for(4 * size)
             for slot in range(slot_count):
                 slots[slot] = -1
             for offset in range(size):
                 row = unsigned(start + offset)
                 key = _key(records, row, masks)
-                slot = (key ^ key >> 29) * _SPREAD >> drop & slot_count - 1
+                slot = _first_slot(key, drop, slot_count)
                 while slots[unsigned(slot)] >= 0:
                     group = unsigned(slots[unsigned(slot)])
                     if keys[group] == key and _agree(records, row, records, unsigned(firsts[group]), masks):
@@ -174,13 +187,11 @@ def scatter(records: np.ndarray, buckets: np.ndarray, places: np.ndarray, out: n
 @kernel
 def locate(records: np.ndarray, masks: np.ndarray, examples: np.ndarray, found: np.ndarray) -> None:
     """For each record, the example that agrees with it on the masks; else a negative hash of its key."""
-    slot_count, drop = 4, 62
-    while slot_count < 8 * len(examples):
-        slot_count, drop = slot_count * 2, drop - 1
+    slot_count, drop = _table_for(8 * len(examples))
     slots = np.zeros(slot_count, np.int32)
     for example in range(len(examples)):
         key = _key(examples, unsigned(example), masks)
-        slot = (key ^ key >> 29) * _SPREAD >> drop & slot_count - 1
+        slot = _first_slot(key, drop, slot_count)
         while slots[slot] and not _agree(
             examples, unsigned(example), examples, unsigned(slots[slot] - 1), masks
         ):
@@ -188,7 +199,7 @@ def locate(records: np.ndarray, masks: np.ndarray, examples: np.ndarray, found: 
         slots[slot] = example + 1
     for row in range(len(records)):
         key = _key(records, unsigned(row), masks)
-        slot = (key ^ key >> 29) * _SPREAD >> drop & slot_count - 1
+        slot = _first_slot(key, drop, slot_count)
         while slots[slot] and not _agree(records, unsigned(row), examples, unsigned(slots[slot] - 1), masks):
             slot = slot + 1 & slot_count - 1
         found[row] = (

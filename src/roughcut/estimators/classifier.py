@@ -15,13 +15,12 @@ from roughcut.api.selecting import class_factors, select, weights_by_label
 from roughcut.errors import RoughcutError, unknown
 from roughcut.estimators.base import TableEstimator
 from roughcut.parallel import using_threads
-from roughcut.results.building import result_of
+from roughcut.results.building import selection_result
 from roughcut.results.result import MAX_RULES, Result
 from roughcut.results.rules.predicting import fired
 from roughcut.scales.spelling import find_values
 from roughcut.search.rules.choosing import rule_columns
 from roughcut.search.selection.select import Selection
-from roughcut.search.selection.standing import standing
 from roughcut.system.options import whole_number
 from roughcut.tables.column import plain_value
 from roughcut.tables.sources import library_of
@@ -45,9 +44,8 @@ def _by_rules(
         if isinstance(class_weight, Mapping):
             class_weight = weights_by_label(state.target, factors)
         scales = rule_columns(state, keep, factors, max_rules)
-        found, steps = standing(state, Selection(scales, list(scales), {}))
         used = options_used(state, keep, class_weight=class_weight, max_rules=max_rules)
-        return result_of(state, found, "select", "predictive", used, lambda: steps)
+        return selection_result(state, Selection(scales, list(scales), {}), used)
 
 
 # Each task's search, and the options that not every task takes.

@@ -1,5 +1,6 @@
 """A result's columns and scales, applied to any table that has those columns."""
 
+import sys
 import warnings
 from typing import Any
 
@@ -72,9 +73,12 @@ def kept_codes(result: Result, source: Source) -> dict[str, np.ndarray]:
 
     with using_threads(None if task_count(source.rows * len(result.columns)) > 1 else 1):
         encoded = run(encode, [(name,) for name in result.columns])
+    warn = getattr(
+        sys.modules.get("distributed"), "warn", warnings.warn
+    )  # From a worker, it tells the client.
     for _, warning in encoded:
         if warning:
-            warnings.warn(warning, RoughcutWarning, stacklevel=4)
+            warn(warning, RoughcutWarning, stacklevel=4)
     return {name: codes for name, (codes, _) in zip(result.columns, encoded, strict=True)}
 
 

@@ -4,43 +4,35 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from roughcut.engine.blocks import Maps, Pair
 from roughcut.engine.goal import Goal
 from roughcut.parallel import using_threads
 from roughcut.results.result import Changes, Details, Options, Result
-from roughcut.scales.ladders import Ladder
 from roughcut.scales.spelling import spell, unique_labels
 from roughcut.search.reduce import Reduction, Start
+from roughcut.search.selection.select import Selection
+from roughcut.search.selection.standing import standing
 from roughcut.system import diagnostics
-from roughcut.system.state import State
+from roughcut.system.state import Regrouped, State
 
 
 def result_of(
     state: State,
+    goal: Goal,
     found: Reduction,
     task: str,
     method: str,
     options: Options,
-    steps: Callable[[], list[float]],
-    regrouped: Mapping[int, tuple[Ladder, np.ndarray]] | None = None,
+    regrouped: Regrouped | None = None,
     **more: Any,
 ) -> Result:
-    """`regrouped` gives some columns a ladder of their own, with its finest code for each of the table's."""
     names, target, regrouped = state.catalog.names, state.target, regrouped or {}
     ladders = {
         names[column]: regrouped[column][0] if column in regrouped else state.catalog.ladder(column)
         for column in found.scales
     }
 
-    def maps() -> Maps:
-        parents = {column: ladders[names[column]].parents(scale) for column, scale in found.scales.items()}
-        return [
-            (column, own[regrouped[column][1]] if column in regrouped else own)
-            for column, own in parents.items()
-        ]
-
+    maps = partial(state.maps_through, found.scales, regrouped)
     undecided, by_binning = diagnostics.undecided_weights(state)
     labels = unique_labels([spell(value) for value in target.classes])
 
@@ -75,7 +67,7 @@ def result_of(
         table_columns=list(state.given_names),
         **more,
     )
-    return result.attach(state, maps, partial(_details, state, maps, steps))
+    return result.attach(state, maps, partial(_details, state, goal, maps))
 
 
 def reduct_result(
@@ -85,22 +77,29 @@ def reduct_result(
     decided = int(goal.class_weights[:-1].sum())
     return result_of(
         state,
+        goal,
         found,
         task,
         goal.method,
         options,
-        partial(diagnostics.scores_so_far, state, goal, found.scales),
         left_out=state.target.as_rows(int(state.target.class_weights.sum()) - decided),
         lost_classes=state.lost_classes(goal),
         **more,
     )
 
 
-def _details(state: State, maps: Callable[[], Maps], steps: Callable[[], list[float]]) -> Details:
+def selection_result(state: State, selection: Selection, options: Options) -> Result:
+    """Its scores are similarities."""
+    goal = state.goal("adas")
+    found = standing(state, goal, selection)
+    return result_of(state, goal, found, "select", "predictive", options, selection.regrouped)
+
+
+def _details(state: State, goal: Goal, maps: Callable[[], Maps]) -> Details:
     with using_threads(None):
         kept = maps()
         giveaways = diagnostics.giveaways(state, [column for column, _ in kept])
-        return Details(steps(), diagnostics.share_alone(state, kept), giveaways)
+        return Details(diagnostics.scores_so_far(goal, kept), diagnostics.share_alone(state, kept), giveaways)
 
 
 def start_from(state: State, old: Result) -> Start:

@@ -11,6 +11,7 @@ from roughcut.errors import RoughcutError
 from roughcut.results.result import Result
 from roughcut.results.wording import SCORES
 from roughcut.tables.atomic import atomic_path
+from roughcut.tables.inputs import refuse_input
 
 FORMAT = 1
 LARGEST_FILE = 1 << 30
@@ -59,28 +60,20 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
         key: b",\n  ".join(map(msgspec.json.encode, document.pop(key))) for key in ("portraits", "rules")
     }
     tail = b"".join(b',\n "%b": [\n  %b\n ]' % (key.encode(), items) for key, items in lists.items())
-    write(result, path, as_json(document).removesuffix(b"\n}\n") + tail + b"\n}\n")
+    write(path, as_json(document).removesuffix(b"\n}\n") + tail + b"\n}\n")
 
 
-def write(result: Result, path: str | os.PathLike[str], text: bytes) -> None:
-    refuse_input(path, vars(result).get("read_from"))
+def write(path: str | os.PathLike[str], text: bytes) -> None:
+    refuse_input(path)
     with atomic_path(path) as temporary:
-        Path(temporary).write_bytes(text)
-
-
-def refuse_input(path: str | os.PathLike[str], *inputs: str | os.PathLike[str] | None) -> None:
-    for read in inputs:
-        if read and Path(read).exists() and Path(path).exists() and Path(path).samefile(read):
-            raise RoughcutError(
-                f"{os.fspath(path)!r} is an input, and is never written over. Choose another name."
-            )
+        temporary.write_bytes(text)
 
 
 def load(path: str | os.PathLike[str]) -> Result:
     """The result that `Result.save` or `--save` wrote."""
     name = os.fspath(path)
     try:
-        with Path(path).open("rb") as file:
+        with Path(path).expanduser().open("rb") as file:
             if os.fstat(file.fileno()).st_size > LARGEST_FILE:
                 raise RoughcutError(
                     f"{name!r} is larger than a model file can be ({LARGEST_FILE >> 30} GiB)."

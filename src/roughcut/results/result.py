@@ -241,7 +241,7 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
 
         page = as_html(self)
         if path is not None:
-            write(self, path, page.encode())
+            write(path, page.encode())
         return page
 
     def _repr_html_(self) -> str:

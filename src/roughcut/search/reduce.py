@@ -80,7 +80,7 @@ def reduce(
     columns = order[: best_prefix(order)] if best_prefix else order
     proven: dict[int, Pair] = {}
     if columns != order and not enough.met(goal.root.refine(columns)):
-        enough = goal.value_of(columns)
+        enough = goal.value_in(goal.items, columns)
     else:
         proven = {} if tolerance else dict(core)
         if start:

@@ -8,7 +8,7 @@ from roughcut.engine.counts import ClassCounts
 from roughcut.engine.goal import Goal
 from roughcut.engine.partition import add_up
 from roughcut.system.identifiers import FEWEST_ROWS
-from roughcut.system.state import Scales, State
+from roughcut.system.state import State
 
 # The most that a column may get wrong, alone and by being missing, and still give the target away.
 _WRONG_ALONE, _WRONG_BY_MISSING = 0.01, 0.03
@@ -34,10 +34,10 @@ def undecided_weights(state: State) -> tuple[int, int]:
     return total, total - int(record.weights_of(mixed.compact().records).sum())
 
 
-def scores_so_far(state: State, goal: Goal, scales: Scales) -> list[float]:
+def scores_so_far(goal: Goal, maps: Maps) -> list[float]:
     """The score of the first column at its scale, of the first two, and so on."""
-    blocks, scores = goal.root.recode(state.maps(scales.items())), []
-    for field in range(len(scales)):
+    blocks, scores = goal.root.recode(maps), []
+    for field in range(len(maps)):
         blocks = blocks.refine([field])
         scores.append(goal.score(blocks))
     return scores

@@ -1,25 +1,22 @@
 """From a table's columns to their codes, each by the route that its type and the options call for."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import repeat
 
 import numpy as np
 
 from roughcut import progress
-from roughcut.engine import records as record
 from roughcut.errors import RoughcutError
-from roughcut.parallel import run, spans, task_count, thread_count
+from roughcut.parallel import run, spans, thread_count
 from roughcut.scales import hierarchies
 from roughcut.scales.cutting import Cutter
 from roughcut.scales.encoded import Encoded, encode_values, encode_with
-from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import CutLadder, Ladder
 from roughcut.scales.learning import Learner
 from roughcut.scales.sorting import in_columns
+from roughcut.scales.texts import Texts
 from roughcut.system import identifiers
-from roughcut.system.catalog import Catalog, Entry
+from roughcut.system.codes import Codes, Part
 from roughcut.system.options import TableOptions
 from roughcut.system.target import Target
 from roughcut.tables.column import Column
@@ -27,57 +24,9 @@ from roughcut.tables.sources import Source, as_slice
 
 _HEAD_ROWS = 64
 _COUNTED_CELLS = 1 << 23  # In one batch of a frame's columns, which may be copied into a matrix.
-_SORTED_CELLS = 1 << 17
+_SORTED_CELLS = _STACKED_CELLS = 1 << 17
+_FEWEST_CELLS = 1 << 14
 _NEIGHBOURS = 4  # Columns of an array that lies by row are fetched together: they share cache lines.
-
-Part = tuple[Sequence[int], Encoded]
-
-
-@dataclass(frozen=True)
-class Codes:
-    """Encoded columns in table order, ready to be packed into records."""
-
-    catalog: Catalog
-    sizes: np.ndarray
-    parts: list[tuple[np.ndarray, np.ndarray]]  # Positions in the catalog, and their rows × columns codes.
-
-    @classmethod
-    def of(cls, names: Sequence[str], parts: Sequence[Part]) -> "Codes":
-        entries: list[Entry] = []
-        for own, encoded in parts:
-            entries += zip(repeat(encoded.scaled), range(len(own)))
-        positions = np.concatenate([np.empty(0, np.int64), *(np.array(part[0], np.int64) for part in parts)])
-        sizes, heights, binned = (
-            np.concatenate([np.empty(0, dtype), *(getattr(part[1], name) for part in parts)])
-            for name, dtype in (("sizes", np.int64), ("heights", np.int64), ("binned", bool))
-        )
-        known = KnownNumbers.joined([part.known or KnownNumbers.none(len(own)) for own, part in parts])
-        catalog = Catalog([names[at] for at in positions.tolist()], heights, binned, entries, known)
-        places = np.arange(len(positions))
-        if (positions[1:] < positions[:-1]).any():
-            order = positions.argsort()
-            catalog, sizes, places = catalog.take(order.tolist()), sizes[order], order.argsort()
-        ends = np.cumsum([len(part[0]) for part in parts]).tolist()
-        return cls(
-            catalog,
-            sizes,
-            [(places[end - len(at) : end], part.codes) for end, (at, part) in zip(ends, parts, strict=True)],
-        )
-
-    def pack(self, records: np.ndarray, layout: np.ndarray) -> None:
-        pack_columns(records, layout, self.parts)
-
-
-def pack_columns(
-    records: np.ndarray, layout: np.ndarray, parts: Sequence[tuple[np.ndarray, np.ndarray]]
-) -> None:
-    narrow = [part for part in parts if part[1].dtype == np.uint8]
-    if len(narrow) > 1:  # One pass over the records, however many batches there were.
-        cells = np.empty((sum(len(places) for places, _ in narrow), len(records)), np.uint8)
-        np.concatenate([codes.T for _, codes in narrow], out=cells)
-        narrow = [(np.concatenate([places for places, _ in narrow]), cells.T)]
-    for places, codes in [*narrow, *(part for part in parts if part[1].dtype != np.uint8)]:
-        record.pack(records, layout[places], codes)
 
 
 def learner_for(target: Target, options: TableOptions, copy: bool) -> Learner:
@@ -134,6 +83,7 @@ class Encoder:
     ) -> None:
         self.source = source
         self.used = source if target.used is None else source.take(target.used)
+        self._rows = target.used
         self.options = options
         self.pinned = pinned
         self.learner = learner_for(target, options, copy and source.may_change)
@@ -156,19 +106,23 @@ class Encoder:
                 )
         elif positions:
             by_type[types[0]] = positions
-        jobs = [partial(self._single, position) for position in by_type.pop(None, [])]
+        jobs = self._other_jobs(by_type.pop(None, []), special)
         for group in by_type.values():
             jobs += self._number_jobs(group)
-        if len(jobs) > 1 and task_count(source.rows * len(positions)) > 1 and source.rows > 1 << 14:
+        # Threads gain nothing on short jobs, which spend their time in Python.
+        if source.rows * len(positions) > max(_SORTED_CELLS, len(jobs) * _FEWEST_CELLS):
             results = run(_call, [(job,) for job in jobs])
         else:
             results = [job() for job in jobs]
         reasons = {source.names[position]: self.set_aside[position] for position in sorted(self.set_aside)}
         return Codes.of(source.names, [part for parts in results for part in parts]), reasons
 
+    def _is_screened(self, position: int) -> bool:
+        return self._screening and self.source.names[position] not in self._protected
+
     def _is_set_aside(self, position: int, column: Column | None = None) -> bool:
         name = self.source.names[position]
-        if self._screening and name not in self._protected:
+        if self._is_screened(position):
             # Rows with no target count here, or they would break a run of row numbers.
             whole = (
                 column if column is not None and self.used is self.source else self.source.column(position)
@@ -186,6 +140,32 @@ class Encoder:
             coarser = [self.used.column(self.source.position(other)) for other in self.options.levels[name]]
             ladder = hierarchies.ladder_of_columns(name, column, coarser)
         return [([position], encode_column(name, column, self.options, self.learner, ladder))]
+
+    def _other_jobs(self, positions: list[int], special: set[str]) -> list[partial[list[Part]]]:
+        source, by_type = self.source, dict[object, list[int]]()
+        if len(positions) > 1 and source.rows <= _STACKED_CELLS // 2:
+            for position, key in zip(positions, source.text_types(positions), strict=True):
+                by_type.setdefault(None if source.names[position] in special else key, []).append(position)
+            positions = by_type.pop(None, [])
+        return [partial(self._single, position) for position in positions] + [
+            partial(self._stacked, group[a:b])
+            for group in by_type.values()
+            for a, b in spans(len(group), -(-source.rows * len(group) // _STACKED_CELLS))
+        ]
+
+    def _stacked(self, positions: list[int]) -> list[Part]:
+        stacked, rows = self.source.texts(positions), self.source.rows
+        if stacked is None:
+            return [part for position in positions for part in self._single(position)]
+        texts = Texts.of(stacked, stacked.data.reshape(-1, rows))
+        for at in np.flatnonzero(texts.counts > identifiers.FEW_WORDS).tolist():
+            reason = identifiers.text_reason(int(texts.counts[at]), rows - int(texts.gaps[at]))
+            if reason and self._is_screened(positions[at]):
+                self.set_aside[positions[at]] = reason
+        kept = [at for at, position in enumerate(positions) if position not in self.set_aside]
+        if len(kept) < len(positions) or self._rows is not None:
+            texts = Texts.of(stacked, texts.cells[kept][:, slice(None) if self._rows is None else self._rows])
+        return [([positions[at] for at in kept], texts.encoded())] if kept else []
 
     def _number_jobs(self, group: list[int]) -> list[partial[list[Part]]]:
         rows = self.used.rows

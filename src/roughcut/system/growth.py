@@ -11,7 +11,8 @@ from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
 from roughcut.errors import RoughcutError, unknown
 from roughcut.system.building import open_table
-from roughcut.system.encoding import Codes, Encoder, Part, candidate_columns, learner_for, pack_columns
+from roughcut.system.codes import Codes, Part, pack_columns
+from roughcut.system.encoding import Encoder, candidate_columns, learner_for
 from roughcut.system.extending import extend_column, known_numbers_in
 from roughcut.system.options import TableOptions
 from roughcut.system.proofs import Proofs

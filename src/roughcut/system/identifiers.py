@@ -7,7 +7,7 @@ import numpy as np
 
 from roughcut.tables.column import Column
 
-FEWEST_ROWS = 30
+FEWEST_ROWS, FEW_WORDS = 30, 20
 
 # `id`, `user_id`, `User ID`, `userId` and `userID`, but not `paid` or `GRID`.
 _NAMED_ID = re.compile(r"(?:(?<![^\W\d_])[iI][dD]|(?<=[a-z])I[dD]|(?<=[A-Z])Id)[\W_]*$")
@@ -18,7 +18,7 @@ def is_named_id(name: str) -> bool:
 
 
 def text_reason(values: int, rows: int) -> str | None:
-    if values > 20 and rows < 4 * values:
+    if values > FEW_WORDS and rows < 4 * values:
         return f"text with {values:,} values in {rows:,} rows, as names, notes and codes have"
     return None
 
@@ -39,7 +39,7 @@ def whole_number_reason(name: str, consecutive: bool) -> str | None:
 
 def reason_to_set_aside(name: str, column: Column, rows: int | None = None) -> str | None:
     """`rows` is how many have a value, if the column lists its values without repeating each as often."""
-    if column.kind == "date" or (column.kind == "text" and len(column.categories) <= 20):
+    if column.kind == "date" or (column.kind == "text" and len(column.categories) <= FEW_WORDS):
         return None
     present = column.data[~column.missing()]
     rows = len(present) if rows is None else rows

@@ -14,6 +14,7 @@ from roughcut.engine.goal import WITH_BETA, Goal
 from roughcut.engine.granules import Granules
 from roughcut.engine.records import SIZE, codes_of
 from roughcut.errors import RoughcutError, needs_memory, unknown
+from roughcut.scales.ladders import Ladder
 from roughcut.scales.spelling import spell
 from roughcut.system.catalog import Catalog
 from roughcut.system.options import TableOptions, as_names, whole_number
@@ -22,6 +23,8 @@ from roughcut.system.target import Target
 from roughcut.tables.column import Column
 
 Scales = dict[int, int]  # Column → scale.
+# Columns with a ladder of their own, and its finest code for each of the table's.
+Regrouped = Mapping[int, tuple[Ladder, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,15 @@ class State:
                 else self.catalog.ladder(column).parents(scale),
             )
             for column, scale in steps
+        ]
+
+    def maps_through(self, scales: Scales, regrouped: Regrouped) -> Maps:
+        """The same, where some of the scales are on ladders of their own."""
+        return [
+            (column, own[0].parents(scale)[own[1]])
+            if (own := regrouped.get(column))
+            else (column, self.catalog.ladder(column).parents(scale))
+            for column, scale in scales.items()
         ]
 
     def codes(self, column: int) -> np.ndarray:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from roughcut.errors import RoughcutError
+from roughcut.tables.inputs import resolved
 
 
 @contextmanager
@@ -19,7 +20,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         if given.exists() and not given.is_file():
             yield given  # A pipe or a device must be written to, never replaced.
             return
-        destination = Path(os.path.realpath(given))  # A link keeps pointing at the new contents.
+        destination = resolved(given)  # A link keeps pointing at the new contents.
         temporary = _beside(destination)
         replaces = destination.exists()
         temporary.touch(mode=0o600 if replaces else 0o666, exist_ok=False)
@@ -40,7 +41,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
 @contextmanager
 def atomic_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     """The same for a folder that does not exist yet."""
-    destination = Path(path).expanduser().resolve()
+    destination = resolved(path)
     temporary = _beside(destination)
     try:
         temporary.mkdir()

@@ -18,7 +18,7 @@ class Parts(Source):
     def _not_in_memory(self, *_: Any, **__: Any) -> NoReturn:
         raise needs_memory("This")
 
-    column = number_types = matrix = take = select = like = _not_in_memory
+    column = number_types = matrix = text_types = texts = take = select = like = _not_in_memory
 
 
 class DaskSource(Parts):

@@ -17,6 +17,7 @@ _IN_NUMPY = {
     *(pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
     *(pl.Float32, pl.Float64),
 }
+_AS_TEXT: dict[type, str] = {pl.String: "text", pl.Categorical: "categories", pl.Boolean: "truths"}
 
 
 class PolarsSource(Source):
@@ -33,7 +34,9 @@ class PolarsSource(Source):
         self.loosely_cased = bool(getattr(data, "description", None))
 
     def column(self, position: int) -> Column:
-        series = self.frame.to_series(position)
+        return self._converted(self.frame.to_series(position))
+
+    def _converted(self, series: pl.Series) -> Column:
         dtype = series.dtype
         if dtype == pl.Enum:
             return text_column(_codes(series), series.dtype.categories.to_list(), ordered=True)  # type: ignore[attr-defined]
@@ -60,6 +63,16 @@ class PolarsSource(Source):
     def matrix(self, positions: Sequence[int], rows: slice = slice(None)) -> np.ndarray:
         frame = pl.DataFrame([self.frame.to_series(position) for position in positions])
         return (frame if rows == slice(None) else frame[rows]).to_numpy()
+
+    def text_types(self, positions: Sequence[int]) -> Sequence[Any]:
+        types = list(map(type, self.frame.dtypes))
+        return [_AS_TEXT.get(types[position]) for position in positions]
+
+    def texts(self, positions: Sequence[int]) -> Column:
+        columns = [self.frame.to_series(position) for position in positions]
+        if columns[0].dtype == pl.Categorical:
+            columns = [column.cast(pl.String) for column in columns]
+        return self._converted(pl.concat(columns))
 
     def take(self, rows: np.ndarray) -> "PolarsSource":
         taken = copy(self)

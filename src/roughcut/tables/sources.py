@@ -1,6 +1,5 @@
 """Arrays and frames behind one interface: named columns, and plain numbers many columns at a time."""
 
-import os
 import sys
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -40,6 +39,14 @@ class Source(ABC):
         """Columns of one number type, rows × columns."""
 
     @abstractmethod
+    def text_types(self, positions: Sequence[int]) -> Sequence[Any]:
+        """For each of these columns that may be unordered text, a key that those of its dtype share."""
+
+    @abstractmethod
+    def texts(self, positions: Sequence[int]) -> Column | None:
+        """Columns of one text type, end to end. None if some turn out to hold something else."""
+
+    @abstractmethod
     def take(self, rows: np.ndarray) -> "Source": ...
 
     @abstractmethod
@@ -65,6 +72,11 @@ def as_slice(positions: Sequence[int]) -> slice | list[int]:
     if positions[-1] - positions[0] == len(positions) - 1:
         return slice(positions[0], positions[-1] + 1)
     return list(positions)
+
+
+def only_text(stacked: Column) -> Column | None:
+    """Columns of objects, if all are strings. Otherwise each has to find its own kind."""
+    return stacked if stacked.kind == "text" and set(map(type, stacked.categories)) <= {str} else None
 
 
 def refuse_repeats(names: Sequence[str]) -> None:
@@ -96,6 +108,13 @@ class ArraySource(Source):
         cells = self.native[rows, as_slice(positions)]
         return cells if isinstance(cells, np.ndarray) else cells.toarray()
 
+    def text_types(self, positions: Sequence[int]) -> Sequence[Any]:
+        return ["text" if self.native.dtype.kind in "bOU" else None] * len(positions)
+
+    def texts(self, positions: Sequence[int]) -> Column | None:
+        cells = self.matrix(positions).ravel("F")
+        return only_text(from_array(cells)) if cells.dtype == object else from_array(cells)
+
     def take(self, rows: np.ndarray) -> "ArraySource":
         return ArraySource(self.native[rows], self.names)
 
@@ -116,15 +135,11 @@ def library_of(data: object) -> str:
 
 
 def as_source(data: Any) -> Source:
-    """A frame, an array, a sparse matrix, a mapping of columns, a list of rows or the path of a file."""
+    """A frame, an array, a sparse matrix, a mapping of columns or a list of rows."""
     if isinstance(data, Source):
         return data
     if type(data) is np.ndarray:
         return ArraySource(data)
-    if isinstance(data, str | os.PathLike):
-        from roughcut.tables.files import read_table
-
-        data = read_table(data)
     library = library_of(data)
     if library == "dask":
         from roughcut.tables.from_dask import DaskSource

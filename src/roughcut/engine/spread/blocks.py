@@ -49,7 +49,7 @@ class SpreadBlocks(Blocks):
     def one_block(self, tasks: Sequence[Any]) -> "SpreadBlocks":
         """All the records of tasks that give `Blocks.whole`, with this layout."""
         started = cluster.start([*tasks, *cluster.each(heavy.survey, tasks, self._sampled_share)])
-        shared, surveys = settled(tasks), cluster.client().gather(started[len(tasks) :])
+        shared, surveys = settled(tasks), cluster.gather(started[len(tasks) :])
         sampled, ends = (
             np.concatenate([np.empty((0, self.width), np.int64), *(own[part] for own in surveys)])
             for part in range(2)
@@ -125,7 +125,7 @@ class SpreadBlocks(Blocks):
     def fetched_if_few(self) -> Blocks:
         if self.shared or 8 * self.width * self.size > shards.FEW_BYTES:
             return self
-        return Blocks.side_by_side(cluster.client().gather(futures(self.local)), self.layout, self.width)
+        return Blocks.side_by_side(cluster.gather(futures(self.local)), self.layout, self.width)
 
     def by_class(self) -> "SpreadBlocks":
         unsorted = futures([shard for shard in self.local if not shard.in_class_order])
@@ -233,7 +233,7 @@ class SpreadBlocks(Blocks):
             tasks = cluster.start(
                 cluster.each(folding.sampled, tasks, self._heavy(list(fields)).masks, share)
             )
-        return Blocks.side_by_side(cluster.client().gather(tasks), self.layout, self.width)
+        return Blocks.side_by_side(cluster.gather(tasks), self.layout, self.width)
 
     def records_of(self, rows: Sequence[int]) -> np.ndarray:
         found = np.concatenate(cluster.results(cluster.each(_among, futures(self.shared), np.array(rows))))

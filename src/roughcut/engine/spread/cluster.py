@@ -9,7 +9,7 @@ from typing import Any
 from dask import delayed
 from dask.sizeof import sizeof
 from dask.utils import funcname
-from distributed import Client, Future, default_client
+from distributed import Client, Future, KilledWorker, default_client
 
 from roughcut.engine.blocks import Blocks
 from roughcut.errors import RoughcutError
@@ -66,8 +66,18 @@ def start(tasks: Sequence[Any]) -> list[Future]:
     return client().compute(list(tasks), optimize_graph=False) if tasks else []
 
 
+def gather(futures: Sequence[Future]) -> list[Any]:
+    try:
+        return client().gather(list(futures))
+    except KilledWorker as error:
+        raise RoughcutError(
+            "Workers died again and again on the same piece of the table, most likely for lack of memory. "
+            "Give each worker more, or the table smaller partitions."
+        ) from error
+
+
 def results(tasks: Sequence[Any]) -> list[Any]:
-    return client().gather(start(tasks))
+    return gather(start(tasks))
 
 
 def combined(function: Callable[..., Any], tasks: Sequence[Any], *arguments: Any) -> Any:

@@ -35,7 +35,7 @@ def _outline(blocks: Blocks) -> tuple[int, bool]:
 def settled(tasks: Sequence[Any]) -> list[Shard]:
     """Run tasks that give compact blocks. Those that are not empty stay on the workers."""
     started = cluster.start([*tasks, *cluster.each(_outline, tasks)])
-    outlines = cluster.client().gather(started[len(tasks) :])
+    outlines = cluster.gather(started[len(tasks) :])
     return [Shard(future, *outline) for future, outline in zip(started, outlines, strict=False) if outline[0]]
 
 

@@ -12,21 +12,17 @@ from roughcut.search.selection.ferns import Ferns
 from roughcut.search.selection.forward import Forward
 from roughcut.search.selection.grouping import best_level, merged_levels
 from roughcut.search.selection.sample import Sample
-from roughcut.system.state import Scales, State
+from roughcut.system.state import Regrouped, Scales, State
 
 _CONTEXTS, _MIXING = 4, 16
 _CHEAPEST = 0.1  # Of the mean cost. A free column must still gain something.
-
-Regrouped = dict[int, tuple[Ladder, np.ndarray]]
 
 
 @dataclass(frozen=True)
 class Selection:
     scales: Scales  # The kept columns, in the order chosen.
     order: list[int]
-    regrouped: (
-        Regrouped  # The columns with a ladder of their own, and its finest code for each of the table's.
-    )
+    regrouped: Regrouped
 
 
 def select(
@@ -49,7 +45,7 @@ def select(
 
     progress.report("Coarsening")
     scales: Scales = dict.fromkeys(search.chosen, 1)
-    ladders: Regrouped = {}
+    ladders = {}
     # The last goes first, and each sees the others as coarse as they are by then. Otherwise two columns
     # would each leave to the other what both can tell.
     for column in reversed(search.chosen):

@@ -1,36 +1,32 @@
 """How a selection stands on the rows that it was made from, in the terms of `reduce`."""
 
-from roughcut.engine.goal import TIE
+from dataclasses import replace
+
+import numpy as np
+
+from roughcut.engine.goal import TIE, Goal
+from roughcut.engine.halving import needed
+from roughcut.engine.partition import condensed
 from roughcut.search.reduce import Reduction
 from roughcut.search.selection.select import Selection
 from roughcut.system.state import State
 
 
-def standing(state: State, selection: Selection) -> tuple[Reduction, list[float]]:
-    """The selection with its similarity, and the similarity of its first column, first two, and so on."""
-    goal, maps = state.goal("adas"), []
-    for column, scale in selection.scales.items():
-        ladder, codes = selection.regrouped.get(column) or (state.catalog.ladder(column), slice(None))
-        maps.append((column, ladder.parents(scale)[codes]))
-    root = goal.root.recode(maps) if maps else goal.root
-    prefixes = [root]
-    for field in range(len(maps)):
-        prefixes.append(prefixes[-1].refine([field]))
-    distance = goal.distance(prefixes[-1])
-
-    def is_needed(field: int) -> bool:
-        later = range(field + 1, len(maps))
-        return goal.distance(prefixes[field].refine(later) if later else prefixes[field]) > distance * (
-            1 + TIE
+def standing(state: State, goal: Goal, selection: Selection) -> Reduction:
+    maps = state.maps_through(selection.scales, selection.regrouped)
+    root, fields = goal.root, np.arange(len(maps))
+    if maps and root.size:
+        # Condensing keeps only the classes, which are the labels where the table is consistent.
+        root = (
+            condensed(root, maps, len(goal.class_weights)) if goal.granules.consistent else root.recode(maps)
         )
-
-    steps = [goal.score(blocks) for blocks in prefixes[1:]]
-    found = Reduction(
+    blocks = root.refine(fields) if maps else root
+    as_good = replace(goal, slack=float(goal.distance(blocks)) * (1 + TIE))
+    return Reduction(
         scales=selection.scales,
-        score=steps[-1] if steps else goal.score(root),
+        score=goal.score(blocks),
         full_score=goal.score(),
-        exact=prefixes[-1].decided,
-        minimal=all(map(is_needed, reversed(range(len(maps))))),
+        exact=blocks.decided,
+        minimal=sum(1 for _ in needed(as_good, root, fields, fields)) == len(maps),
         order=selection.order,
     )
-    return found, steps

@@ -78,7 +78,7 @@ def _target(source: Any, reader: PartReader, options: TableOptions) -> tuple[Tar
     frames = reader.tasks(source)
     lengths = cluster.start(cluster.each(len, frames))
     brief = briefs_of(frames, reader, [] if name in options.described else [name])[name]
-    rows = cluster.client().gather(lengths)
+    rows = cluster.gather(lengths)
     if sum(rows) > MOST_WEIGHT:
         raise RoughcutError(f"The table has {sum(rows):,} rows, and the limit is {MOST_WEIGHT:,}.")
     unlabelled = sum(rows) - brief.present

@@ -11,7 +11,7 @@ from roughcut.engine.blocks import Blocks
 from roughcut.errors import RoughcutError
 from roughcut.scales.hierarchies import distinct_rows
 from roughcut.scales.ladders import Ladder
-from roughcut.system.encoding import pack_columns
+from roughcut.system.codes import pack_columns
 from roughcut.system.spread.counting import Brief, Counted, brief
 from roughcut.tables.column import Column
 from roughcut.tables.sources import as_source

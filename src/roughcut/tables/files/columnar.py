@@ -51,11 +51,7 @@ def grid_of(frame: pl.DataFrame, kind: str, options: Options, data: bytes = b"")
         grid.declared[key] = "text"
         if column.name in orders:
             column = column.cast(pl.String).cast(pl.Enum(orders[column.name]))
-        converted.append(
-            _convert(
-                column, options.role(grid.names[key]), widen=bool(options.missing) or not options.compact
-            ).alias(key)
-        )
+        converted.append(_convert(column, options.role(grid.names[key]), options.widens).alias(key))
     grid.frame = pl.DataFrame(converted)
     return grid
 
@@ -96,7 +92,7 @@ def _convert(column: pl.Series, role: Role, widen: bool) -> pl.Series:
         )
     if dtype == pl.Duration:
         column = column.dt.total_microseconds() / 1e6
-    elif dtype in _NARROW and not widen:  # Marks of missing values are looked for only in Int64.
+    elif dtype in _NARROW and not widen:
         pass
     elif dtype.is_integer() or (isinstance(dtype, pl.Decimal) and not dtype.scale):
         whole = column.cast(pl.Int64, strict=False)

@@ -157,7 +157,7 @@ def _plan(grid: Grid, sample: Rows, separator: str, options: Options) -> _Parser
         values = "\n".join(cells - gaps) + "\n"
         if _INTEGERS(values):
             # A later number that is too large fails to parse, and its column is then read again.
-            small = options.compact and not options.missing and max(map(len, cells)) == 1
+            small = not options.widens and max(map(len, cells)) == 1
             schema[key] = pl.Int8 if small else pl.Int64
         elif mark and mark != separator and mark in values and _DECIMALS[mark].fullmatch(values):
             schema[key] = pl.Float64

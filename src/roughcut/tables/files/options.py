@@ -63,6 +63,11 @@ class Options:
         return ["", "?", *sorted(mark.strip() for mark in self.missing)]
 
     @property
+    def widens(self) -> bool:
+        """Whether small whole numbers become Int64. Marks of missing values are sought only there."""
+        return bool(self.missing) or not self.compact
+
+    @property
     def expected_names(self) -> frozenset[str]:
         return frozenset(self.types) | (self.columns or frozenset())
 
