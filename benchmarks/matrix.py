@@ -66,6 +66,10 @@ class Case:
             self.X, orient="row", schema=[f"x{at}" for at in range(self.X.shape[1])]
         ).with_columns(y=self.y)
 
+    @cached_property
+    def text(self):
+        return as_frame(self.X, self.y, "text")
+
     def file(self, suffix):
         path = self.folder / f"table.{suffix}"
         if not path.exists():
@@ -120,21 +124,22 @@ EVERYWHERE = {
     "rules": lambda case: case.afresh(rc.Result.rules),
     "predict": lambda case: partial(case.with_rules().predict, case.X),
 }
-ON_THE_TALL_TABLE = {
+IN_THREE_SHAPES = {
     **{
         f"reduce, {own}": lambda case, own=own: case.call(rc.reduce, method=own)
         for own in ("vppe", "positive-region", "entropy")
     },
+    "select, 6 columns": lambda case: case.call(rc.select, n_columns=6),
     "reducts, the first 100": lambda case: lambda: list(rc.reducts(case.X, case.y, limit=100, time_limit=2)),
     "shortest, for 1 s": lambda case: case.call(rc.shortest, time_limit=1),
     "report": lambda case: case.afresh(rc.Result.to_html),
     "save": lambda case: case.afresh(lambda result: result.save(case.folder / "saved.json")),
     "load": lambda case: partial(rc.load, case.model),
-    "reduce, pandas text": lambda case: case.call(rc.reduce, as_frame(case.X, case.y, "text")),
-    "reduce, pandas categorical": lambda case: case.call(
-        rc.reduce, as_frame(case.X, case.y, "numbers").astype("category")
-    ),
+    "reduce, pandas text": lambda case: case.call(rc.reduce, case.text),
+    "reduce, pandas categorical": lambda case: case.call(rc.reduce, case.text.astype("category")),
     "reduce, polars": lambda case: case.call(rc.reduce, case.polars),
+    "transform, pandas text": lambda case: partial(rc.reduce(case.text).transform, case.text),
+    "transform, polars": lambda case: partial(case.result.transform, case.polars),
     "`ReductSelector`": lambda case: case.call(ReductSelector(n_jobs=-1).fit),
     "`PredictiveSelector`": lambda case: case.call(PredictiveSelector(n_jobs=-1).fit),
     "`RuleClassifier`": lambda case: case.call(RuleClassifier(n_jobs=-1).fit),
@@ -189,7 +194,7 @@ def main():
         search(*warm).predict(warm[0])
     header("table", "feature", "time", "peak memory", "against the floor", "10 × rows", "10 × columns")
     for kind in KINDS:
-        features = EVERYWHERE | (ON_THE_TALL_TABLE if kind == "tall" else {})
+        features = EVERYWHERE | (IN_THREE_SHAPES if kind in ("tall", "tiny", "wide") else {})
         wanted = {
             name: own
             for name, own in features.items()

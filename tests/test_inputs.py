@@ -249,3 +249,12 @@ def test_text_columns_read_together_equal_those_read_one_by_one(form, seed, monk
 def test_texts_that_differ_only_after_a_nul_stay_apart(form, copies):
     frame = pd.DataFrame({f"c{copy}": ["a\0b", "a\0c"] for copy in range(copies)}, dtype=object)
     assert rc.reduce(TEXT_FORMS[form](frame), [0, 1]).score == 1
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("bins", [2, 127, 128, 300])
+def test_codes_come_back_as_int32_however_few_the_bins(form, bins):
+    table = form(np.append(np.arange(bins), np.nan)[:, np.newaxis])
+    result = rc.reduce(table, np.arange(bins + 1) % 2, bins=512, keep_identifiers=True)
+    codes = np.asarray(result.transform(table, "codes"))
+    assert codes.dtype == np.int32 and codes[:, 0].tolist() == list(range(bins + 1))

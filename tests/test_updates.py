@@ -91,12 +91,13 @@ TestChangingTable.settings = settings(settings.default, max_examples=80, statefu
 
 
 @pytest.mark.parametrize(("method", "beta"), METHODS)
-def test_what_a_system_inherits_changes_no_answer(method, beta, monkeypatch):
+@pytest.mark.parametrize("distinct", [90, 14])
+def test_what_a_system_inherits_changes_no_answer(method, beta, distinct, monkeypatch):
     """Tables that are large beside their additions, so that proofs and equal rows are handed on."""
     monkeypatch.setattr("roughcut.engine.granules._FEW_ROWS", 0)
     for seed in range(12):
         rng = np.random.default_rng(seed)
-        X = rng.integers(0, 4, (90, 9))[rng.integers(0, 90, 160)]
+        X = rng.integers(0, 4, (distinct, 9))[rng.integers(0, distinct, 160)]
         y = (X[:, :2].sum(axis=1) + X[:, 8] * (np.arange(160) > 130) + (rng.random(160) < seed % 2 / 10)) % 2
         system = rc.DecisionSystem(X[:100, :7], y[:100])
         result = rc.reduce(system, method=method, beta=beta)

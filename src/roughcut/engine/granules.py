@@ -8,7 +8,7 @@ import numpy as np
 from roughcut.engine.blocks import KEEP_TWINS, Blocks, Fields
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
-from roughcut.engine.records import LABEL, classes_of, codes_of, rows_of
+from roughcut.engine.records import LABEL, classes_of, codes_of, joined, rows_of
 
 _FEW_ROWS = 1 << 15  # Labelling so few costs less than seeking out some of them.
 
@@ -82,6 +82,8 @@ class Granules:
 
     def labelled_near(self, examples: np.ndarray, fields: Fields, labelling: Labelling) -> Blocks:
         """The same for only the rows that agree with one of these records on the fields."""
+        if labelling in self._items:
+            return self._items[labelling].agreeing_with(examples, fields)
         near = self.table.agreeing_with(examples, fields)
         return near if self.consistent else near.relabelled(self._fields, labelling)
 
@@ -127,7 +129,16 @@ class Granules:
 
     def with_rows(self, table: Blocks) -> "Granules":
         """Those of a table that has more rows after these. Only the granules that they fall in change."""
-        touched = table.agreeing_with(table.records[self.table.size :], self._fields)
+        added = table.records[self.table.size :]
+        for labelling, items in list(self._items.items()):
+            # Where most rows are twins, the new ones touch much of the table, but few of its folded records.
+            if 3 * (items.size + len(added)) < table.size and self.consistent:
+                merged = Blocks.whole(joined(items.records, added), table.layout)
+                if merged.refine(self._fields).decided:
+                    grown = Granules(table, self.class_count, None, dict(self._totals))
+                    grown._items[labelling] = merged
+                    return grown
+        touched = table.agreeing_with(added, self._fields)
         old = Blocks.whole(touched.records[rows_of(touched.records) < self.table.size], table.layout)
         before, after = old.refine(self._fields), touched.refine(self._fields)
         totals = {

@@ -11,6 +11,8 @@ from roughcut.parallel import inlined, kernel, signed, unsigned
 
 _CHUNK = 64  # The entries under one leaf of the index.
 _SKETCH = 4  # The words in which an entry has a bit for each of its slots, for a first test of all at once.
+# Among more slots than this, each look misses the cache, and counts for so many.
+_CACHED_SLOTS, _UNCACHED_COST = 1 << 14, 8
 _LEAST_GAIN = 1e-4  # Far above rounding, and below any price.
 _MOST_EDITS = 16  # For each column, in case enormous weights make rounding look like a gain.
 
@@ -21,6 +23,7 @@ class Editor:
     def __init__(self, slots: Slots, cells: np.ndarray) -> None:
         self.work = 0
         self._slots, self._cells = slots, cells
+        self._cost = _UNCACHED_COST if len(slots.columns) > _CACHED_SLOTS else 1
         leaves = 1 << ((len(cells) - 1) // _CHUNK).bit_length()
         index = np.zeros((2 * leaves, cells.shape[1]), np.int64)
         sketches = np.zeros((_SKETCH, leaves * _CHUNK), np.int64)
@@ -36,7 +39,7 @@ class Editor:
     def matches(self, rule: np.ndarray) -> np.ndarray:
         """The entries that meet all the conditions."""
         count, work = _near(*self._entries, *self._allowed(rule), 0, self._found)
-        self.work += work
+        self.work += work * self._cost
         return self._found[:count, 0].copy()
 
     def improved(
@@ -52,7 +55,8 @@ class Editor:
         for _ in range(_MOST_EDITS * len(asked)):
             count, work = _near(*self._entries, allowed, asked, 1, self._found)
             worth = np.zeros(len(allowed))
-            self.work += work + _add_up(self._cells, self._found[:count], label, labels, stakes, worth)
+            work += _add_up(self._cells, self._found[:count], label, labels, stakes, worth)
+            self.work += work * self._cost
             if not _edit(worth, *layout, slots.ordered, allowed, asked, float(price), float(extra)):
                 break
         return allowed.nonzero()[0]

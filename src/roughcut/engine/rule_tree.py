@@ -98,18 +98,18 @@ def _x_log_x(x: float, table: np.ndarray) -> float:
 
 @kernel
 def _sort(values: np.ndarray, count: int, keys: np.ndarray) -> None:
-    """Shell's sort by (key, value). Most lists here have a handful of values, and it allocates nothing."""
+    """Shell's sort of both by (key, value). Most lists have a handful of values, and it allocates nothing."""
     gap = 1
     while gap < count // 3:
-        gap = 3 * gap + 1
+        gap = 9 * gap // 4 + 1 | 1
     while gap:
         for first in range(gap, count):
-            value, place = values[first], first
-            while place >= gap and (keys[values[place - gap]], values[place - gap]) > (keys[value], value):
-                values[place] = values[place - gap]
+            key, value, place = keys[first], values[first], first
+            while place >= gap and (keys[place - gap], values[place - gap]) > (key, value):
+                keys[place], values[place] = keys[place - gap], values[place - gap]
                 place -= gap
-            values[place] = value
-        gap //= 3
+            keys[place], values[place] = key, value
+        gap = 4 * gap // 9 | (gap > 1)
 
 
 @inlined
@@ -120,14 +120,14 @@ def _rank(
     for place in range(count):
         slot = values[place]
         if way < 2:
-            keys[slot] = -1 if way and slot == missing else slot
+            keys[place] = -1 if way and slot == missing else slot
             continue
         total, leader = 0.0, 0
         for group in range(groups):
             total += counts[slot, group]
             if counts[slot, group] > counts[slot, leader]:
                 leader = group
-        keys[slot] = -counts[slot, 0] / total + (2 * leader if way == 3 else 0)
+        keys[place] = -counts[slot, 0] / total + (2 * leader if way == 3 else 0)
     _sort(values, count, keys)
 
 
@@ -176,7 +176,7 @@ def _grow(
         label_count = max(label_count, label + 1)
     by_label, present = np.zeros(label_count), np.zeros(label_count, np.int64)
     group_of, sides = np.zeros(label_count, np.int64), np.zeros((2, _GROUPS))
-    counts, keys = np.zeros((slot_count, min(label_count, _GROUPS))), np.zeros(slot_count)
+    counts, keys = np.zeros((slot_count, min(label_count, _GROUPS))), np.zeros(max(slot_count, label_count))
     values, found = np.zeros(slot_count, np.int64), np.zeros(width, np.int64)
     met_in, left_in = np.zeros(slot_count, np.int64), np.zeros(slot_count, np.int64)
     nodes[0, START], nodes[0, STOP], nodes[0, PARENT] = 0, len(cells), -1
@@ -191,7 +191,9 @@ def _grow(
                 kinds += 1
             by_label[labels[entry]] -= weights[entry]  # Negative, so that the heaviest sorts first.
             total += weights[entry]
-        _sort(present, kinds, by_label)
+        for rank in range(kinds):
+            keys[rank] = by_label[present[rank]]
+        _sort(present, kinds, keys)
         right, groups = -by_label[present[0]], min(kinds, _GROUPS)
         nodes[node, COLUMN], nodes[node, LABEL] = -1, present[0]
         sums[node, WEIGHT], sums[node, RIGHT] = total, right

@@ -52,7 +52,8 @@ def _by_column(source: Source, names: list[str]) -> Source:
 def _encoded(column: Column, name: str, ladder: Ladder, scale: int) -> np.ndarray:
     if isinstance(ladder, CutLadder):  # Compare with this scale's cuts alone.
         cuts = [cut for cut, depth in zip(ladder.cuts, ladder.depths, strict=True) if depth <= scale]
-        return CutLadder(ladder.kind, cuts, [1] * len(cuts), ladder.missing).encode(column, name)
+        coarse = CutLadder(ladder.kind, cuts, [1] * len(cuts), ladder.missing)
+        return coarse.encode(column, name, np.int8 if len(cuts) < 127 else np.int32)
     return codes_at(ladder, ladder.encode(column, name), scale)
 
 

@@ -74,18 +74,18 @@ class CutLadder(Struct, frozen=True, dict=True, tag="cuts"):
     def describe(self, scale: int) -> Scale:
         return Scale(scale, self.height, cuts=self.cuts_at(scale))
 
-    def encode(self, column: Column, name: str) -> np.ndarray:
+    def encode(self, column: Column, name: str, dtype: type = np.int32) -> np.ndarray:
         """The column's finest codes."""
         column = as_kind(column, self.kind, name)
         data = np.ascontiguousarray(column.data)
         below, thresholds = self._thresholds(data.dtype)
         if len(thresholds) > 32:
-            codes = np.searchsorted(thresholds, data, side="right").astype(np.int32) + below
+            codes: np.ndarray = np.searchsorted(thresholds, data, side="right").astype(dtype) + below
         else:  # A few comparisons vectorise, and a binary search does not.
-            passed = np.zeros(len(data), np.uint8)
+            passed = np.zeros(len(data), np.int8)
             for threshold in thresholds:
-                passed += (data >= threshold).view(np.uint8)
-            codes = np.add(passed, below, dtype=np.int32)
+                passed += (data >= threshold).view(np.int8)
+            codes = np.add(passed, below, dtype=dtype)
         if column.gaps is not None or data.dtype.kind == "f":
             codes[column.missing()] = len(self.cuts) + 1
         return codes
@@ -122,6 +122,11 @@ def from_stored(value: Stored) -> Value:
     return datetime.fromisoformat(value.text) if value.type == "date" else float(value.text)
 
 
+def _are_plain(values: Sequence[Any]) -> bool:
+    """Whether they are stored and spelled as they are, which saves a call for each of very many."""
+    return set(map(type, values)) <= {str, int, bool}
+
+
 class Grouping(Struct, frozen=True):
     """One scale of a `GroupLadder`. Both lists end with the entry for missing values."""
 
@@ -150,17 +155,19 @@ class GroupLadder(Struct, frozen=True, dict=True, tag="groups", rename={"stored"
         levels: Sequence[Grouping] = (),
         ordered: bool = False,
     ) -> "GroupLadder":
-        return cls(kind, [to_stored(value) for value in values], list(levels), missing, ordered)
+        stored: list[Any] = list(values if _are_plain(values) else map(to_stored, values))
+        return cls(kind, stored, list(levels), missing, ordered)
 
     @cached_property
     def values(self) -> list[Value]:
-        return [from_stored(value) for value in self.stored]
+        stored: list[Any] = self.stored
+        return list(stored if _are_plain(stored) else map(from_stored, stored))
 
     @cached_property
     def groupings(self) -> list[Grouping]:
         if self.levels:
             return self.levels
-        labels = unique_labels([*map(spell, self.values), MISSING])
+        labels = unique_labels([*map(str if _are_plain(self.values) else spell, self.values), MISSING])
         return [Grouping(labels, list(range(len(labels))))]
 
     @property
@@ -195,10 +202,9 @@ class GroupLadder(Struct, frozen=True, dict=True, tag="groups", rename={"stored"
 
     def describe(self, scale: int) -> Scale:
         level = self.groupings[scale - 1]
+        values = [*self.values, None] if self.missing else self.values
         groups: dict[str, list[Value]] = {}
-        for value, code in zip(
-            [*self.values, None] if self.missing else self.values, level.codes, strict=False
-        ):
+        for value, code in zip(values, level.codes, strict=False):
             groups.setdefault(level.labels[code], []).append(value)
         return Scale(scale, self.height, groups=groups)
 

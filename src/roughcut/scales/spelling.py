@@ -56,7 +56,7 @@ def find_values(values: Sequence[Value], known: Sequence[Value], loosely_cased: 
     if -1 not in found:
         return found
     retyped: dict[Any, int] = {}
-    if any(not isinstance(value, str) for value in values):
+    if set(map(type, values)) != {str} and any(issubclass(own, str) for own in set(map(type, known))):
         retyped = _unambiguous([unspell(value) for value in known])
     recased: dict[Any, int] = {}
     if loosely_cased:

@@ -1,7 +1,8 @@
 """From a table's columns to their codes, each by the route that its type and the options call for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
+from operator import call
 
 import numpy as np
 
@@ -111,7 +112,7 @@ class Encoder:
             jobs += self._number_jobs(group)
         # Threads gain nothing on short jobs, which spend their time in Python.
         if source.rows * len(positions) > max(_SORTED_CELLS, len(jobs) * _FEWEST_CELLS):
-            results = run(_call, [(job,) for job in jobs])
+            results = run(call, [(job,) for job in jobs])
         else:
             results = [job() for job in jobs]
         reasons = {source.names[position]: self.set_aside[position] for position in sorted(self.set_aside)}
@@ -205,7 +206,7 @@ class Encoder:
                 positions[len(positions) // 2 :]
             )
         return [
-            part for parts in run(_call, [(job,) for job in self._sorting_jobs(positions)]) for part in parts
+            part for parts in run(call, [(job,) for job in self._sorting_jobs(positions)]) for part in parts
         ]
 
     def _sorting_jobs(self, positions: list[int]) -> list[partial[list[Part]]]:
@@ -222,7 +223,3 @@ class Encoder:
         pieces = spans(len(positions), matrix.size // _SORTED_CELLS)
         by_column = in_columns(matrix) if len(pieces) > 1 else matrix
         return [(positions[a:b], self.learner.sorted(by_column[:, a:b], matrix[:, a:b])) for a, b in pieces]
-
-
-def _call(job: Callable[[], list[Part]]) -> list[Part]:
-    return job()

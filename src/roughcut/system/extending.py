@@ -67,7 +67,9 @@ def extend_column(
         return scaled, codes.astype(np.uint8 if scaled.ladder.size <= 256 else np.int32)
 
     top = old.original(column)
-    if isinstance(scaled.ladder, GroupLadder):
+    if scaled.ladder.kind == new.kind != "text":
+        top = inferred(top)  # Numbers that are taken as categories are stacked faster as numbers.
+    if isinstance(scaled.ladder, GroupLadder) and "text" in (top.kind, new.kind):
         whole = _stacked_categories(name, top, new, scaled.ladder, name in old.options.ordinal)
     else:
         whole = stacked(top, new)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from roughcut.tables.column import Column, from_array, inferred, text_column
-from roughcut.tables.sources import Coded, Source, as_slice, only_text, refuse_repeats
+from roughcut.tables.sources import Coded, Source, as_slice, only_text, refuse_repeats, widened
 
 
 class PandasSource(Source):
@@ -81,7 +81,7 @@ class PandasSource(Source):
     def like(self, columns: Mapping[str, Coded]) -> pd.DataFrame:
         parts = {
             self._labels[self.positions[name]] if name in self.positions else name: (
-                codes if values is None else pd.Series(values).array.take(codes)
+                widened(codes) if values is None else pd.Series(values).array.take(codes)
             )
             for name, (codes, values) in columns.items()
         }

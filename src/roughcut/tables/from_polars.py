@@ -10,7 +10,7 @@ import polars as pl
 
 from roughcut.errors import RoughcutError
 from roughcut.tables.column import Column, from_array, text_column
-from roughcut.tables.sources import Coded, Source, library_of, refuse_repeats
+from roughcut.tables.sources import Coded, Source, library_of, refuse_repeats, widened
 
 _FEW_ROWS = 2_000
 _IN_NUMPY = {
@@ -87,7 +87,7 @@ class PolarsSource(Source):
     def like(self, columns: Mapping[str, Coded]) -> Any:
         frame = pl.DataFrame(
             [
-                pl.Series(name, codes)
+                pl.Series(name, widened(codes))
                 if values is None
                 else pl.Series(name, values, strict=False).gather(codes)
                 for name, (codes, values) in columns.items()

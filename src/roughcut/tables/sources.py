@@ -67,6 +67,11 @@ class Source(ABC):
         return self.positions[str(name)]
 
 
+def widened(numbers: np.ndarray) -> np.ndarray:
+    """Codes are kept narrow for speed, but a user's sums of them must not overflow."""
+    return numbers.astype(np.result_type(np.int32, numbers), copy=False)
+
+
 def as_slice(positions: Sequence[int]) -> slice | list[int]:
     """Ascending positions as a slice where they can be one, so that nothing is copied."""
     if positions[-1] - positions[0] == len(positions) - 1:
@@ -125,7 +130,11 @@ class ArraySource(Source):
         parts = [
             codes if values is None else np.array(values, object)[codes] for codes, values in columns.values()
         ]
-        return np.array(parts).T if parts else np.empty((self.rows, 0), np.int32)
+        return (
+            np.array(parts, np.result_type(np.int32, *{part.dtype for part in parts})).T
+            if parts
+            else np.empty((self.rows, 0), np.int32)
+        )
 
 
 def library_of(data: object) -> str:

@@ -1,5 +1,6 @@
 """From a fresh result's table to its rules."""
 
+from functools import cache
 from itertools import groupby
 
 import numpy as np
@@ -30,11 +31,15 @@ def build_rules(result: Result) -> RuleSet:
         found = assembler.rules(result.task != "select" and share == 1, result.options.max_rules)
     columns, starts = slots.columns.tolist(), slots.starts.tolist()
 
+    @cache  # Rules share their conditions, which would otherwise be most of a large model's memory.
+    def codes(column: int, *allowed: int) -> list[int]:
+        return [slot - starts[column] for slot in allowed]
+
     def named(rule: Counted) -> Rule:
         return Rule(
             kind=rule.kind,
             when={
-                result.columns[column]: [slot - starts[column] for slot in own]
+                result.columns[column]: codes(column, *own)
                 for column, own in groupby(rule.conditions.tolist(), columns.__getitem__)
             },
             then=rule.answer,

@@ -69,13 +69,17 @@ class Conditions:
         )
 
     def _set_in_words(self, codes: list[int], missing: bool, most: int | None) -> str:
-        words = [word for code in codes for word in self._group_in_words(code)]
+        words = [word for code in codes for word in self._words[code]]
         if not self._ordered and self.ladder.kind == "text":
             words.sort(key=lambda word: word.strip('"'))
         words += [MISSING] * missing
         if len(words) == 1 == len(self._members[codes[0]]):
             return f"{self.name} = {words[0]}"
         return f"{self.name} in {{{listed(words, most or len(words))}}}"
+
+    @cached_property
+    def _words(self) -> list[list[str]]:
+        return [self._group_in_words(code) for code in range(len(self._labels))]
 
     def _group_in_words(self, code: int) -> list[str]:
         """A hierarchy's group goes by its name. Any other label only lists, or abridges, the values."""

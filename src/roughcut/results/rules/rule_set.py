@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from functools import cached_property
-from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -95,4 +94,4 @@ class RuleSet(Struct, frozen=True, dict=True):
 
 
 def _ascend(codes: list[int], stop: int) -> bool:
-    return all(a < b for a, b in pairwise([-1, *codes, stop]))
+    return not codes or (codes[0] >= 0 and codes[-1] < stop and codes == sorted(set(codes)))

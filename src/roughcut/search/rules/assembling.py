@@ -1,12 +1,15 @@
 """The whole list that predicts: the rules, then more general fallbacks, then the commonest class."""
 
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from typing import Literal
 
 import numpy as np
 
 from roughcut.engine.rule_cells import BlockCounts, Slots
 from roughcut.engine.rule_matching import Matcher
+from roughcut.parallel import run
 from roughcut.search.rules.faithful import faithful_rules
 from roughcut.search.rules.smoothed import NO_CONDITION, smoothed_rules
 
@@ -42,7 +45,12 @@ class Assembler:
 
     def rules(self, faithful: bool, most: int) -> list[Counted]:
         if faithful:
-            rules = self._faithful(most) + self._smoothed("fallback", MOST_FALLBACKS, most)
+            searches = (
+                partial(self._faithful, most),
+                partial(self._smoothed, "fallback", MOST_FALLBACKS, most),
+            )
+            certain, fallbacks = run(call, [(search,) for search in searches])
+            rules = certain + fallbacks
         else:
             rules = self._smoothed("smoothed", max(most, _FEWEST_SOUGHT), most)
         matcher = Matcher(self._slots, [rule.conditions for rule in rules])

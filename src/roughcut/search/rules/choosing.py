@@ -38,10 +38,12 @@ def rule_columns(state: State, keep: list[int], factors: np.ndarray, most: int) 
         needed, decided = dict.fromkeys(keep, 1), dict.fromkeys(keep, np.inf)
         for rule in rules:
             owners = slots.columns[rule.conditions]
-            for place in np.unique(owners).tolist():
-                column, codes = columns[place], rule.conditions[owners == place] - slots.starts[place]
-                needed[column] = max(needed.get(column, 1), _coarsest(ladder(column), scales[column], codes))
+            for place in dict.fromkeys(owners.tolist()):
+                column = columns[place]
                 decided[column] = decided.get(column, 0) + rule.decides
+                if (least := needed.setdefault(column, 1)) < scales[column]:
+                    codes = rule.conditions[owners == place] - slots.starts[place]
+                    needed[column] = max(least, _coarsest(ladder(column), scales[column], codes))
         if needed == scales:
             return scales
         scales = {column: needed[column] for column in sorted(needed, key=lambda column: -decided[column])}
