@@ -98,7 +98,8 @@ def test_what_a_system_inherits_changes_no_answer(method, beta, distinct, monkey
     for seed in range(12):
         rng = np.random.default_rng(seed)
         X = rng.integers(0, 4, (distinct, 9))[rng.integers(0, distinct, 160)]
-        y = (X[:, :2].sum(axis=1) + X[:, 8] * (np.arange(160) > 130) + (rng.random(160) < seed % 2 / 10)) % 2
+        noisy = rng.random(160) < seed % 2 * distinct / 900
+        y = (X[:, :2].sum(axis=1) + X[:, 8] * (np.arange(160) > 130 + 2000 // distinct**2) + noisy) % 2
         system = rc.DecisionSystem(X[:100, :7], y[:100])
         result = rc.reduce(system, method=method, beta=beta)
         for rows, columns in [(104, 7), (104, 8), (120, 8), (140, 8), (140, 9), (160, 9)]:

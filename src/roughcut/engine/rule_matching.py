@@ -153,13 +153,17 @@ def _first(
     out: np.ndarray,
 ) -> None:
     shelf_of, slot_count = _to_slots(codes, starts, strides), len(shelves) // firsts[-1]
-    met = np.empty(firsts[-1], np.int64)
+    starts_in_shelf = np.empty(len(codes), np.uint64)
     for row in range(len(out)):
         first, stop = firsts[unsigned(shelf_of[row])], firsts[unsigned(shelf_of[row] + 1)]
-        _meet(codes, row, shelves, first * slot_count, stop - first, met)
+        for column in range(len(codes)):
+            starts_in_shelf[column] = first * slot_count + codes[column, row] * (stop - first)
         for word in range(stop - first):
-            if met[word]:
-                out[row] = numbers[unsigned(64 * (first + word) + lowest(met[word]))]
+            bits = -1
+            for column in range(len(codes)):
+                bits &= shelves[starts_in_shelf[column] + unsigned(word)]
+            if bits:
+                out[row] = numbers[unsigned(64 * (first + word) + lowest(bits))]
                 break
 
 

@@ -61,26 +61,24 @@ def kept_codes(result: Result, source: Source) -> dict[str, np.ndarray]:
     """Each kept column's codes at its scale. Categories never seen before are reported, and get -1."""
     source = _by_column(source, result.columns)
 
-    def encode(name: str) -> tuple[np.ndarray, str | None]:
-        column, ladder = source.column(source.position(name)), result.ladders[name]
-        codes, warning = _encoded(column, name, ladder, result.scales[name].scale), None
-        if len(codes) and codes.min() < 0:
-            rows = np.flatnonzero(codes < 0)
-            values = column.take(rows).distinct()[0]
-            shown = ", ".join(repr(spell(value)) for value in values[:5]) + (", …" if len(values) > 5 else "")
-            where = "1 row has a value" if len(rows) == 1 else f"{len(rows):,} rows have values"
-            warning = f"In {name!r}, {where} never seen before: {shown}."
-        return codes, warning
+    def encode(name: str) -> tuple[str, np.ndarray]:
+        column = source.column(source.position(name))
+        return name, _encoded(column, name, result.ladders[name], result.scales[name].scale)
 
     with using_threads(None if task_count(source.rows * len(result.columns)) > 1 else 1):
-        encoded = run(encode, [(name,) for name in result.columns])
-    warn = getattr(
-        sys.modules.get("distributed"), "warn", warnings.warn
-    )  # From a worker, it tells the client.
-    for _, warning in encoded:
-        if warning:
-            warn(warning, RoughcutWarning, stacklevel=4)
-    return {name: codes for name, (codes, _) in zip(result.columns, encoded, strict=True)}
+        codes = dict(run(encode, [(name,) for name in result.columns]))
+    for name, own in codes.items():
+        if len(own) and own.min() < 0:
+            _warn_of_unseen(name, source.column(source.position(name)).take(np.flatnonzero(own < 0)))
+    return codes
+
+
+def _warn_of_unseen(name: str, unseen: Column) -> None:
+    values = unseen.distinct()[0]
+    shown = ", ".join(repr(spell(value)) for value in values[:5]) + (", …" if len(values) > 5 else "")
+    where = "1 row has a value" if len(unseen) == 1 else f"{len(unseen):,} rows have values"
+    warn = getattr(sys.modules.get("distributed"), "warn", warnings.warn)  # On a worker, it tells the client.
+    warn(f"In {name!r}, {where} never seen before: {shown}.", RoughcutWarning, stacklevel=5)
 
 
 def transform(result: Result, data: Any, output: Output) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from msgspec.structs import replace
@@ -23,10 +23,14 @@ class Scaled:
     def original(self, codes: Callable[[], np.ndarray]) -> Column:
         if self.by_code is not None:
             return self.by_code.take(codes())
-        column = self.pieces[0]
-        for piece in self.pieces[1:]:
-            column = stacked(column, piece)
-        return column
+        return reduce(stacked, self.pieces)
+
+    def binned_values(self, rows: np.ndarray) -> Column:
+        """Those of some rows, without putting the pieces together."""
+        starts = np.cumsum([0, *map(len, self.pieces)])
+        owners = np.searchsorted(starts, rows, "right") - 1
+        parts = [piece.take(rows[owners == at] - starts[at]) for at, piece in enumerate(self.pieces)]
+        return reduce(stacked, parts).take(owners.argsort(kind="stable").argsort()) if parts[1:] else parts[0]
 
 
 @dataclass(frozen=True)

@@ -24,12 +24,12 @@ class _Ladders:
     def undecided(self, scales: Scales) -> Blocks:
         """The blocks under these scales and the other columns, with those fields."""
         blocks = self.state.proofs.root_for(self.goal, dict.fromkeys(self.flat, 1) | scales)
-        blocks = blocks.refine(self.flat) if self.flat else blocks
-        return (
-            blocks
-            if blocks.decided
-            else blocks.recode(self.state.maps(self.field)).refine(self.fields(scales))
-        )
+        # Those at their finest need no new fields, and go first so that fewer records get any.
+        plain = self.flat + [column for column, scale in scales.items() if scale == self.finest[column]]
+        blocks = blocks.refine(plain) if plain else blocks
+        if blocks.decided:
+            return blocks
+        return blocks.recode(self.state.maps(self.field)).refine(self.fields(scales))
 
     def fields(self, scales: Scales) -> np.ndarray:
         return np.array([self.field[step] for step in scales.items()], np.int64)

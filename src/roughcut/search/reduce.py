@@ -13,6 +13,7 @@ from roughcut.search.coarsen import coarsen
 from roughcut.search.evidence import still_needed
 from roughcut.search.forward import forward
 from roughcut.search.prune import needs_of, prune
+from roughcut.system.proofs import rows_since
 from roughcut.system.state import Scales, State
 
 
@@ -42,19 +43,20 @@ class Reduction:
 def find_core(state: State, goal: Goal, pairs: Mapping[int, Pair] | None = None) -> dict[int, Pair]:
     """`pairs` may prove some columns at once."""
     progress.report("Finding the core")
-    columns = state.varying_columns()
-    # The core lies within every sufficient set, and two that are known often have nothing in common.
-    possible = None
-    for proof in state.proofs.for_goal(goal):
-        if possible != set() and state.undecided(goal, proof.scales).decided:
-            possible = set(proof.scales) if possible is None else possible.intersection(proof.scales)
-    core = still_needed(goal, columns.tolist(), pairs) if pairs and possible != set() else {}
-    if possible is None and not core:
+    columns, earlier = state.varying_columns(), state.proofs.earlier_core(goal)
+    possible = earlier.columns if earlier else set(columns.tolist())
+    core = still_needed(goal, columns.tolist(), pairs) if pairs and possible else {}
+    if earlier or not core:
         halves = columns[: len(columns) // 2], columns[len(columns) // 2 :]
         for half, other in (halves, halves[::-1]):
-            core |= core_of(goal, state.undecided(goal, other.tolist()), half)
-    elif doubtful := sorted((set(columns.tolist()) if possible is None else possible).difference(core)):
+            if earlier:  # A column that was spare can be needed only for the rows that came since.
+                core |= core_of(goal, rows_since(earlier.rows, goal, other).refine(other), half)
+            else:
+                core |= core_of(goal, state.undecided(goal, other.tolist()), half)
+                possible.difference_update(half.tolist())
+    if doubtful := sorted(possible.difference(core)):
         core |= core_of(goal, goal.root.refine(np.setdiff1d(columns, doubtful, True)), np.array(doubtful))
+    state.proofs.note_core(goal, set(core))
     return core
 
 

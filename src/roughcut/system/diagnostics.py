@@ -25,7 +25,7 @@ def undecided_weights(state: State) -> tuple[int, int]:
     mixed = state.granules.mixed
     for column in np.flatnonzero(state.catalog.binned).tolist():
         mixed = mixed.compact()
-        values, codes = state.original(column).take(mixed.rows()).distinct()
+        values, codes = state.catalog.scaled(column).binned_values(mixed.rows()).distinct()
         layout = record.lay_out(np.array([len(values) + 1]))
         records = np.column_stack([mixed.records[:, : record.HEAD], codes + 1])
         mixed = Blocks(records, layout, mixed.bounds, mixed.size).refine([0])

@@ -85,20 +85,27 @@ def _bins_fit(scaled: Scaled, new: Column, codes: np.ndarray, bins: int) -> bool
     numbers = new.data[present]
     if scaled.by_code is not None:  # Each value had a bin to itself, so a new value needs one too.
         return np.array_equal(scaled.by_code.data[codes[present]], numbers)
-    first = scaled.pieces[0]
     if not (scaled.ladder.cuts and len(numbers)):
         return not len(numbers)
-    # Bins no longer fit when rows pile up beyond the range that they were learned from.
+    # Rows that fit the range of some of the first rows fit that of them all.
+    later = [*scaled.pieces[1:], new]
+    return any(_within(scaled.pieces[0].take(slice(None, None, step)), later, bins) for step in (64, 1))
+
+
+def _within(first: Column, later: list[Column], bins: int) -> bool:
+    """Bins no longer fit when rows pile up beyond the range that they were learned from."""
     learned = first.data[np.isfinite(first.data) & ~first.missing()]
+    if not len(learned):
+        return False
     low, high = learned.min(), learned.max()
 
     def beyond(piece: Column) -> int:
         outside = (piece.data < low) | (piece.data > high)
         return int((outside & np.isfinite(piece.data) & ~piece.missing()).sum())
 
-    if beyond(new) >= max(_FEWEST_FOR_A_TREND, len(numbers) / 2):
+    if beyond(later[-1]) >= max(_FEWEST_FOR_A_TREND, (~later[-1].missing()).sum() / 2):
         return False
-    return sum(map(beyond, (*scaled.pieces[1:], new))) <= max(_FEWEST_FOR_A_TREND, len(learned) / bins)
+    return sum(map(beyond, later)) <= max(_FEWEST_FOR_A_TREND, len(learned) / bins)
 
 
 def _as_categories(new: Column, ladder: GroupLadder) -> Column:

@@ -4,11 +4,12 @@ A block that gets no new row keeps its labels. So where some scales were suffici
 new rows fall in can be undecided, under those scales and under any finer.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from roughcut.engine.blocks import Blocks
+from roughcut.engine.blocks import Blocks, Fields
 from roughcut.engine.goal import Goal
 from roughcut.engine.labels import Labelling
 
@@ -26,40 +27,49 @@ class Proof:
         return goal.labelling == self.labelling and goal.is_original
 
 
-class Proofs:
-    def __init__(self, known: tuple[Proof, ...] = ()) -> None:
-        self._known = known
-        self._found: dict[Proof, Blocks] = {}
+@dataclass(frozen=True)
+class EarlierCore:
+    columns: set[int]  # Any other was spare…
+    rows: int  # …in so many of the first rows.
 
-    def for_goal(self, goal: Goal) -> list[Proof]:
-        return [proof for proof in self._known if proof.is_for(goal)]
+
+def rows_since(rows: int, goal: Goal, fields: Fields) -> Blocks:
+    """One block with every record that agrees on the fields with a row after the first so many."""
+    table = goal.granules.table
+    if rows == table.size:
+        return table.emptied()
+    return goal.granules.labelled_near(table.records[rows:], fields, goal.labelling)
+
+
+class Proofs:
+    def __init__(self, known: tuple[Proof, ...] = (), cores: Mapping[Labelling, EarlierCore] = {}) -> None:
+        self._known, self._cores = known, dict(cores)
+        self._suspects: dict[Proof, Blocks] = {}
 
     def root_for(self, goal: Goal, scales: dict[int, int]) -> Blocks:
         """In place of `goal.root`, for a split by these scales or finer ones."""
-        for proof in reversed(self.for_goal(goal)):
-            if all(scales.get(column, 0) >= scale for column, scale in proof.scales.items()):
-                return self._suspects(proof, goal)
+        for proof in reversed(self._known):
+            if proof.is_for(goal) and all(
+                scales.get(column, 0) >= own for column, own in proof.scales.items()
+            ):
+                if proof not in self._suspects:
+                    self._suspects[proof] = rows_since(proof.rows, goal, proof.finest)
+                return self._suspects[proof]
         return goal.root
 
-    def _suspects(self, proof: Proof, goal: Goal) -> Blocks:
-        """One block with every record that the proof leaves in doubt."""
-        table = goal.granules.table
-        if proof.rows == table.size:
-            return table.emptied()
-        if proof not in self._found:
-            self._found[proof] = goal.granules.labelled_near(
-                table.records[proof.rows :], proof.finest, goal.labelling
-            )
-        return self._found[proof]
+    def earlier_core(self, goal: Goal) -> EarlierCore | None:
+        return self._cores.get(goal.labelling)
+
+    def note_core(self, goal: Goal, columns: set[int]) -> None:
+        self._cores[goal.labelling] = EarlierCore(columns, goal.granules.table.size)
 
     def note(self, goal: Goal, scales: dict[int, int], heights: np.ndarray) -> None:
         """These scales are sufficient."""
         if goal.is_original:
             finest = [column for column, scale in scales.items() if scale == heights[column]]
             others = [own for own in self._known if (own.labelling, own.scales) != (goal.labelling, scales)]
-            self._known = (*others, Proof(goal.labelling, scales, finest, goal.granules.table.size))[
-                -_REMEMBERED:
-            ]
+            proof = Proof(goal.labelling, scales, finest, goal.granules.table.size)
+            self._known = (*others, proof)[-_REMEMBERED:]
 
     def handed_on(self) -> "Proofs":
-        return Proofs(self._known)
+        return Proofs(self._known, self._cores)

@@ -35,7 +35,7 @@ class Column:
             return np.isnan(self.data)
         return np.zeros(len(self), bool) if self.gaps is None else self.gaps
 
-    def take(self, rows: np.ndarray) -> "Column":
+    def take(self, rows: np.ndarray | slice) -> "Column":
         return replace(self, data=self.data[rows], gaps=None if self.gaps is None else self.gaps[rows])
 
     def distinct(self) -> tuple[list[Value], np.ndarray]:

@@ -9,13 +9,14 @@ import numpy as np
 
 from roughcut.engine.rule_cells import BlockCounts, Slots
 from roughcut.engine.rule_matching import Matcher
-from roughcut.parallel import run
+from roughcut.parallel import run, using_threads
 from roughcut.search.rules.faithful import faithful_rules
 from roughcut.search.rules.smoothed import NO_CONDITION, smoothed_rules
 
 Kind = Literal["certain", "likely", "smoothed", "fallback", "default"]
 
 MOST_FALLBACKS = 1_000
+_FEWEST_FOR_THREADS = 1 << 17  # Cells. With fewer, the searches spend their time in Python.
 _FEWEST_SOUGHT = 10_000  # A lower cap chooses among the same rules, so it keeps the best supported of them.
 
 
@@ -49,7 +50,8 @@ class Assembler:
                 partial(self._faithful, most),
                 partial(self._smoothed, "fallback", MOST_FALLBACKS, most),
             )
-            certain, fallbacks = run(call, [(search,) for search in searches])
+            with using_threads(None if self._counts.codes.size > _FEWEST_FOR_THREADS else 1):
+                certain, fallbacks = run(call, [(search,) for search in searches])
             rules = certain + fallbacks
         else:
             rules = self._smoothed("smoothed", max(most, _FEWEST_SOUGHT), most)

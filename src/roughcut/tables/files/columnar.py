@@ -12,7 +12,8 @@ from roughcut.tables.files.limits import check_memory, check_shape
 from roughcut.tables.files.options import Options, Role, option
 
 FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
-_NARROW = (pl.Int8, pl.Int16, pl.Int32, pl.UInt8, pl.UInt16, pl.UInt32)
+_WHOLE = {pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32}
+_BYTES: dict[type, int] = {pl.Boolean: 0, pl.Int8: 1, pl.UInt8: 1, pl.Int16: 2, pl.UInt16: 2}
 
 
 def read_columnar(data: bytes, options: Options) -> Grid:
@@ -35,7 +36,7 @@ def read_columnar(data: bytes, options: Options) -> Grid:
 
 def _bytes_a_cell(dtype: pl.DataType) -> int:
     """At the least, with the cell's code."""
-    return 1 + {pl.Int8: 1, pl.UInt8: 1, pl.Boolean: 0, pl.Int16: 2, pl.UInt16: 2}.get(type(dtype), 4)
+    return 1 + _BYTES.get(type(dtype), 4)
 
 
 def grid_of(frame: pl.DataFrame, kind: str, options: Options, data: bytes = b"") -> Grid:
@@ -45,7 +46,9 @@ def grid_of(frame: pl.DataFrame, kind: str, options: Options, data: bytes = b"")
     grid = Grid.named([column.name for column in columns])
     grid.facts.append(kind)
     grid.line_word, grid.lines = "row", np.arange(frame.height) + 1
-    orders = _declared_orders(data, kind, grid) if data and pl.Categorical in frame.dtypes else {}
+    orders = (
+        _declared_orders(data, kind, grid) if data and pl.Categorical in set(map(type, frame.dtypes)) else {}
+    )
     converted = []
     for key, column in zip(grid.names, columns, strict=True):
         grid.declared[key] = "text"
@@ -81,6 +84,8 @@ def _declared_orders(data: bytes, kind: str, grid: Grid) -> dict[str, list[str]]
 
 def _convert(column: pl.Series, role: Role, widen: bool) -> pl.Series:
     dtype = column.dtype
+    if type(dtype) in _WHOLE and role in ("any", "lenient", "number"):  # Each test below takes microseconds.
+        return column.cast(pl.Int64) if widen and type(dtype) is not pl.Int64 else column
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         if role != "exact":
             raise RoughcutError(
@@ -92,8 +97,6 @@ def _convert(column: pl.Series, role: Role, widen: bool) -> pl.Series:
         )
     if dtype == pl.Duration:
         column = column.dt.total_microseconds() / 1e6
-    elif dtype in _NARROW and not widen:
-        pass
     elif dtype.is_integer() or (isinstance(dtype, pl.Decimal) and not dtype.scale):
         whole = column.cast(pl.Int64, strict=False)
         column = whole if whole.null_count() == column.null_count() else column.cast(pl.String)

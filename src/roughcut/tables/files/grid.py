@@ -100,7 +100,7 @@ def keys_for(width: int) -> list[str]:
 
 
 def keys_of_type(frame: pl.DataFrame, dtype: type[pl.DataType]) -> list[str]:
-    return [key for key, found in zip(frame.columns, frame.dtypes, strict=True) if found == dtype]
+    return [key for key, found in zip(frame.columns, frame.dtypes, strict=True) if type(found) is dtype]
 
 
 def quoted(value: str) -> str:
