@@ -36,6 +36,7 @@ def spread_thin(client, monkeypatch):
 
     monkeypatch.setattr(shards, "_FEWEST_ROWS", 1)
     monkeypatch.setattr(shards, "FEW_BYTES", 600)
+    monkeypatch.setattr("roughcut.engine.partition._CACHED_COUNTS", 40)
     [before, _] = client.run(set_limits, 40).values()
     yield
     client.run(set_limits, before)

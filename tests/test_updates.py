@@ -185,3 +185,19 @@ def test_bad_changes():
     ]:
         with pytest.raises(rc.RoughcutError, match=message):
             change()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_core_of_a_grown_system_is_that_of_a_fresh_one(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, 3, (150, 7))[rng.integers(0, 150, 200)]
+    X[:3] = np.arange(3)[:, np.newaxis]
+    y = (X[:, :2].sum(axis=1) + (rng.random(200) < seed % 3 / 20)) % 2
+    method, beta = METHODS[seed % len(METHODS)]
+    system = rc.DecisionSystem(X[:100], y[:100])
+    for rows in (101, 120, 200):
+        rc.reduce(system, method=method, beta=beta)
+        system = system.add_rows(X[system.rows : rows], y[system.rows : rows])
+        result = rc.reduce(system, method=method, beta=beta)
+        assert result.core == rc.reduce(X[:rows], y[:rows], method=method, beta=beta).core
+        assert result.to_dict() == rc.reduce(system, method=method, beta=beta).to_dict()

@@ -6,7 +6,7 @@ from scipy.stats import chi2
 
 import roughcut as rc
 from roughcut.engine.blocks import Blocks
-from roughcut.engine.predictive import Tally
+from roughcut.engine.predictive import Tally, code_counts, squared_weight
 from roughcut.engine.predictive_kernels import PRECISION
 from roughcut.parallel import using_threads
 from roughcut.search.selection.additive import Additive
@@ -26,20 +26,20 @@ def placed(seed, rows=slice(None)):
     rng = np.random.default_rng(seed)
     X, y, weights = rng.integers(0, [2, 3, 5, 5, 4], (70, 5)), rng.integers(0, 3, 70), rng.integers(1, 4, 70)
     table = rc.DecisionSystem(X, y, sample_weight=weights, scales="none").state.table
-    tally = Tally(Blocks.whole(table.records[rows].copy(), table.layout), np.arange(3))
-    tally.set_atoms({3: np.array([0, 1, 0, 2, 2])})
+    table = Blocks.whole(table.records[rows].copy(), table.layout)
+    tally = Tally(table, np.arange(3), {3: np.array([0, 1, 0, 2, 2])})
     X[:, 3] = np.array([0, 1, 0, 2, 2])[X[:, 3]]
     bits = (rng.integers(0, 1 << DEPTH, (3, 3, 5)) & rng.integers(0, 1 << DEPTH, (3, 3, 5))).astype(np.uint16)
     tally.place(COLUMNS, bits, DEPTH)
     X, y = X.repeat(weights, axis=0), y.repeat(weights)
     leaves = [np.bitwise_or.reduce([fern[at, X[:, own]] for at, own in enumerate(COLUMNS)]) for fern in bits]
-    return tally, X, y, np.array(leaves, np.int64)
+    return tally, X, y, np.array(leaves, np.int64), table
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_counts_and_losses_are_those_of_the_definition(seed, tiny_tasks):
     with using_threads(3):
-        tally, X, y, leaves = placed(seed)
+        tally, X, y, leaves, _ = placed(seed)
         cells, factors = np.arange(1 << DEPTH) % 3, np.array([1, 2.5, 0.5])
         by_leaf, by_cell = tally.leaf_counts(), tally.cell_counts(1, cells, np.arange(5), 5)
         losses = tally.losses(estimates_of(by_leaf, 1.0, 4.0), factors) / PRECISION
@@ -57,12 +57,13 @@ def test_every_answer_adds_up_over_any_partitioning():
     estimates = estimates_of(whole.leaf_counts(), 1.0, 4.0)
     for ask in (
         Tally.leaf_counts,
-        Tally.squared_weight,
-        lambda tally: tally.code_counts(3),
         lambda tally: tally.cell_counts(2, np.arange(1 << DEPTH) // 4, COLUMNS, 5),
         lambda tally: tally.losses(estimates, np.ones(3)),
     ):
         assert np.array_equal(sum(map(ask, parts)), ask(whole))
+    tables = [placed(0, rows)[-1] for rows in np.split(shuffled, [0, 1, 30])]
+    for ask in (squared_weight, lambda table: code_counts(table, np.arange(3), 3)):
+        assert np.array_equal(sum(map(ask, tables)), ask(placed(0)[-1]))
 
 
 @pytest.mark.parametrize("mean_count", [0.1, 1, 4, 60])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -197,6 +197,10 @@ class Blocks:
 
         pieces = spans(self.size, min(thread_count(), task_count(self.size * _SPLIT_COST)))
         return Blocks.whole(np.concatenate(run(agreeing, [(records[a:b],) for a, b in pieces])), self.layout)
+
+    def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
+        """A function of the records whose values add up, however the records are divided."""
+        return function(self, *arguments)
 
     def over_blocks(self, fields: Fields, function: Callable[["Blocks"], T]) -> list[T]:
         """What the function makes of a single block's parts under these fields, in one or more batches."""

@@ -95,15 +95,10 @@ class _Counted(Partition):
             tables.append(codes * self.key_count)
             self.key_count, offset = self.key_count * (int(codes.max()) + 1), offset + len(codes)
         plan, lookup = np.array(steps, np.int64).reshape(-1, 4), np.concatenate(tables)
-        pieces = spans(table.size, min(thread_count(), task_count(table.size * 4)))
-        counters = [np.zeros((self.key_count + 8, class_count), np.int64) for _ in pieces]
         self.keys = np.empty(table.size if with_rows else 0, np.int32)
-        tasks = [
-            (table.records[a:b], classes[a:b], plan, lookup, counter, self.keys[a:b])
-            for (a, b), counter in zip(pieces, counters, strict=True)
-        ]
-        run(_count_keys, tasks)
-        self.counts, self.block_keys = ClassCounts.of_matrix(sum(counters[1:], counters[0]))
+        shape = self.key_count + 8, class_count
+        counters = table.over_rows(_counters, plan, lookup, shape, classes, self.keys)
+        self.counts, self.block_keys = ClassCounts.of_matrix(counters)
         self._maps, self._class_count = maps, class_count
 
     def entry_by_row(self, by_entry: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -121,6 +116,25 @@ class _Counted(Partition):
             keys, codes = np.divmod(keys, size)
             pack(records, layout[field : field + 1], codes[:, np.newaxis])
         return Blocks.whole(records, layout)
+
+
+def _counters(
+    table: Blocks,
+    plan: np.ndarray,
+    lookup: np.ndarray,
+    shape: tuple[int, int],
+    classes: np.ndarray,
+    keys: np.ndarray,
+) -> np.ndarray:
+    """The weight of each key and class. Unless `keys` is empty, each row's goes there."""
+    pieces = spans(table.size, min(thread_count(), task_count(table.size * 4)))
+    counters = [np.zeros(shape, np.int64) for _ in pieces]
+    tasks = [
+        (table.records[a:b], classes[a:b], plan, lookup, counter, keys[a:b])
+        for (a, b), counter in zip(pieces, counters, strict=True)
+    ]
+    run(_count_keys, tasks)
+    return sum(counters[1:], counters[0])
 
 
 def partition(
@@ -147,14 +161,14 @@ def _are_few(maps: Maps, class_count: int) -> bool:
 
 def condensed(table: Blocks, maps: Maps, class_count: int) -> Blocks:
     """A table with a field for each map and the same class counts in every block, but no labels to trust."""
-    if type(table) is Blocks and _are_few(maps, class_count):
+    if _are_few(maps, class_count):
         return _Counted(table, maps, class_count, False, _NONE).folded()
     return table.recode(maps)
 
 
 def add_up(table: Blocks, maps: Maps, class_count: int, measure: Callable[[ClassCounts], Any]) -> Any:
     """A sum over all blocks, wherever the table's rows are."""
-    if type(table) is Blocks:
+    if type(table) is Blocks or _are_few(maps, class_count):
         return measure(partition(table, maps, class_count).counts)
     return sum(table.recode(maps).over_blocks(range(len(maps)), partial(_measured, measure)))
 

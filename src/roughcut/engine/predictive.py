@@ -1,6 +1,6 @@
 """All that `select` may do with rows.
 
-A method either changes per-row state from small arguments, or returns numbers that add up over any
+Each function either changes per-row state from small arguments, or returns numbers that add up over any
 partitioning of the rows. Sums are whole numbers, so no order of rows, threads or machines changes them.
 """
 
@@ -14,39 +14,39 @@ from roughcut.engine.blocks import Blocks
 from roughcut.parallel import run, spans, task_count
 
 
+def squared_weight(table: Blocks) -> int:
+    weights, rows = np.unique(record.weights_of(table.compact().records), return_counts=True)
+    return sum(weight**2 * count for weight, count in zip(weights.tolist(), rows.tolist(), strict=True))
+
+
+def code_counts(table: Blocks, class_groups: np.ndarray, field: int) -> np.ndarray:
+    """Weights by finest code and class. `class_groups` maps the table's classes to those that are counted."""
+    records, class_count = table.compact().records, int(class_groups.max()) + 1
+    slots = (
+        record.codes_of(records, table.layout, field) * class_count + class_groups[record.classes_of(records)]
+    )
+    counts = np.bincount(slots, record.weights_of(records), table.layout[field, record.SIZE] * class_count)
+    return counts.astype(np.int64).reshape(-1, class_count)
+
+
 class Tally:
     """Each row's class, weight and *atoms* (one byte a column), and its leaf in each of several *ferns*.
 
     A fern is a partition by a few yes-or-no questions, the same for every row; the answers spell the leaf.
     """
 
-    def __init__(self, table: Blocks, class_groups: np.ndarray) -> None:
-        """`class_groups` maps the table's classes to those that are counted."""
-        self._records, self._layout = table.compact().records, table.layout
-        self._classes = class_groups.astype(np.uint8)[record.classes_of(self._records)]
-        self._weights = record.weights_of(self._records)
+    def __init__(self, table: Blocks, class_groups: np.ndarray, maps: Mapping[int, np.ndarray]) -> None:
+        """`maps` give some fields an atom for each finest code. In the others, the codes are the atoms."""
+        records, fields = table.compact().records, table.layout[: record.LABEL]
+        self._classes = class_groups.astype(np.uint8)[record.classes_of(records)]
+        self._weights = record.weights_of(records)
         self._class_count = int(class_groups.max()) + 1
-        self._atoms = np.empty((0, table.size), np.uint8)
         self._leaves, self._depth = np.zeros((1, table.size), np.uint16), 0
-
-    def squared_weight(self) -> int:
-        weights, rows = np.unique(self._weights, return_counts=True)
-        return sum(weight**2 * count for weight, count in zip(weights.tolist(), rows.tolist(), strict=True))
-
-    def code_counts(self, field: int) -> np.ndarray:
-        """Weights by finest code and class."""
-        slots = record.codes_of(self._records, self._layout, field) * self._class_count + self._classes
-        counts = np.bincount(slots, self._weights, self._layout[field, record.SIZE] * self._class_count)
-        return counts.astype(np.int64).reshape(-1, self._class_count)
-
-    def set_atoms(self, maps: Mapping[int, np.ndarray]) -> None:
-        """Give some fields an atom for each finest code. In the others, the codes are the atoms."""
-        fields = self._layout[: record.LABEL]
-        self._atoms = np.empty((len(fields), len(self._records)), np.uint8)
-        pieces = spans(len(self._records), task_count(self._atoms.size))
-        run(kernels.unpack, [(self._records, fields, self._atoms, a, b) for a, b in pieces])
+        self._atoms = np.empty((len(fields), table.size), np.uint8)
+        pieces = spans(table.size, task_count(self._atoms.size))
+        run(kernels.unpack, [(records, fields, self._atoms, a, b) for a, b in pieces])
         for field, atoms in maps.items():
-            self._atoms[field] = atoms[record.codes_of(self._records, self._layout, field)]
+            self._atoms[field] = atoms[record.codes_of(records, table.layout, field)]
 
     def place(self, columns: np.ndarray, bits: np.ndarray, depth: int) -> None:
         """Put the rows into new ferns. `bits[fern, column, atom]` is what an atom adds to the leaf."""

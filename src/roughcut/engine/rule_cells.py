@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from roughcut.engine.blocks import Blocks, Maps
+from roughcut.engine.partition import condensed
 from roughcut.engine.records import HEAD, codes_of
 
 
@@ -39,8 +40,8 @@ class BlockCounts:
     blocks: np.ndarray  # Each entry's block, counted from 0. A block's entries are neighbours, by class.
 
     @classmethod
-    def of(cls, table: Blocks, maps: Maps) -> "BlockCounts":
-        blocks = table.recode(maps).gathered(range(len(maps)))
+    def of(cls, table: Blocks, maps: Maps, class_count: int) -> "BlockCounts":
+        blocks = condensed(table, maps, class_count).gathered(range(len(maps)))
         counts = blocks.class_counts()
         records = blocks.records.take(counts.places, axis=0)
         order = np.lexsort([counts.classes, *records[:, HEAD:].T])

@@ -1,7 +1,8 @@
 """A result applied to a Dask frame, part by part. What comes back is lazy, and has the frame's index."""
 
+import pickle
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,7 +15,15 @@ from roughcut.results.result import Output, Result
 def _by_part(result: Result, frame: Any, apply: Callable[[pd.DataFrame], Any]) -> Any:
     source = open_for(result, frame)
     kept = frame[[frame.columns[source.position(name)] for name in result.columns or source.names[:1]]]
-    return kept.map_partitions(apply, meta=apply(kept._meta))
+    # Dask would pickle a model several times to name the tasks, and a worker unpickle it for each of them.
+    return kept.map_partitions(partial(_applied, pickle.dumps(apply)), meta=apply(kept._meta))
+
+
+_unpickled = lru_cache(maxsize=1)(pickle.loads)
+
+
+def _applied(pickled: bytes, part: pd.DataFrame) -> Any:
+    return _unpickled(pickled)(part)
 
 
 def transformed(result: Result, frame: Any, output: Output) -> Any:

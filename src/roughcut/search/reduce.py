@@ -43,6 +43,8 @@ class Reduction:
 def find_core(state: State, goal: Goal, pairs: Mapping[int, Pair] | None = None) -> dict[int, Pair]:
     """`pairs` may prove some columns at once."""
     progress.report("Finding the core")
+    if (known := state.proofs.exact_cores.get(goal.labelling)) is not None:
+        return known
     columns, earlier = state.varying_columns(), state.proofs.earlier_core(goal)
     possible = earlier.columns if earlier else set(columns.tolist())
     core = still_needed(goal, columns.tolist(), pairs) if pairs and possible else {}
@@ -56,7 +58,7 @@ def find_core(state: State, goal: Goal, pairs: Mapping[int, Pair] | None = None)
                 possible.difference_update(half.tolist())
     if doubtful := sorted(possible.difference(core)):
         core |= core_of(goal, goal.root.refine(np.setdiff1d(columns, doubtful, True)), np.array(doubtful))
-    state.proofs.note_core(goal, set(core))
+    state.proofs.note_core(goal, core)
     return core
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roughcut.engine.blocks import Blocks, Fields
+from roughcut.engine.blocks import Blocks, Fields, Pair
 from roughcut.engine.goal import Goal
 from roughcut.engine.labels import Labelling
 
@@ -44,6 +44,7 @@ def rows_since(rows: int, goal: Goal, fields: Fields) -> Blocks:
 class Proofs:
     def __init__(self, known: tuple[Proof, ...] = (), cores: Mapping[Labelling, EarlierCore] = {}) -> None:
         self._known, self._cores = known, dict(cores)
+        self.exact_cores: dict[Labelling, dict[int, Pair]] = {}  # Of this very table, so never handed on.
         self._suspects: dict[Proof, Blocks] = {}
 
     def root_for(self, goal: Goal, scales: dict[int, int]) -> Blocks:
@@ -60,8 +61,9 @@ class Proofs:
     def earlier_core(self, goal: Goal) -> EarlierCore | None:
         return self._cores.get(goal.labelling)
 
-    def note_core(self, goal: Goal, columns: set[int]) -> None:
-        self._cores[goal.labelling] = EarlierCore(columns, goal.granules.table.size)
+    def note_core(self, goal: Goal, core: dict[int, Pair]) -> None:
+        self.exact_cores[goal.labelling] = core
+        self._cores[goal.labelling] = EarlierCore(set(core), goal.granules.table.size)
 
     def note(self, goal: Goal, scales: dict[int, int], heights: np.ndarray) -> None:
         """These scales are sufficient."""

@@ -165,9 +165,7 @@ class SpreadBlocks(Blocks):
         return shared + self._sum(Blocks.loss, self.local, measure)
 
     def class_weights(self, class_count: int) -> np.ndarray:
-        return np.zeros(class_count, np.int64) + self._sum(
-            Blocks.class_weights, [*self.local, *self.shared], class_count
-        )
+        return np.zeros(class_count, np.int64) + self.over_rows(Blocks.class_weights, class_count)
 
     def label_weights(self, labelling: Labelling) -> np.ndarray:
         shared = labelling.weights(self._heavy_counts(np.array([record.NOTHING]))[0]) if self.shared else 0
@@ -214,6 +212,9 @@ class SpreadBlocks(Blocks):
         none, rows = self.sampled[:0], sum(shard.size for shard in folded)
         staying = replace(self._heavy(fields), examples=none)
         return self._moved(folded, rows, fields, KEEP_ALL, staying, none) if folded else []
+
+    def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
+        return self._sum(function, [*self.local, *self.shared], *arguments)
 
     def over_blocks(self, fields: Fields, function: Callable[[Blocks], T]) -> list[T]:
         def unless_empty(blocks: Blocks) -> list[T]:

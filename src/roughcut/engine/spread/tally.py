@@ -19,37 +19,30 @@ def _size_of_tally(tally: Tally) -> int:
     return sum(part.nbytes for part in vars(tally).values() if isinstance(part, np.ndarray))
 
 
-def _changed(tally: Tally, change: Callable[..., None], *arguments: Any) -> Tally:
-    """A copy, since Dask may run a task again."""
-    tally = copy(tally)
-    change(tally, *arguments)
-    return tally
+def _answer(tally: Tally, placing: tuple[Any, ...], question: Callable[..., Any], *arguments: Any) -> Any:
+    """Placing the rows anew for each question is cheap beside spilling what it makes."""
+    if placing:
+        tally = copy(tally)  # Other tasks share it.
+        tally.place(*placing)
+    return question(tally, *arguments)
 
 
 def _added_up(question: Callable[..., Any]) -> Any:
     def ask(self: "SpreadTally", *arguments: Any) -> Any:
-        return cluster.combined(sum, cluster.each(question, self._placed, *arguments))
+        return cluster.combined(sum, cluster.each(_answer, self._parts, self._placing, question, *arguments))
 
     return ask
 
 
 class SpreadTally(Tally):
-    def __init__(self, table: Blocks, class_groups: np.ndarray) -> None:
+    def __init__(self, table: Blocks, *arguments: Any) -> None:
         assert isinstance(table, SpreadBlocks)
-        self._unplaced = self._placed = cluster.start(
-            cluster.each(Tally, futures(table.shared), class_groups)
-        )
-
-    def set_atoms(self, *arguments: Any) -> None:
-        tasks = cluster.each(_changed, self._unplaced, Tally.set_atoms, *arguments)
-        self._unplaced = self._placed = cluster.start(tasks)
+        self._parts = cluster.start(cluster.each(Tally, futures(table.shared), *arguments))
+        self._placing: tuple[Any, ...] = ()
 
     def place(self, *arguments: Any) -> None:
-        # Left as tasks: placing is cheap beside spilling what it makes.
-        self._placed = cluster.each(_changed, self._unplaced, Tally.place, *arguments)
+        self._placing = arguments
 
-    squared_weight = _added_up(Tally.squared_weight)
-    code_counts = _added_up(Tally.code_counts)
     leaf_counts = _added_up(Tally.leaf_counts)
     cell_counts = _added_up(Tally.cell_counts)
     losses = _added_up(Tally.losses)

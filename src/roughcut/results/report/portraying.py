@@ -19,7 +19,8 @@ def finest_counts(result: Result, name: str) -> BlockCounts:
     """All that the mixes read of the table: its blocks under one kept column at its finest scale."""
     state = vars(result)["state"]
     field = state.position(name)
-    return BlockCounts.of(state.table, [(field, _finest_codes(state, field, result.ladders[name]))])
+    maps = [(field, _finest_codes(state, field, result.ladders[name]))]
+    return BlockCounts.of(state.table, maps, len(result.classes))
 
 
 def witnesses_of(result: Result) -> list[list[Witness]]:

@@ -18,7 +18,7 @@ from roughcut.system.target import Target
 
 def block_counts(result: Result) -> BlockCounts:
     """All that rules read of the table: its blocks under the kept columns at their chosen scales."""
-    return BlockCounts.of(vars(result)["state"].table, vars(result)["_maps"]())
+    return BlockCounts.of(vars(result)["state"].table, vars(result)["_maps"](), len(result.classes))
 
 
 def build_rules(result: Result) -> RuleSet:

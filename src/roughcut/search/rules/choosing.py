@@ -33,7 +33,7 @@ def rule_columns(state: State, keep: list[int], factors: np.ndarray, most: int) 
     scales, ladder = state.finest([*keep, *state.varying_columns().tolist()]), state.catalog.ladder
     while True:
         columns, slots = list(scales), slots_at([(ladder(column), scale) for column, scale in scales.items()])
-        counts = BlockCounts.of(state.table, state.maps(scales.items()))
+        counts = BlockCounts.of(state.table, state.maps(scales.items()), len(factors))
         rules = Assembler(slots, counts, factors, state.target.unit).rules(False, most)
         needed, decided = dict.fromkeys(keep, 1), dict.fromkeys(keep, np.inf)
         for rule in rules:

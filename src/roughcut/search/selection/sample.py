@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roughcut.engine.predictive import Tally
+from roughcut.engine.predictive import Tally, code_counts, squared_weight
 from roughcut.engine.records import LABEL, SIZE
 from roughcut.search.selection.atoms import MOST_VIEWS, Atoms, atoms_of
 from roughcut.system.state import State
@@ -26,12 +26,13 @@ class Sample:
     def __init__(self, state: State, class_factors: np.ndarray) -> None:
         weights = state.target.class_weights
         groups = _class_groups(len(weights))
-        self._catalog = state.catalog
-        self.tally = _tally_of(state, groups)
+        self._catalog, self._table, self._groups = state.catalog, state.table, groups
         self.class_weights = np.bincount(groups, weights)
         self.class_factors = np.bincount(groups, weights * class_factors) / self.class_weights.clip(1)
         # Whole weights are repeated rows. Any others say only how much each row counts: Kish's sample size.
-        self.unit = 1.0 if state.target.unit == 1 else self.tally.squared_weight() / int(weights.sum())
+        self.unit = (
+            1.0 if state.target.unit == 1 else state.table.over_rows(squared_weight) / int(weights.sum())
+        )
         self.rows = float(weights.sum() / self.unit)
 
         sizes = state.table.layout[:LABEL, SIZE].tolist()
@@ -40,7 +41,7 @@ class Sample:
             atoms_of(state, column, size, self.code_counts) for column, size in enumerate(sizes)
         ]
         maps = {column: own.of_code for column, own in enumerate(self.atoms) if own.size < sizes[column]}
-        self.tally.set_atoms(maps)
+        self.tally = _tally_type(state)(state.table, groups, maps)
         self.sizes = np.array([own.size for own in self.atoms], np.int64)
         self.views = np.full((len(sizes), MOST_VIEWS, self.sizes.max(initial=1)), -1, np.int32)
         for column, own in enumerate(self.atoms):
@@ -57,7 +58,7 @@ class Sample:
 
     def code_counts(self, column: int) -> np.ndarray:
         """Rows by finest code and class."""
-        return self.as_rows(self.tally.code_counts(column))
+        return self.as_rows(self._table.over_rows(code_counts, self._groups, column))
 
     def weights(self, context: Context, columns: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Batches of the columns, each with its weights by column, cell, atom and class."""
@@ -77,12 +78,12 @@ class Sample:
         return self.as_rows(next(self.weights(context, np.array([column])))[1][0])
 
 
-def _tally_of(state: State, class_groups: np.ndarray) -> Tally:
+def _tally_type(state: State) -> type[Tally]:
     if not state.is_spread:
-        return Tally(state.table, class_groups)
+        return Tally
     from roughcut.engine.spread.tally import SpreadTally
 
-    return SpreadTally(state.table, class_groups)
+    return SpreadTally
 
 
 def _class_groups(count: int) -> np.ndarray:
