@@ -1,7 +1,11 @@
 """The same answers on a real cluster of two worker processes."""
 
+import json
 import os
 import signal
+import socket
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -260,21 +264,17 @@ def test_models_transforms_and_predictions(spread_thin, tmp_path, monkeypatch):
 
 
 def test_the_command_line(client, tmp_path):
-    import json
-    import socket
-    import subprocess
-    import sys
-
-    def run(*words):
-        return subprocess.run(
-            [sys.executable, "-m", "roughcut", *map(str, words)], capture_output=True, text=True
-        )
+    def run(*words, status=0):
+        command = [sys.executable, "-m", "roughcut", *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
+        return done
 
     frame, folder, model = varied(120).drop(columns="day"), tmp_path / "parts", tmp_path / "model.json"
     dd.from_pandas(frame, 2).to_parquet(folder, write_index=False)
     done = run("reduce", folder, "--scheduler", "local", "--threads", 1, "--json", "--save", model)
-    assert json.loads(done.stdout)["scales"] == rc.reduce(frame).to_dict()["scales"], done.stderr
-    done = run(
+    assert json.loads(done.stdout)["scales"] == rc.reduce(frame).to_dict()["scales"]
+    run(
         "predict",
         model,
         folder / "*.parquet",
@@ -287,11 +287,11 @@ def test_the_command_line(client, tmp_path):
         pd.read_parquet(tmp_path / "out.parquet").prediction.tolist()
         == rc.load(model).predict(frame).tolist()
     )
-    assert "--scheduler local" in run("reduce", folder).stderr
+    assert "--scheduler local" in run("reduce", folder, status=2).stderr
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
-        done = run("reduce", folder, "--scheduler", f"tcp://127.0.0.1:{silent.getsockname()[1]}")
-    assert done.returncode == 2 and done.stderr.startswith("Error: No Dask scheduler answers")
+        done = run("reduce", folder, "--scheduler", f"tcp://127.0.0.1:{silent.getsockname()[1]}", status=2)
+    assert done.stderr.startswith("Error: No Dask scheduler answers")
 
 
 def test_a_file_too_large_for_memory_points_to_the_scheduler(tmp_path, monkeypatch):

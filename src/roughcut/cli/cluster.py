@@ -40,9 +40,10 @@ def connect(scheduler: str, threads: int | None = None) -> None:
     if scheduler == "local":
         scheduler = opened.enter_context(local_cluster(threads or os.cpu_count() or 1))
     try:
-        client = opened.enter_context(Client(scheduler, timeout=_SECONDS_TO_CONNECT))
+        client = Client(scheduler, timeout=_SECONDS_TO_CONNECT)
     except (OSError, ValueError, TypeError) as error:
         raise RoughcutError(f"No Dask scheduler answers at {scheduler!r}: {error}") from None
+    opened.callback(client.close)  # Not as a context, which only the thread that entered it can leave.
     if not client.nthreads():
         progress.report("Waiting for a worker")
         client.wait_for_workers(1)

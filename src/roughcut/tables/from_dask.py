@@ -1,11 +1,25 @@
 """Tables that come in parts, each of which a Dask worker reads for itself."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from roughcut.errors import RoughcutError, needs_memory
 from roughcut.tables.sources import Source, refuse_repeats
+
+
+@contextmanager
+def deaths_explained() -> Iterator[None]:
+    from distributed import KilledWorker
+
+    try:
+        yield
+    except KilledWorker as error:
+        raise RoughcutError(
+            "Workers died again and again on the same piece of the table, most likely for lack of memory. "
+            "Give each worker more, or the table smaller partitions."
+        ) from error
 
 
 class Parts(Source):

@@ -9,10 +9,11 @@ from typing import Any
 from dask import delayed
 from dask.sizeof import sizeof
 from dask.utils import funcname
-from distributed import Client, Future, KilledWorker, default_client
+from distributed import Client, Future, default_client
 
 from roughcut.engine.blocks import Blocks
 from roughcut.errors import RoughcutError
+from roughcut.tables.from_dask import deaths_explained
 
 _FAN_IN = 8
 
@@ -67,13 +68,8 @@ def start(tasks: Sequence[Any]) -> list[Future]:
 
 
 def gather(futures: Sequence[Future]) -> list[Any]:
-    try:
+    with deaths_explained():
         return client().gather(list(futures))
-    except KilledWorker as error:
-        raise RoughcutError(
-            "Workers died again and again on the same piece of the table, most likely for lack of memory. "
-            "Give each worker more, or the table smaller partitions."
-        ) from error
 
 
 def results(tasks: Sequence[Any]) -> list[Any]:

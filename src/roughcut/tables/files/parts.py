@@ -22,7 +22,7 @@ from roughcut.tables.files.options import ColumnType, Options, option
 from roughcut.tables.files.spellings import usual_spellings
 from roughcut.tables.files.table import Table
 from roughcut.tables.files.writing import write_table
-from roughcut.tables.from_dask import Parts
+from roughcut.tables.from_dask import Parts, deaths_explained
 
 _MOST_SPELLINGS = 1 << 16  # A column with more in one part is left as it is spelled.
 
@@ -42,7 +42,8 @@ class FileParts(Parts):
         ]
         if not self._parts:
             raise RoughcutError(f"{pattern}: It has no rows of data.")
-        outlines = dask.compute(*map(dask.delayed(_outline), self._frames(self._options)))
+        with deaths_explained():
+            outlines = dask.compute(*map(dask.delayed(_outline), self._frames(self._options)))
         self.rows = sum(rows for rows, _ in outlines)
         self.names = list(max(outlines, key=lambda outline: outline[0] > 0)[1])
         grid = Grid.named(self.names)
@@ -71,7 +72,7 @@ class FileParts(Parts):
             write_table(compute(table), path)
 
         description, suffix = self.description, "".join(Path(folder).suffixes)
-        with atomic_folder(folder) as temporary:
+        with atomic_folder(folder) as temporary, deaths_explained():
             frames = enumerate(self._frames(self._options))
             dask.compute(
                 *(dask.delayed(write)(own, temporary / f"part.{at:06}{suffix}") for at, own in frames)
