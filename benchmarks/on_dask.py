@@ -1,16 +1,19 @@
 """Two workers, as `--scheduler local` starts them: python -m benchmarks.on_dask [speed] [huge] [floats]
 
 For the last two, each is limited to 1 GB. Up to 3 GB of Parquet go to a temporary folder, and the workers
-spill several times that.
+spill several times that. All three take about half an hour, and 16 GB for the runs in memory.
 """
 
 import multiprocessing
+import os
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
+import dask.dataframe as dd
 import numpy as np
 import polars as pl
 from distributed import Client
@@ -18,7 +21,6 @@ from distributed import Client
 import roughcut as rc
 from benchmarks.measuring import header, resident, row, seconds
 from roughcut.cli.cluster import local_cluster
-from roughcut.engine.spread import shuffling
 from roughcut.tables.files.parts import FileParts
 
 # Rows, columns and rows a file. At a byte a cell, the huge table is twice what the workers hold.
@@ -27,6 +29,7 @@ CASES = {
     "huge": (80_000_000, 50, 500_000),
     "floats": (20_000_000, 20, 125_000),
 }
+READERS = {"`dd.read_parquet`": dd.read_parquet, "the command": partial(FileParts, compact=True)}
 
 
 def write(folder, case):
@@ -51,21 +54,26 @@ def outcome(result):
     return result.order, result.scales, result.score, result.ladders
 
 
-def on_workers(folder, memory_limit):
-    shuffles, shuffled = [], shuffling.shuffled
+def metered(dask_worker):
+    """By Dask's own count, the bytes that a worker's shuffles stored, and those read back after spilling."""
+    totals = {key: total for key, total in dask_worker.digests_total.items() if key[-1] == "bytes"}
+    return [
+        sum(total for key, total in totals.items() if key[0] == origin and key[-2] == action)
+        for origin, action in (("p2p", "disk-write"), ("execute", "disk-read"))
+    ]
 
-    def counting(*arguments):
-        shuffles.append(arguments[-1])
-        return shuffled(*arguments)
 
-    shuffling.shuffled = counting
+def on_workers(folder, memory_limit, read):
     with local_cluster(2, memory_limit=memory_limit) as local, Client(local) as client:
-        rc.reduce(FileParts(str(Path(folder, "000[01].parquet")), compact=True))
-        shuffles.clear()
+        rc.reduce(read(str(Path(folder, "0000.parquet"))))
+        workers, before = client.run(os.getpid), np.sum([*client.run(metered).values()], axis=0)
         started = time.perf_counter()
-        result = rc.reduce(FileParts(folder, compact=True))
-        taken, workers = time.perf_counter() - started, client.run(resident, "VmHWM")
-    return taken, outcome(result), sum(shuffles), resident("VmHWM"), max(workers.values())
+        result = rc.reduce(read(folder))
+        taken = time.perf_counter() - started
+        if workers != client.run(os.getpid):
+            raise SystemExit("A worker ran out of memory and was restarted.")
+        moved = np.sum([*client.run(metered).values()], axis=0) - before
+        return taken, outcome(result), moved, resident("VmHWM"), max(client.run(resident, "VmHWM").values())
 
 
 def alone(job, *arguments):
@@ -75,23 +83,20 @@ def alone(job, *arguments):
 
 
 def main():
-    header(
-        "table",
-        "two workers",
-        "in memory",
-        "same answer",
-        "shards shuffled",
-        "client and scheduler",
-        "a worker",
-    )
+    columns = "two workers", "in memory", "same answer", "shuffled", "unspilled", "the client", "a worker"
+    header("table", "read by", *columns)
     for case in sys.argv[1:] or CASES:
+        name = "{:,} × {}".format(*CASES[case]) + " floats" * (case == "floats")
         with tempfile.TemporaryDirectory() as folder:
             alone(write, folder, case)
-            taken, found, shards, *peaks = alone(on_workers, folder, "auto" if case == "speed" else "1GB")
-            floor, expected = (None, None) if case == "huge" else alone(in_memory, folder)
-        compared = (seconds(floor), "yes" if found == expected else "NO") if floor else ("", "")
-        name = "{:,} × {}".format(*CASES[case]) + " floats" * (case == "floats")
-        row(name, seconds(taken), *compared, f"{shards:,}", *(f"{peak / 1e6:.0f} MB" for peak in peaks))
+            floor, expected = alone(in_memory, folder)
+            for door, read in READERS.items():
+                limit = "auto" if case == "speed" else "1GB"
+                taken, found, moved, *peaks = alone(on_workers, folder, limit, read)
+                sizes = [f"{size / 1e9:.1f} GB" for size in moved] + [
+                    f"{peak / 1e6:.0f} MB" for peak in peaks
+                ]
+                row(name, door, seconds(taken), seconds(floor), "yes" if found == expected else "NO", *sizes)
 
 
 if __name__ == "__main__":

@@ -210,3 +210,15 @@ def test_ctrl_c_stops_a_search_that_would_never_end(tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
         assert "Traceback" not in process.stderr.read()
+
+
+def test_requests_that_cannot_be_met_are_refused_by_name(tmp_path):
+    model = tmp_path / "model.json"
+    run("select", WINE, "--save", model)
+    for words, cause in [
+        (("update", model, WINE), "This one is of select"),
+        (("rules", model, "--sql", "-o", tmp_path / "rules.xlsx"), "SQL is plain text"),
+        (("predict", model, WINE, "--scheduler", "local", "-o", tmp_path), "exists already"),
+        *(((name, WINE, "--scheduler", "local"), "in memory") for name in ("reducts", "scales", "evaluate")),
+    ]:
+        assert cause in run(*words, status=2).stderr

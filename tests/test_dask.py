@@ -176,6 +176,8 @@ def test_what_needs_memory_says_so(client):
         rc.optimal_scales,
         rc.measures.blocks,
         lambda own: rc.reduce(own, classifier="knn"),
+        lambda _: rc.evaluate(in_parts(varied(60), [30])),
+        lambda _: rc.DecisionSystem(varied(60)).add_columns(in_parts(pd.DataFrame({"new": range(60)}), [30])),
     ):
         with pytest.raises(rc.RoughcutError, match="needs the table in memory"):
             job(system)
@@ -235,6 +237,69 @@ def test_workers_that_keep_dying_give_one_clear_error(client):
         cluster.results([cluster.task(os._exit, [], 1)])
     client.cluster.scheduler.allowed_failures = allowed
     client.wait_for_workers(2)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "Float64", "Int64", "string", "datetime64[us]"])
+@pytest.mark.parametrize("later", [[5, 6, 7, None], [5, 6, 7, 7], [None] * 4])
+def test_a_partition_with_only_missing_values_adds_no_value(client, dtype, later):
+    frame = pd.DataFrame({"b": pd.Series([None] * 4 + later, dtype="Int64"), "y": list("mmmmpqqm")})
+    frame = frame.astype({"b": "float64"}).astype({"b": dtype})
+    for options in [{}, {"scales": "none"}] + [{"target": "b"}] * any(later):
+        assert everything(rc.reduce(in_parts(frame, [4]), **options)) == everything(
+            rc.reduce(frame, **options)
+        )
+
+
+@pytest.mark.parametrize("name", [None, "y", "a", "other"])
+def test_a_series_pairs_up_by_position_under_any_name(client, name):
+    frame = pd.DataFrame({"a": np.arange(40) % 3, "y": np.arange(40) // 7})
+    target = (frame.a > 1).rename(name).set_axis(np.arange(40)[::-1] // 2)
+    assert everything(rc.reduce(in_parts(frame, [25]), in_parts(target, [25]))) == everything(
+        rc.reduce(frame, target)
+    )
+    for edges in ([20], [10, 25]):
+        with pytest.raises(rc.RoughcutError, match="cannot be paired"):
+            rc.reduce(in_parts(frame, [25]), in_parts(target, edges))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ('"1,250",p\n"7,375",q\n', '"1,5",p\n"8,25",q\n'),
+        ("01/02/2024,p\n02/03/2024,q\n", "13/01/2024,p\n14/03/2024,q\n"),
+        ("01/02/2024,p\n02/03/2024,q\n", "01/01/2024,p\n03/14/2024,q\n"),
+        ("true,p\nfalse,q\n", "1,p\n0,q\n"),
+    ],
+)
+def test_what_one_file_leaves_open_is_settled_by_the_others(client, tmp_path, texts):
+    from roughcut.tables.files.parts import FileParts
+
+    (tmp_path / "parts").mkdir()
+    for name, text in zip(
+        ["parts/1.csv", "parts/_2.csv", "whole.csv"], [*texts, "".join(texts)], strict=True
+    ):
+        (tmp_path / name).write_text("a,y\n" + text * 3)
+    expected = rc.reduce(rc.read_table(tmp_path / "whole.csv", header=True))
+    assert everything(rc.reduce(FileParts(str(tmp_path / "parts"), header=True))) == everything(expected)
+
+
+@pytest.mark.parametrize("odd", ["1.csv", "3.csv"])
+def test_files_must_have_the_same_columns(client, tmp_path, odd):
+    from roughcut.tables.files.parts import FileParts
+
+    for name in ("1.csv", "2.csv", "3.csv"):
+        (tmp_path / name).write_text("a,b,y\n1,1,p\n2,1,q\n" if name == odd else "a,y\n1,p\n2,q\n")
+    with pytest.raises(rc.RoughcutError, match=f"{odd} has the column 'b'"):
+        FileParts(str(tmp_path))
+    assert FileParts(str(tmp_path), ignore=["b"]).rows == 6
+
+
+def test_an_order_holds_though_a_part_lists_only_some_of_it(client):
+    sizes = pd.Categorical([*"SLSLSMLM"], [*"SML"], ordered=True)
+    frame = pd.DataFrame({"size": sizes, "y": sizes > "M"})
+    parts = [frame[:4].assign(size=sizes[:4].remove_unused_categories()), frame[4:]]
+    spread = dd.from_map(lambda part: parts[part], range(2), meta=frame[:0], enforce_metadata=False)
+    assert everything(rc.reduce(spread)) == everything(rc.reduce(frame))
 
 
 def test_select_equals_memory(client):

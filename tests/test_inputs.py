@@ -258,3 +258,29 @@ def test_codes_come_back_as_int32_however_few_the_bins(form, bins):
     result = rc.reduce(table, np.arange(bins + 1) % 2, bins=512, keep_identifiers=True)
     codes = np.asarray(result.transform(table, "codes"))
     assert codes.dtype == np.int32 and codes[:, 0].tolist() == list(range(bins + 1))
+
+
+@pytest.mark.parametrize("dtype", ["string", "category", "Int64"])
+@pytest.mark.parametrize("form", [lambda series: series.array, pd.Index])
+def test_a_pandas_array_can_be_the_target(dtype, form):
+    result = rc.reduce({"a": [1, 2, 3]}, form(pd.Series([0, 0, 1]).astype(dtype)))
+    assert (result.target, result.classes) == ("y", {"0": 2, "1": 1})
+
+
+def test_a_label_of_a_multi_index_can_name_the_target():
+    frame = pd.DataFrame([[0, 1], [1, 2]], columns=pd.MultiIndex.from_tuples([("a", 1), ("b", 2)]))
+    assert rc.reduce(frame, ("a", 1)).columns == ["('b', 2)"]
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "dok", "lil", "dia", "bsr"])
+def test_every_sparse_layout_is_a_table(layout):
+    X, y = synthetic(30, 9)
+    assert answer(rc.reduce(sparse.csr_array(X).asformat(layout), y)) == answer(rc.reduce(X, y))
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_arrow_dictionaries_of_any_values_are_categories(ordered):
+    frame = pd.DataFrame({"a": pd.Categorical([4, 2, 3, None, 1] * 4, [4, 3, 2, 1], ordered)})
+    frame = frame.assign(b=pd.cut(np.arange(20), 2), y=[0, 1, 0, 1, None] * 2 + [1, 1, 1, 0, 0] * 2)
+    arrow, expected = rc.reduce(pa.Table.from_pandas(frame)), rc.reduce(frame)
+    assert (arrow.columns, arrow.scales["a"], arrow.score) == (expected.columns, expected.scales["a"], 1)

@@ -201,3 +201,15 @@ def test_the_core_of_a_grown_system_is_that_of_a_fresh_one(seed):
         result = rc.reduce(system, method=method, beta=beta)
         assert result.core == rc.reduce(X[:rows], y[:rows], method=method, beta=beta).core
         assert result.to_dict() == rc.reduce(system, method=method, beta=beta).to_dict()
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_listed_value_gets_a_bin_when_its_first_row_arrives(declared):
+    order = ["lo", "mid", "hi"]
+    frame = pd.DataFrame({"o": ["lo", "lo", "mid", "hi"], "y": [*"ppqr"]})
+    frame = frame if declared else frame.assign(o=pd.Categorical(frame.o, order, ordered=True))
+    options = {"ordinal": {"o": order}} if declared else {}
+    system = rc.DecisionSystem(frame[:1], **options)
+    for rows in (2, 3, 4):
+        system = system.add_rows(frame[rows - 1 : rows])
+        assert system.ladder("o") == rc.DecisionSystem(frame[:rows], **options).ladder("o")

@@ -72,7 +72,9 @@ def evaluate(
         whole_options = TableOptions().updated(options)
         keywords = options | {"hierarchies": whole_options.hierarchies}  # Their files are read once.
         source = open_table(data, whole_options)
-        whole, _ = state_of(source, target, _without(keywords, groups, time), sample_weight)
+        whole, _ = state_of(
+            source, target, _without(keywords, groups, time), sample_weight, in_memory="evaluate"
+        )
         splitting, splits = splits_of(whole, cv, *(_values(source, whole, own) for own in (groups, time)))
         if "costs" in asked:
             asked["costs"] = checked_costs(whole, asked["costs"])

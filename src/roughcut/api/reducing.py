@@ -48,8 +48,12 @@ def reduce(
     """
     before = _DEFAULTS
     if start is not None:
-        if not isinstance(start, Result) or start.task == "select":
+        if not isinstance(start, Result):
             raise RoughcutError("start must be a result of reduce. To start from a file, use rc.load(path).")
+        if start.task == "select":
+            raise RoughcutError(
+                "Only a result of reduce can be updated. This one is of select: run that again."
+            )
         before = start.options
         if method in (None, start.method):
             method, beta = start.method, before.beta if beta is None else beta  # type: ignore[assignment]

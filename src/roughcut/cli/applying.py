@@ -64,7 +64,7 @@ def _write_for_each_row(
     from roughcut.cli import files
     from roughcut.cli.running import watched
     from roughcut.results.applying import file_options
-    from roughcut.tables.files import write_table
+    from roughcut.tables.files.writing import suffix_of, write_table
 
     def computed() -> Any:
         result = rc.load(model)
@@ -78,10 +78,11 @@ def _write_for_each_row(
         )
 
     files.check_output(out, file, model)
-    if reading.scheduler and (out == "-" or Path(out).exists()):
-        raise rc.RoughcutError(
-            "With --scheduler, -o names a new folder, such as out.parquet, for a file a part."
-        )
+    if reading.scheduler and (out == "-" or Path(out).expanduser().exists()):
+        fault = "Give -o" if out == "-" else f"{out!r} exists already"
+        raise rc.RoughcutError(f"{fault}: with --scheduler it names a new folder, such as out.parquet.")
+    if out != "-":
+        suffix_of(out)  # A name that cannot be written is refused before any work.
     frame = watched(computed)
     if reading.scheduler:
         frame()
@@ -114,12 +115,14 @@ def rules(
     """Show a model's rules, in words or as SQL."""
     from roughcut.cli import files
     from roughcut.results.rules.terminal import rendered_rules
-    from roughcut.tables.files import write_table
+    from roughcut.tables.files.writing import SUFFIXES, write_table
 
     if dialect is not None and not sql:
         raise rc.RoughcutError("--dialect says how SQL is written, so it needs --sql too.")
     if as_json and (sql or out):
         raise rc.RoughcutError(f"Give --json or {'--sql' if sql else '--out'}, not both.")
+    if sql and out and out.lower().endswith(SUFFIXES):
+        raise rc.RoughcutError(f"SQL is plain text, and {out!r} is the name of a table. End it in .sql.")
     files.check_output(out, model)
     result = rc.load(model)
     if sql:

@@ -35,6 +35,7 @@ def reducts(
     from roughcut.cli import files, listing
     from roughcut.cli.running import watched
 
+    reading.refuse_scheduler("reducts")
     limits = {"limit": limit, "max_size": max_size, "time_limit": time_limit}
     given: dict[str, Any] = {name: value for name, value in limits.items() if value is not None}
 
@@ -71,6 +72,8 @@ def scales(
     """List every combination of scales that loses nothing and cannot be coarser."""
     from roughcut.cli import files, listing
     from roughcut.cli.running import watched
+
+    reading.refuse_scheduler("scales")
 
     def search() -> Any:
         table, keywords = files.read_for_analysis(file, reading, encoding)

@@ -61,6 +61,10 @@ class Reading:
     def keywords(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name != "scheduler"}
 
+    def refuse_scheduler(self, command: str) -> None:
+        if self.scheduler:
+            raise RoughcutError(f"{command} needs the table in memory, so it cannot run with --scheduler.")
+
 
 @dataclass
 class Encoding:

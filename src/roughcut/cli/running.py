@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from numba.core import event
 
 from roughcut import progress
+from roughcut.cli import cluster
 from roughcut.cli.app import note
 
 T = TypeVar("T")
@@ -24,7 +25,7 @@ class _CompileNotice(event.Listener):
 
     def on_start(self, _: Any) -> None:
         if not self.told:
-            self.told = True
+            _CompileNotice.told = True
             note("Compiling roughcut's kernels for this machine. Later runs will not wait for this.")
 
     def on_end(self, _: Any) -> None:
@@ -81,6 +82,7 @@ def watched(job: Callable[[], T]) -> T:
         bar.close()
         sys.stdout.flush()
         note("Interrupted.")
+        cluster.opened.close()
         os._exit(130)  # A normal exit would wait for the threads.
     bar.close()
     return outcome.result()

@@ -75,6 +75,7 @@ def evaluate(
     --classifier is the judge (default: forest). With --task reduce, a named one also chooses the prefix.
     With --save or --report, the search runs once more on all rows, and its result carries the evaluation.
     """
+    reading.refuse_scheduler("evaluate")
     if relaxing.cv is not None:
         raise RoughcutError("evaluate takes its number of folds as --folds, not --cv.")
     from roughcut.cli import files

@@ -53,9 +53,8 @@ def extend_column(
     if isinstance(scaled.ladder, CutLadder):
         new = as_kind(new, scaled.ladder.kind, name)
     codes = scaled.ladder.encode(new, name)
-    fits = codes.min() >= 0 and (
-        name in old.options.hierarchies or _bins_fit(scaled, new, codes, old.options.bins)
-    )
+    given = name in old.options.hierarchies or name in old.options.levels
+    fits = codes.min() >= 0 and (given or _bins_fit(scaled, new, codes, old.options.bins))
     if fits and codes.max() < scaled.ladder.size:
         if scaled.by_code is None:
             own = (
@@ -79,13 +78,19 @@ def extend_column(
 
 
 def _bins_fit(scaled: Scaled, new: Column, codes: np.ndarray, bins: int) -> bool:
-    if isinstance(scaled.ladder, GroupLadder):
-        return True
+    if isinstance(ladder := scaled.ladder, GroupLadder):
+        if scaled.by_code is not None:
+            return True
+        # An order may list values that had no row, and so share a bin with their neighbours.
+        seen = {value for piece in scaled.pieces for value in piece.distinct()[0]}
+        return len(seen) > ladder.size - ladder.missing or seen >= set(
+            _as_categories(new, ladder).distinct()[0]
+        )
     present = ~new.missing()
     numbers = new.data[present]
     if scaled.by_code is not None:  # Each value had a bin to itself, so a new value needs one too.
         return np.array_equal(scaled.by_code.data[codes[present]], numbers)
-    if not (scaled.ladder.cuts and len(numbers)):
+    if not (ladder.cuts and len(numbers)):
         return not len(numbers)
     # Rows that fit the range of some of the first rows fit that of them all.
     later = [*scaled.pieces[1:], new]

@@ -9,7 +9,7 @@ import numpy as np
 
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
-from roughcut.errors import RoughcutError, unknown
+from roughcut.errors import RoughcutError, needs_memory, unknown
 from roughcut.system.building import open_table
 from roughcut.system.codes import Codes, Part, pack_columns
 from roughcut.system.encoding import Encoder, candidate_columns, learner_for
@@ -29,6 +29,8 @@ def add_columns(old: State, data: Any, keywords: Mapping[str, Any]) -> State:
     source = open_table(
         data.reshape(-1, 1) if isinstance(data, np.ndarray) and data.ndim == 1 else data, options
     )
+    if source.is_spread:
+        raise needs_memory("add_columns")
     if source.is_array:
         numbers = [int(name[1:]) + 1 for name in old.given_names if name[:1] == "x" and name[1:].isdecimal()]
         first = max([len(old.given_names), *numbers])

@@ -64,6 +64,8 @@ def target_position(source: Source, target: Any) -> int | None:
         raise RoughcutError("The table has no columns.")
     if target is None:
         target = source.declared_target or source.names[-1]
+    if isinstance(target, tuple) and str(target) in source.positions:  # A label of a MultiIndex.
+        target = str(target)
     if not isinstance(target, str | Integral):
         return None
     name, count = str(target), len(source.names)

@@ -46,3 +46,34 @@ class DaskSource(Parts):
     def tasks(self, names: Sequence[str]) -> list[Any]:
         labels = [self.native.columns[self.positions[name]] for name in dict.fromkeys(names)]
         return self.native[labels].to_delayed()
+
+
+class WithSeries(Parts):
+    """A table and, under a name of its own, a series whose rows pair up with the table's by position."""
+
+    def __init__(self, table: Parts, series: Any) -> None:
+        self.key = "y" + "′" * max(map(len, table.names))
+        self.names, self.loosely_cased = [*table.names, self.key], table.loosely_cased
+        self._table, self._series = table, series
+
+    def tasks(self, names: Sequence[str]) -> list[Any]:
+        from dask import delayed
+
+        frames = self._table.tasks([name for name in names if name != self.key] or self.names[:1])
+        if len(frames) != self._series.npartitions:
+            raise _unpaired()
+        parts = zip(frames, self._series.to_delayed(), strict=True)
+        return [delayed(_beside)(frame, series, self.key) for frame, series in parts]
+
+
+def _beside(frame: Any, series: Any, name: str) -> Any:
+    if len(frame) != len(series):
+        raise _unpaired()
+    return frame.assign(**{name: series.set_axis(frame.index)})
+
+
+def _unpaired() -> RoughcutError:
+    return RoughcutError(
+        "The target's partitions are not as many and as long as the table's, so their rows cannot be paired. "
+        "Make the target a column of the table."
+    )

@@ -14,7 +14,7 @@ from roughcut.tables.sources import Coded, Source, as_slice, only_text, refuse_r
 
 class PandasSource(Source):
     def __init__(self, frame: Any) -> None:
-        self.native = frame if isinstance(frame, pd.DataFrame) else frame.to_frame()
+        self.native = frame if isinstance(frame, pd.DataFrame) else pd.Series(frame).to_frame()
         self.names = [str(name) for name in self.native.columns.tolist()]
         self.rows = len(frame)
         self._labels = self.native.columns

@@ -32,8 +32,11 @@ class PolarsSource(Source):
         self.declared_target = getattr(data, "target", None)
         self.declared_ignored = getattr(data, "ignored", ())
         self.loosely_cased = bool(getattr(data, "description", None))
+        self._categories = _coded_values(data) if library_of(data) == "pyarrow" else {}
 
     def column(self, position: int) -> Column:
+        if position in self._categories:
+            return self._categories[position]
         return self._converted(self.frame.to_series(position))
 
     def _converted(self, series: pl.Series) -> Column:
@@ -55,10 +58,13 @@ class PolarsSource(Source):
 
     def number_types(self) -> Sequence[Any]:
         nulls = self.frame.null_count().row(0) if self.names else ()
-        return [
+        types = [
             type(dtype) if type(dtype) in _IN_NUMPY and (not gaps or dtype.is_float()) else None
             for dtype, gaps in zip(self.frame.dtypes, nulls, strict=True)
         ]
+        for position in self._categories:
+            types[position] = None
+        return types
 
     def matrix(self, positions: Sequence[int], rows: slice = slice(None)) -> np.ndarray:
         frame = pl.DataFrame([self.frame.to_series(position) for position in positions])
@@ -66,7 +72,9 @@ class PolarsSource(Source):
 
     def text_types(self, positions: Sequence[int]) -> Sequence[Any]:
         types = list(map(type, self.frame.dtypes))
-        return [_AS_TEXT.get(types[position]) for position in positions]
+        return [
+            None if position in self._categories else _AS_TEXT.get(types[position]) for position in positions
+        ]
 
     def texts(self, positions: Sequence[int]) -> Column:
         columns = [self.frame.to_series(position) for position in positions]
@@ -77,6 +85,7 @@ class PolarsSource(Source):
     def take(self, rows: np.ndarray) -> "PolarsSource":
         taken = copy(self)
         taken.frame, taken.rows = self.frame[rows], len(rows)
+        taken._categories = {position: own.take(rows) for position, own in self._categories.items()}
         return taken
 
     def select(self, positions: Sequence[int]) -> Any:
@@ -111,6 +120,25 @@ def _as_categories(text: pl.Series) -> Column:
     return text_column(_codes(coded), categories.to_series().to_list())
 
 
+def _coded_values(table: Any) -> dict[int, Column]:
+    """Arrow's dictionaries of other things than text, which polars turns into plain values."""
+    columns = {}
+    for position, field in enumerate(getattr(table, "schema", ())):
+        if hasattr(field.type, "index_type") and not _holds_text(field.type):
+            coded = _in_one_piece(table[field.name])
+            codes = coded.indices.cast("int32").fill_null(-1).to_numpy()
+            columns[position] = text_column(codes, coded.dictionary.to_pylist(), field.type.ordered)
+    return columns
+
+
+def _holds_text(dictionary: Any) -> bool:
+    return str(dictionary.value_type) in ("string", "large_string", "string_view")
+
+
+def _in_one_piece(column: Any) -> Any:
+    return column.combine_chunks() if hasattr(column, "chunks") else column
+
+
 def as_polars(data: Any) -> pl.DataFrame:
     if isinstance(data, pl.DataFrame):
         return data
@@ -126,9 +154,7 @@ def as_polars(data: Any) -> pl.DataFrame:
     frame = pl.DataFrame(data)
     # polars forgets that an Arrow dictionary is ordered.
     for field in data.schema:
-        if getattr(field.type, "ordered", False) and len(frame):
-            column = data[field.name]
-            column = column.combine_chunks() if hasattr(column, "chunks") else column
-            levels = pl.Enum(pl.Series(column.dictionary).cast(pl.String))
+        if getattr(field.type, "ordered", False) and _holds_text(field.type) and len(frame):
+            levels = pl.Enum(pl.Series(_in_one_piece(data[field.name]).dictionary))
             frame = frame.with_columns(frame[field.name].cast(pl.String).cast(levels))
     return frame

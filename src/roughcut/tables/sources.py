@@ -149,6 +149,8 @@ def as_source(data: Any) -> Source:
         return data
     if type(data) is np.ndarray:
         return ArraySource(data)
+    if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(data):
+        return ArraySource(data.tocsc())
     library = library_of(data)
     if library == "dask":
         from roughcut.tables.from_dask import DaskSource
@@ -162,8 +164,6 @@ def as_source(data: Any) -> Source:
         from roughcut.tables.from_polars import PolarsSource
 
         return PolarsSource(data)
-    if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(data):
-        return ArraySource(data.tocsc())
     return ArraySource(_as_array(data))
 
 
@@ -182,7 +182,8 @@ def as_column(data: Any) -> tuple[str | None, Column]:
     if library_of(data):
         source = as_source(data)
         if len(source.names) == 1:
-            return None if getattr(data, "name", 1) in (None, "") else source.names[0], source.column(0)
+            unnamed = getattr(data, "ndim", 2) == 1 and getattr(data, "name", None) is None
+            return None if unnamed else source.names[0] or None, source.column(0)
     else:
         array = _as_array(data)
         if array.ndim == 1 or array.shape[1:] == (1,):

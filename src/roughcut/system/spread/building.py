@@ -30,7 +30,7 @@ from roughcut.system.spread.reading import PartReader
 from roughcut.system.state import State
 from roughcut.system.target import MOST_WEIGHT, Target, even_gaps, make_target, measurement, target_position
 from roughcut.tables.column import Column
-from roughcut.tables.from_dask import DaskSource
+from roughcut.tables.from_dask import DaskSource, WithSeries
 from roughcut.tables.sources import library_of
 
 
@@ -41,22 +41,26 @@ def encode_spread(
     if sample_weight is not None:
         raise needs_memory("sample_weight")
     given_names, position = source.names, target_position(source, target)
-    target_is_column = position is not None
-    if position is None:
-        if library_of(target) != "dask":
-            raise RoughcutError(
-                "The target of a Dask frame is a column's name, or a Dask series of the same parts."
-            )
-        name = "y" if target.name is None or str(target.name) in source.positions else str(target.name)
-        source, position = DaskSource(source.native.assign(**{name: target})), len(given_names)
-    name = source.names[position]
+    if position is not None:
+        name = key = source.names[position]
+        alone = source
+    elif library_of(target) == "dask" and target.ndim == 1:
+        name = "y" if target.name in (None, "") else str(target.name)
+        alone = DaskSource(target.to_frame(name))
+    else:
+        raise RoughcutError(
+            "The target of a Dask frame is a column's name, or a Dask series of the same parts."
+        )
     names = [source.names[at] for at in candidate_columns(source, options, name, position)]
+    if position is None:
+        source = WithSeries(source, target)
+        key = source.key
 
     progress.report("Counting the classes")
     reader = PartReader([name], source.loosely_cased)
-    made, lengths = _target(source, reader, options)
+    made, lengths = _target(alone, reader, options)
     classes = made.cuts or GroupLadder.of("text", made.classes, missing=False)
-    reader = replace(reader, names=names, target=name, classes=classes)
+    reader = replace(reader, names=names, target=key, classes=classes)
     if made.cuts:  # Counted again, now that the bins are known.
         made = _with_bins_counted(source, replace(reader, names=[]), made)
 
@@ -69,7 +73,9 @@ def encode_spread(
     entries: list[Entry] = [Scaled(ladder) for ladder in ladders.values()]
     catalog = Catalog(list(ladders), heights, is_binned, entries, KnownNumbers.none(len(ladders)))
     by_binning = partial(_undecided_by_binning, encode, binned)
-    return State(encode(), catalog, made, options, set_aside, given_names, target_is_column, None, by_binning)
+    return State(
+        encode(), catalog, made, options, set_aside, given_names, position is not None, None, by_binning
+    )
 
 
 def _target(source: Any, reader: PartReader, options: TableOptions) -> tuple[Target, list[int]]:

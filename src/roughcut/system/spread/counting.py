@@ -109,12 +109,25 @@ def merged(parts: Sequence[Brief], class_count: int, may_be_long: bool, name: st
 def joined(columns: Sequence[Column]) -> Column:
     """The columns end to end. One with no values at all takes the others' kind."""
     like = next((column for column in columns if not column.missing().all()), columns[0])
+    ordered = like.kind == "text" and like.ordered
+    if ordered:  # Parts may each list only some categories. If their orders disagree, there is none.
+        filled = [column for column in columns if not column.missing().all()] or [like]
+        like = max(filled, key=lambda column: len(column.categories))
+        ordered = all(own.ordered and _in_same_order(own.categories, like.categories) for own in filled)
     whole = like.take(np.empty(0, np.int64))
     for column in columns:
-        if column.missing().all():
-            data = np.full(len(column), -1) if like.kind == "text" else np.zeros(len(column), like.data.dtype)
-            column = replace(
-                like, data=data, gaps=None if like.kind == "text" else np.ones(len(column), bool)
-            )
-        whole = stacked(whole, column)
-    return replace(whole, loosely_cased=like.loosely_cased)
+        whole = stacked(whole, _all_missing(like, len(column)) if column.missing().all() else column)
+    return replace(whole, ordered=ordered, loosely_cased=like.loosely_cased)
+
+
+def _all_missing(like: Column, rows: int) -> Column:
+    if like.kind == "text":
+        return replace(like, data=np.full(rows, -1))
+    if like.data.dtype.kind == "f":
+        return replace(like, data=np.full(rows, np.nan))
+    return replace(like, data=np.zeros(rows, like.data.dtype), gaps=np.ones(rows, bool))
+
+
+def _in_same_order(some: Sequence[object], every: Sequence[object]) -> bool:
+    rest = iter(every)
+    return all(value in rest for value in some)

@@ -109,7 +109,7 @@ def _type_open_columns(
         return set()
     parsed = (
         present.join(read_numbers(present, grid, options), on="id", how="left")
-        .join(read_dates(present, options), on="id", how="left")
+        .join(read_dates(present, grid, options), on="id", how="left")
         .with_columns(truth=truth.cast(pl.Boolean), date=pl.col("moment").dt.date())
     )
     remarks = defaultdict(list)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from roughcut.tables.files.grid import Grid
 from roughcut.tables.files.options import Options
 
 _MONTHS = "january february march april may june july august september october november december"
@@ -23,10 +24,11 @@ _SPELLINGS = (
     rf"{_DAY}[-/ ]?{_NAME},?[-/ ]?(?<year>{_YEAR})",
     rf"{_NAME}[- ]{_DAY},?[- ](?<year>{_YEAR})",
 )
+_LEANS = {"day": 1, "month": -1}
 _WEEKDAY = r"^(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
 
 
-def read_dates(values: pl.DataFrame, options: Options) -> pl.DataFrame:
+def read_dates(values: pl.DataFrame, grid: Grid, options: Options) -> pl.DataFrame:
     """For the distinct values that are dates: `moment`, and whether the order of day and month is open."""
     text = pl.col("text")
     candidates = values.filter(
@@ -50,7 +52,8 @@ def read_dates(values: pl.DataFrame, options: Options) -> pl.DataFrame:
     parts = parts.with_columns(lean=lean.sum().over("column").sign())
     month_first, doubt = pl.lit(options.day_first is False), pl.lit(False)
     if options.day_first is None:
-        orders = set(parts["lean"].unique()) - {0}
+        grid.habits |= {first for first, lean in _LEANS.items() if lean in parts["lean"]}
+        orders = {lean for first, lean in _LEANS.items() if first in grid.habits | options.habits}
         own = pl.when(pl.col("lean") != 0).then("lean").when(either == ".").then(1)
         order = own.otherwise(orders.pop() if len(orders) == 1 else 0)
         month_first, doubt = order < 0, (order == 0) & either.is_not_null() & (day != month)

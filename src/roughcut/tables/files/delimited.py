@@ -146,7 +146,7 @@ def _plan(grid: Grid, sample: Rows, separator: str, options: Options) -> _Parser
     sample = [row for row in sample if len(row) >= width and any(row)]
     columns = dict(zip_longest(keys_for(width), list(map(set, zip(*sample, strict=False)))[:width]))
     seen = set[str]().union(*filter(None, columns.values()))
-    grid.decimal_marks = decimal_marks_in(seen)
+    grid.decimal_marks = decimal_marks_in(seen) | options.shown_marks
     mark = plain_decimal_mark(grid, options)
     gaps = ABSENT | set(options.missing_marks)
     schema: dict[str, type[pl.DataType]] = dict.fromkeys(columns, pl.String)

@@ -1,7 +1,8 @@
 """A folder of Parquet or CSV files, or one huge file, divided into parts that fit a worker."""
 
 import glob
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -21,6 +22,7 @@ from roughcut.tables.files.grid import Grid
 from roughcut.tables.files.options import Options
 from roughcut.tables.files.reading import naming, read_grid, typed_table
 from roughcut.tables.files.source import read_bytes
+from roughcut.tables.files.writing import SUFFIXES
 from roughcut.tables.from_polars import as_polars
 
 PART_BYTES = 1 << 24
@@ -36,40 +38,47 @@ class Part:
     layout: dict[str, Any] = field(default_factory=dict)  # What the file's start showed.
     constants: dict[str, str] = field(default_factory=dict)  # From folders named `column=value`.
 
-    def grid(self, options: Options) -> Grid:
-        if self.row_groups is not None:
-            try:
-                table = pq.ParquetFile(self.path).read_row_groups(
-                    self.row_groups, [*options.columns] if options.columns else None
-                )
-            except (pa.ArrowException, OSError) as error:
-                raise RoughcutError(f"The Parquet file is damaged or cut short ({error}).") from error
-            return grid_of(as_polars(table), "Parquet", options)
-        data = read_bytes(self.path) if self.span is None else self.heading + _bytes_of(self.path, *self.span)
-        return read_grid(data, self.path, replace(options, **self.layout))
+    @property
+    def place(self) -> str:
+        inside = self.span and self.span[0] > len(self.heading)
+        return f"{self.path}, from byte {self.span[0]:,}" if self.span and inside else self.path
 
-    def read(self, options: Options, spellings: dict[str, dict[str, str]]) -> pl.DataFrame:
-        place = (
-            f"{self.path}, from byte {self.span[0]:,}"
-            if self.span and self.span[0] > len(self.heading)
-            else self.path
-        )
-        with naming(place):
-            grid = self.grid(options)
-            constants = {
-                name: cell for name, cell in self.constants.items() if name not in grid.names.values()
-            }
-            if grid.frame.is_empty():
-                names = options.columns or [*constants, *grid.names.values()]
-                return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+    def grid(self, options: Options) -> Grid:
+        with naming(self.place):
+            if self.row_groups is None:
+                data = self.heading + _bytes_of(self.path, *self.span) if self.span else read_bytes(self.path)
+                return read_grid(data, self.path, replace(options, **self.layout))
+            with _reading_parquet():
+                columns = [*options.columns] if options.columns else None
+                table = pq.ParquetFile(self.path).read_row_groups(self.row_groups, columns)
+            return grid_of(as_polars(table), "Parquet", options)
+
+    def typed(self, grid: Grid, options: Options) -> pl.DataFrame:
+        constants = {name: cell for name, cell in self.constants.items() if name not in grid.names.values()}
+        if grid.frame.is_empty():
+            names = options.columns or [*constants, *grid.names.values()]
+            return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+        with naming(self.place):
             table: pl.DataFrame = typed_table(grid, self.path, options)
             if constants:  # They come first, so that the files' last column stays the default target.
                 table = _one_row(constants, options)[np.zeros(table.height, np.uint32)].hstack(table)
             if lacking := set(options.columns or ()).difference(table.columns):
                 raise RoughcutError(f"It lacks the column {min(lacking)!r}, which is needed.")
+        return table
+
+    def read(self, options: Options, spellings: dict[str, dict[str, str]]) -> pl.DataFrame:
+        table = self.typed(self.grid(options), options)
         return pl.DataFrame(
             [own.replace(spellings[own.name]) if own.name in spellings else own for own in table]
         )
+
+
+@contextmanager
+def _reading_parquet() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise RoughcutError(f"The Parquet file is damaged or cut short ({error}).") from error
 
 
 def _one_row(cells: dict[str, str], options: Options) -> pl.DataFrame:
@@ -82,10 +91,8 @@ def _one_row(cells: dict[str, str], options: Options) -> pl.DataFrame:
 def files_of(pattern: str) -> dict[str, dict[str, str]]:
     """Each file in order, with the values that the names of its folders give."""
     path = Path(pattern).expanduser()
-    if path.is_dir():  # Writers of Parquet leave markers such as _SUCCESS beside the data.
-        found = [
-            own for own in path.rglob("*") if not any(part[0] in "._" for part in own.relative_to(path).parts)
-        ]
+    if path.is_dir():
+        found = [own for own in path.rglob("*") if _is_data(own.relative_to(path))]
     else:
         found = [path] if path.exists() else list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
     files = sorted((own for own in found if own.is_file()), key=lambda own: natural_sort_key(str(own)))
@@ -93,6 +100,12 @@ def files_of(pattern: str) -> dict[str, dict[str, str]]:
         raise RoughcutError(f"{pattern}: There is no such file or folder, or it is empty.")
     named = len(list(takewhile(lambda part: part == glob.escape(part), path.parts)))
     return {str(own.resolve()): _constants(own.parent.parts[named:]) for own in files}
+
+
+def _is_data(path: Path) -> bool:
+    """Writers of Parquet leave markers and logs, such as _SUCCESS, beside the data."""
+    hidden = any(folder[0] in "._" for folder in path.parent.parts) or path.name.startswith(".")
+    return not hidden and (not path.name.startswith("_") or path.name.lower().endswith(SUFFIXES))
 
 
 def _constants(folders: Sequence[str]) -> dict[str, str]:
@@ -145,10 +158,8 @@ def _first_ends(path: str, start: int, stop: int) -> tuple[list[int | None], int
 
 
 def _parquet_parts(path: str, options: Options) -> list[Part]:
-    try:
+    with _reading_parquet():
         metadata = pq.read_metadata(path)
-    except (pa.ArrowException, OSError) as error:
-        raise RoughcutError(f"The Parquet file is damaged or cut short ({error}).") from error
     batches: list[list[int]] = []
     schema = metadata.schema.to_arrow_schema()
     least = 8 if options.widens else 1

@@ -26,6 +26,7 @@ class Grid:
     ignored: list[str] = field(default_factory=list)
     separator: str | None = None
     decimal_marks: set[str] = field(default_factory=set)  # Those that some number leaves no doubt of.
+    habits: set[str] = field(default_factory=set)  # As in `Options`, from whole columns.
     facts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -58,6 +59,9 @@ class Grid:
             *others, self.target = keys
             self.ignored += others
             self.note_columns("The file declares several targets; all but the last are ignored", others)
+
+    def all_habits(self) -> frozenset[str]:
+        return frozenset(self.habits | self.decimal_marks)
 
     def place(self, row: int) -> str:
         return f"{self.line_word} {self.lines[row]}"
@@ -101,6 +105,10 @@ def keys_for(width: int) -> list[str]:
 
 def keys_of_type(frame: pl.DataFrame, dtype: type[pl.DataType]) -> list[str]:
     return [key for key, found in zip(frame.columns, frame.dtypes, strict=True) if type(found) is dtype]
+
+
+def shape_in_words(rows: int, columns: int) -> str:
+    return f"{rows:,} row{'s' * (rows != 1)} × {columns:,} column{'s' * (columns != 1)}"
 
 
 def quoted(value: str) -> str:

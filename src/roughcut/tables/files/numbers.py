@@ -171,6 +171,7 @@ def _choose_decimal_mark(parts: pl.DataFrame, grid: Grid, options: Options) -> p
     marks = grid.decimal_marks | {
         mark for mark, seen in ((",", telling > 0), (".", telling < 0)) if seen.any()
     }
+    grid.habits |= marks
     comma, doubt = lean > 0, pl.lit(False)
     if options.decimal:
         comma = pl.lit(options.decimal == ",")

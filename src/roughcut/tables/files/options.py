@@ -33,6 +33,8 @@ class Options:
     types: Mapping[str, ColumnType] = field(default_factory=dict)
     columns: frozenset[str] | None = None
     compact: bool = False
+    # What the table's other parts leave no doubt of: "." or "," as the decimal mark, "day" or "month" first.
+    habits: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, **given: Any) -> "Options":
@@ -61,6 +63,10 @@ class Options:
     def missing_marks(self) -> list[str]:
         """The cells that are missing in a column of any type."""
         return ["", "?", *sorted(mark.strip() for mark in self.missing)]
+
+    @property
+    def shown_marks(self) -> set[str]:
+        return {".", ","} & self.habits
 
     @property
     def widens(self) -> bool:

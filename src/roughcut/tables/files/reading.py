@@ -11,7 +11,7 @@ from roughcut.errors import RoughcutError
 from roughcut.tables.files import attributes, columnar, delimited, margins, workbook
 from roughcut.tables.files.columns import type_columns
 from roughcut.tables.files.dialect import split_rows
-from roughcut.tables.files.grid import Grid
+from roughcut.tables.files.grid import Grid, shape_in_words
 from roughcut.tables.files.options import ColumnType, Options, option
 from roughcut.tables.files.source import read_bytes, to_utf8
 from roughcut.tables.files.table import Table
@@ -144,6 +144,6 @@ def typed_table(grid: Grid, name: str, options: Options) -> Table:
     table.ignored = tuple(grid.names[key] for key in sorted(set(grid.ignored), key=int))
     marks = {options.decimal} if options.decimal else grid.decimal_marks
     facts = grid.facts + ["decimal commas"] * ("," in marks and pl.Float64 in table.dtypes)
-    table.description = f"{name}: {table.height:,} rows × {table.width:,} columns; {', '.join(facts)}"
+    table.description = f"{name}: {shape_in_words(*table.shape)}; {', '.join(facts)}"
     table.notes = tuple(grid.notes)
     return table

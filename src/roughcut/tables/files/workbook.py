@@ -38,6 +38,7 @@ def read_workbook(data: bytes, options: Options) -> Grid:
     grid = layout.grid
     grid.frame, grid.lines = cells, lines
     grid.decimal_marks = decimal_marks_in({cell for row in sample[layout.start :] for cell in row})
+    grid.decimal_marks |= options.shown_marks
     grid.keep_rows(filled & (np.arange(cells.height) >= start + layout.start))
     drop_footer(grid)
     grid.facts.insert(0, f"workbook, sheet {quoted(name)}")

@@ -16,7 +16,7 @@ from roughcut.tables.files.formulas import guard
 from roughcut.tables.files.grid import keys_for, keys_of_type
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t"}
-_SUFFIXES = (*_SEPARATORS, ".parquet", ".xlsx")
+SUFFIXES = (*_SEPARATORS, ".parquet", ".xlsx")
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL_LENGTH, _XLSX_DIGITS = 1_048_575, 16_384, 32_767, 15
 
 
@@ -32,9 +32,7 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
             sys.stdout.write(output.getvalue().decode())  # A notebook's output takes only text.
         sys.stdout.flush()
         return
-    suffix = next((suffix for suffix in _SUFFIXES if Path(path).name.lower().endswith(suffix)), None)
-    if suffix is None:
-        raise RoughcutError(f"Cannot write {path}: its name should end in one of {', '.join(_SUFFIXES)}.")
+    suffix = suffix_of(path)
     with atomic_path(path) as temporary, temporary.open("wb") as file:
         if suffix == ".parquet":
             frame.write_parquet(file)
@@ -46,6 +44,13 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
             file.write(gzip.compress(output.getbuffer(), compresslevel=6, mtime=0))
         else:
             _write_csv(frame, file, _SEPARATORS[suffix])
+
+
+def suffix_of(path: str | os.PathLike[str]) -> str:
+    for suffix in SUFFIXES:
+        if Path(path).name.lower().endswith(suffix):
+            return suffix
+    raise RoughcutError(f"Cannot write {path}: its name should end in one of {', '.join(SUFFIXES)}.")
 
 
 def _flat_cells(frame: pl.DataFrame) -> pl.DataFrame:
