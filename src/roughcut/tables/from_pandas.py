@@ -11,6 +11,8 @@ import pandas as pd
 from roughcut.tables.column import Column, from_array, inferred, text_column
 from roughcut.tables.sources import Coded, Source, as_slice, only_text, refuse_repeats, widened
 
+_HEAD_CELLS = 256
+
 
 class PandasSource(Source):
     def __init__(self, frame: Any) -> None:
@@ -35,10 +37,10 @@ class PandasSource(Source):
         if isinstance(dtype, pd.DatetimeTZDtype):
             return from_array(series.dt.tz_convert(None).to_numpy())
         try:
-            codes, categories = series.array.factorize()
+            codes, categories = _factorized([series.array])
         except (TypeError, NotImplementedError):  # Its cells are lists or the like.
             return from_array(series.to_numpy(object))
-        return inferred(text_column(codes, categories.tolist()))
+        return inferred(text_column(codes, categories))
 
     @cached_property
     def _dtypes(self) -> list[Any]:
@@ -63,10 +65,12 @@ class PandasSource(Source):
 
     def texts(self, positions: Sequence[int]) -> Column | None:
         arrays = [self._arrays[position] for position in positions]
+        if arrays[0].dtype.kind == "b":
+            return from_array(np.concatenate(arrays))
         if not isinstance(arrays[0], pd.Categorical):
             return _stacked(arrays)
         categories = [array.dtype.categories.array for array in arrays]
-        if (words := _stacked(categories, of_categories=True)) is None:
+        if (words := _stacked(categories)) is None:
             return None
         codes = np.array([array.codes for array in arrays])
         firsts = np.cumsum([0, *map(len, categories[:-1])])[:, np.newaxis]
@@ -92,20 +96,32 @@ def _text_type(dtype: Any) -> Any:
     if type(dtype) is pd.StringDtype:
         return dtype.storage + "NA" * (dtype.na_value is pd.NA)
     if isinstance(dtype, pd.CategoricalDtype):
-        return None if dtype.ordered else ("category", dtype.categories.dtype)
+        values = dtype.categories.dtype
+        return None if dtype.ordered else ("category", _text_type(values) or values)
     return dtype.char if isinstance(dtype, np.dtype) and dtype.kind in "bO" else None
 
 
-def _stacked(arrays: Sequence[Any], of_categories: bool = False) -> Column | None:
-    """Arrays of one dtype, end to end, as text."""
-    whole = (
-        np.concatenate(arrays) if isinstance(arrays[0], np.ndarray) else arrays[0]._concat_same_type(arrays)
-    )
-    if whole.dtype.kind == "b" and not of_categories:
-        return from_array(whole)
+def _factorized(arrays: Sequence[Any]) -> tuple[np.ndarray, list[Any]]:
+    """Arrays of one dtype, end to end: each cell's index among the distinct values, and those values."""
+    if not isinstance(arrays[0], np.ndarray | pd.arrays.NumpyExtensionArray):
+        codes, values = arrays[0]._concat_same_type(arrays).factorize()
+        return codes, values.tolist()
+    # The None is for pandas 2, which among strings alone compares each only up to its first NUL.
+    cells = np.concatenate([*map(np.asarray, arrays), [None]])
+    if len(set(map(id, cells[:_HEAD_CELLS]))) > _HEAD_CELLS // 2:
+        codes, values = pd.factorize(cells)
+        return codes[:-1], values.tolist()
+    # Readers make one object of each word, and addresses are told apart many times faster than strings.
+    objects, addresses = pd.factorize(np.frombuffer(cells.tobytes(), np.intp), size_hint=_HEAD_CELLS)
+    examples = np.empty(len(addresses), np.intp)
+    examples[objects] = np.arange(len(cells))
+    codes, values = pd.factorize(cells[examples])
+    return codes.astype(np.int32).take(objects[:-1]), values.tolist()
+
+
+def _stacked(arrays: Sequence[Any]) -> Column | None:
     try:
-        codes, words = pd.factorize(whole) if isinstance(whole, np.ndarray) else whole.factorize()
+        stacked = text_column(*_factorized(arrays))
     except TypeError:  # Its cells are lists or the like.
         return None
-    stacked = text_column(codes, words.tolist())
-    return only_text(stacked) if whole.dtype.kind == "O" else stacked
+    return only_text(stacked) if arrays[0].dtype.kind == "O" else stacked

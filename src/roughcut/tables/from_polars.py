@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,11 +57,15 @@ class PolarsSource(Source):
             return from_array(series.to_numpy())
         return from_array(np.fromiter(series.to_list(), object, len(series)))
 
+    @cached_property
+    def _dtypes(self) -> list[pl.DataType]:
+        return self.frame.dtypes
+
     def number_types(self) -> Sequence[Any]:
         nulls = self.frame.null_count().row(0) if self.names else ()
         types = [
             type(dtype) if type(dtype) in _IN_NUMPY and (not gaps or dtype.is_float()) else None
-            for dtype, gaps in zip(self.frame.dtypes, nulls, strict=True)
+            for dtype, gaps in zip(self._dtypes, nulls, strict=True)
         ]
         for position in self._categories:
             types[position] = None
@@ -71,7 +76,7 @@ class PolarsSource(Source):
         return (frame if rows == slice(None) else frame[rows]).to_numpy()
 
     def text_types(self, positions: Sequence[int]) -> Sequence[Any]:
-        types = list(map(type, self.frame.dtypes))
+        types = list(map(type, self._dtypes))
         return [
             None if position in self._categories else _AS_TEXT.get(types[position]) for position in positions
         ]
