@@ -163,3 +163,21 @@ def test_a_target_of_one_class_needs_no_column():
         result = rc.reduce(pd.DataFrame({"a": [1, 2, 3], "y": "same"}), method=method)
         assert (result.columns, result.exact) == ([], True)
         assert "only one class" in str(result)
+
+
+@pytest.mark.parametrize(("method", "beta"), METHODS)
+@pytest.mark.parametrize("seed", range(5))
+def test_one_record_a_block_gives_the_answer_that_all_give(method, beta, seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, [4, 4, 3, 2, 4], (1200, 5))
+    y = (X[:, 0] // 2 + (X[:, 1] > 0) * X[:, 2] + (X[:, 3] * X[:, 0] == 3) * rng.integers(0, 2, 1200)) % 3
+    frame = pd.DataFrame(X).rename(columns=str).assign(y=y)
+    system = rc.DecisionSystem(frame)
+    monkeypatch.setattr("roughcut.engine.goal._FEW_RECORDS", 10**6)
+    expected = rc.reduce(frame, method=method, beta=beta)
+    monkeypatch.setattr("roughcut.engine.goal._FEW_RECORDS", -(10**6))
+    result = rc.reduce(system, method=method, beta=beta)
+    assert answer(result) == answer(expected)
+    twin = twin_of(system, frame, method, beta)
+    for name, pair in result.witnesses.items():
+        assert twin.is_witness(scales_of(system, result), system.columns.index(name), pair)

@@ -82,14 +82,16 @@ class Blocks:
         if self.size > _CACHED_ROWS and len(self.bounds) == 1 and key_count > _CACHED_ROWS:
             source = self.bucketed(masks)
         out = np.empty((self.size, width), np.int64)
-        tasks = [
-            (source.records, bounds, masks, shift, key_count, keep, out, at)
-            for bounds, at in source._pieces(task_count(self.size * (_SPLIT_COST + width)))
-        ]
-        parts = run(splitting.split, tasks)
-        if len(parts) == 1:
-            bounds, size = parts[0]
+        if (count := task_count(self.size * (_SPLIT_COST + width))) == 1:
+            bounds, size = splitting.split(
+                source.records, source.bounds, masks, shift, key_count, keep, out, 0
+            )
         else:
+            tasks = [
+                (source.records, own, masks, shift, key_count, keep, out, at)
+                for own, at in source._pieces(count)
+            ]
+            parts = run(splitting.split, tasks)
             bounds, size = np.concatenate([part[0] for part in parts]), sum(part[1] for part in parts)
         return Blocks(out, self.layout, bounds, size, self.in_class_order)
 

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
 from roughcut.engine.blocks import KEEP_ALL, Blocks, Fields, Maps
 from roughcut.engine.granules import Granules
 from roughcut.engine.labels import LEFT_OUT, Labelling
-from roughcut.engine.records import LABEL
+from roughcut.engine.records import LABEL, SIZE
 from roughcut.engine.scoring import ENTROPY, GINI, PAIRS
 
 MEASURES = {"adas": GINI, "vppe": PAIRS, "positive-region": GINI, "entropy": ENTROPY}
@@ -17,6 +18,7 @@ WITH_BETA = ("vppe", "positive-region")
 
 # Two scores this close, relative to the distance in question, are equal.
 TIE = 1e-12
+_FEW_RECORDS = 1 << 10  # Splitting so few costs no more than the call.
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Goal:
     class_weights: np.ndarray  # Of the items. For `positive-region` the last class is the boundary.
     other_items: Blocks | None = None  # In place of the table's, with other fields or labels.
     slack: float = 0.0  # The distance that a tolerance forgives.
+    examples: Blocks | None = None  # Enough of the items to answer for some fields: see `within`.
 
     @classmethod
     def of(cls, granules: Granules, class_weights: np.ndarray, method: str, beta: Fraction) -> "Goal":
@@ -57,7 +60,8 @@ class Goal:
     @cached_property
     def root(self) -> Blocks:
         """The undecided blocks under no column."""
-        return self.items if self.items.conflict() else self.items.emptied()
+        items = self.examples or self.items
+        return items if items.conflict() else items.emptied()
 
     @cached_property
     def weight(self) -> int:
@@ -108,6 +112,17 @@ class Goal:
         nearest = 0.0 if best is None else float(self.distance(best))
         way = float(self.distance(self.root)) - nearest
         return replace(self, slack=(nearest + tolerance * way) * (1 + TIE))
+
+    def within(self, fields: Fields) -> "Goal":
+        """The same goal, if it is asked only about these fields, which meet it, or fewer or coarser ones.
+
+        Each of their blocks has one label, so where they are few, a record of each stands for the rest.
+        """
+        root, sizes = self.root, self.root.layout[fields, SIZE].tolist()
+        if self.slack or type(root) is not Blocks or 2 * prod(sizes) + _FEW_RECORDS > root.size:
+            return self
+        blocks = root.refine(fields, KEEP_ALL)
+        return replace(self, examples=Blocks.whole(blocks.records[blocks.bounds[:, 0]], root.layout))
 
     def value_of(self, fields: Fields) -> "Goal":
         """The goal of keeping the value that these fields have, sufficient or not."""

@@ -86,6 +86,7 @@ def reduce(
     if columns != order and not enough.met(goal.root.refine(columns)):
         enough = goal.value_in(goal.items, columns)
     else:
+        enough = enough if start else enough.within(columns)
         proven = {} if tolerance else dict(core)
         if start:
             proven |= still_needed(enough, columns, start.needs)
@@ -110,7 +111,8 @@ def settle(
     needs = needs_of(enough, columns, proven)
     progress.report("Coarsening")
     scales, witnesses = coarsen(state, enough, columns, *((start.scales, start.witnesses) if start else ()))
-    undecided = None if enough is goal else goal.root.refine_through(state.maps(scales.items()))
+    asks_for_all = not enough.slack and enough.is_original
+    undecided = None if asks_for_all else goal.root.refine_through(state.maps(scales.items()))
     exact = undecided is None or undecided.decided
     if exact:
         state.proofs.note(goal, scales, state.catalog.heights)
