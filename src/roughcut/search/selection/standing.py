@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from roughcut.engine.goal import TIE, Goal
-from roughcut.engine.halving import needed
+from roughcut.engine.halving import core_of
 from roughcut.engine.partition import condensed
 from roughcut.search.reduce import Reduction
 from roughcut.search.selection.select import Selection
@@ -27,6 +27,6 @@ def standing(state: State, goal: Goal, selection: Selection) -> Reduction:
         score=goal.score(blocks),
         full_score=goal.score(),
         exact=blocks.decided,
-        minimal=sum(1 for _ in needed(as_good, root, fields, fields)) == len(maps),
+        minimal=len(core_of(as_good, root, fields)) == len(maps),
         order=selection.order,
     )

@@ -108,10 +108,10 @@ def merged(parts: Sequence[Brief], class_count: int, may_be_long: bool, name: st
 
 def joined(columns: Sequence[Column]) -> Column:
     """The columns end to end. One with no values at all takes the others' kind."""
-    like = next((column for column in columns if not column.missing().all()), columns[0])
+    filled = [column for column in columns if not column.missing().all()] or columns[:1]
+    like = filled[0]
     ordered = like.kind == "text" and like.ordered
     if ordered:  # Parts may each list only some categories. If their orders disagree, there is none.
-        filled = [column for column in columns if not column.missing().all()] or [like]
         like = max(filled, key=lambda column: len(column.categories))
         ordered = all(own.ordered and _in_same_order(own.categories, like.categories) for own in filled)
     whole = like.take(np.empty(0, np.int64))

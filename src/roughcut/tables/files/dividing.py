@@ -40,8 +40,9 @@ class Part:
 
     @property
     def place(self) -> str:
-        inside = self.span and self.span[0] > len(self.heading)
-        return f"{self.path}, from byte {self.span[0]:,}" if self.span and inside else self.path
+        if self.span and self.span[0] > len(self.heading):
+            return f"{self.path}, from byte {self.span[0]:,}"
+        return self.path
 
     def grid(self, options: Options) -> Grid:
         with naming(self.place):
