@@ -9,7 +9,7 @@ import roughcut as rc
 from benchmarks import tables
 from benchmarks.measuring import best_time, header, row, seconds, time_and_memory, times
 from roughcut.parallel import using_threads
-from roughcut.search.coarsen import coarsen
+from roughcut.reduction.coarsen import coarsen
 
 ROWS = 1_000_000
 
@@ -42,10 +42,10 @@ def costs():
     )
 
     X, y = tables.four_levels(ROWS, 50)
-    whole, state = best_time(partial(rc.reduce, X, y)), rc.DecisionSystem(X, y).state
+    whole, state = best_time(partial(rc.reduce, X, y)), rc.DecisionSystem(X, y).table
     columns = [state.position(name) for name in rc.reduce(X, y).columns]
     with using_threads(None):
-        taken = best_time(partial(coarsen, state, state.goal("adas"), columns))
+        taken = best_time(partial(coarsen, state, state.criterion("adas"), columns))
     row(
         "what coarsening adds, on four-level ladders", f"{seconds(taken)} to {seconds(whole - taken)}", "half"
     )

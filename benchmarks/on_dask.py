@@ -20,8 +20,8 @@ from distributed import Client
 
 import roughcut as rc
 from benchmarks.measuring import header, resident, row, seconds
-from roughcut.cli.cluster import local_cluster
-from roughcut.tables.files.parts import FileParts
+from roughcut.cluster.client import local_cluster
+from roughcut.cluster.files.parts import FileParts
 
 # Rows, columns and rows a file. At a byte a cell, the huge table is twice what the workers hold.
 CASES = {

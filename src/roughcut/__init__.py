@@ -9,15 +9,15 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that `roughcut --help` waits for none of NumPy, Numba and polars.
 _HOMES = {
-    "DecisionSystem": "system",
-    "Evaluation": "results.evaluation",
+    "DecisionSystem": "api.decision_system",
+    "Evaluation": "evaluation.figures",
     "Result": "results.result",
     "Scale": "scales.ladders",
     "coarsen": "api.reducing",
     "evaluate": "api.evaluating",
     "load": "results.model_file",
     "optimal_scales": "api.enumerating",
-    "read_table": "tables.files",
+    "read_table": "files",
     "reduce": "api.reducing",
     "reducts": "api.enumerating",
     "select": "api.selecting",
@@ -29,6 +29,7 @@ __all__ = ["RoughcutError", "RoughcutWarning", *_HOMES, "measures"]
 
 if TYPE_CHECKING:
     from roughcut import measures as measures
+    from roughcut.api.decision_system import DecisionSystem as DecisionSystem
     from roughcut.api.enumerating import optimal_scales as optimal_scales
     from roughcut.api.enumerating import reducts as reducts
     from roughcut.api.enumerating import shortest as shortest
@@ -36,12 +37,11 @@ if TYPE_CHECKING:
     from roughcut.api.reducing import coarsen as coarsen
     from roughcut.api.reducing import reduce as reduce
     from roughcut.api.selecting import select as select
-    from roughcut.results.evaluation import Evaluation as Evaluation
+    from roughcut.evaluation.figures import Evaluation as Evaluation
+    from roughcut.files import read_table as read_table
     from roughcut.results.model_file import load as load
     from roughcut.results.result import Result as Result
     from roughcut.scales.ladders import Scale as Scale
-    from roughcut.system import DecisionSystem as DecisionSystem
-    from roughcut.tables.files import read_table as read_table
 
 
 def __getattr__(name: str) -> Any:

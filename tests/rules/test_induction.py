@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import roughcut as rc
-from roughcut.search.rules import faithful, smoothed
+from roughcut.rules.learning import faithful, smoothed
 from tests.rules.naive_rules import coded_rows, first_rules, meets
 from tests.tables import METHODS, random_frame, read_shared, synthetic
 
@@ -114,7 +114,7 @@ def test_the_cap_keeps_the_best_supported_and_the_rest_fall_back():
 
 
 def test_a_table_with_more_leaves_than_are_sought_keeps_its_rules_certain(monkeypatch):
-    monkeypatch.setattr("roughcut.search.rules.assembling._FEWEST_SOUGHT", 5)
+    monkeypatch.setattr("roughcut.rules.learning.assembling._FEWEST_SOUGHT", 5)
     X, y = synthetic(1200, 12)
     frame = pd.DataFrame(X).add_prefix("x").assign(y=y)
     result = rc.reduce(frame).limit_rules(5)
@@ -133,7 +133,7 @@ def test_rules_wait_until_asked_and_then_replace_the_table():
     str(result), result.to_dict(), result._repr_html_()
     assert not {"rule_set", "portraits"} & set(vars(result))
     copy = pickle.loads(pickle.dumps(result))
-    assert "state" not in vars(copy) and copy.rules().equals(result.rules())
+    assert "table" not in vars(copy) and copy.rules().equals(result.rules())
     with pytest.raises(rc.RoughcutError, match="fixed"):
         copy.limit_rules(1)
 

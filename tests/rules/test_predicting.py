@@ -7,9 +7,9 @@ import pyarrow as pa
 import pytest
 
 import roughcut as rc
-from roughcut.engine import rule_matching
-from roughcut.engine.rule_cells import Slots
-from roughcut.engine.rule_editing import Editor
+from roughcut.rules import matching as rule_matching
+from roughcut.rules.learning.cells import Slots
+from roughcut.rules.learning.editing import Editor
 from tests.rules.naive_rules import first_rules, shuffled_cells
 from tests.tables import random_frame, synthetic
 

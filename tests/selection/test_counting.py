@@ -6,16 +6,16 @@ from scipy.stats import chi2
 
 import roughcut as rc
 from roughcut.engine.blocks import Blocks
-from roughcut.engine.predictive import Tally, code_counts, squared_weight
-from roughcut.engine.predictive_kernels import PRECISION
 from roughcut.parallel import using_threads
-from roughcut.search.selection.additive import Additive
-from roughcut.search.selection.chance import deviances, surprise
-from roughcut.search.selection.crossing import bundles, crossed
-from roughcut.search.selection.ferns import Ferns
-from roughcut.search.selection.grouping import merged_levels
-from roughcut.search.selection.leaves import cells_of, estimates_of
-from roughcut.search.selection.sample import Sample
+from roughcut.selection.additive import Additive
+from roughcut.selection.chance import deviances, surprise
+from roughcut.selection.crossing import bundles, crossed
+from roughcut.selection.ferns import Ferns
+from roughcut.selection.grouping import merged_levels
+from roughcut.selection.leaves import cells_of, estimates_of
+from roughcut.selection.sample import Sample
+from roughcut.selection.tally import Tally, code_counts, squared_weight
+from roughcut.selection.tally_kernels import PRECISION
 from tests.selection import naive_select as naive
 
 DEPTH, COLUMNS = 4, np.array([0, 2, 3])
@@ -25,7 +25,7 @@ def placed(seed, rows=slice(None)):
     """Some rows of a weighted table in three random ferns, and the table as arrays with rows repeated."""
     rng = np.random.default_rng(seed)
     X, y, weights = rng.integers(0, [2, 3, 5, 5, 4], (70, 5)), rng.integers(0, 3, 70), rng.integers(1, 4, 70)
-    table = rc.DecisionSystem(X, y, sample_weight=weights, scales="none").state.table
+    table = rc.DecisionSystem(X, y, sample_weight=weights, scales="none").table.whole
     table = Blocks.whole(table.records[rows].copy(), table.layout)
     tally = Tally(table, np.arange(3), {3: np.array([0, 1, 0, 2, 2])})
     X[:, 3] = np.array([0, 1, 0, 2, 2])[X[:, 3]]
@@ -115,7 +115,7 @@ def ferns_on_categories(rows):
     X = rng.integers(0, [2, 3, 5, 4, 2], (rows, 5))
     X[:, 4] |= X[:, 0]
     y = (X[:, 1] * X[:, 4] + rng.integers(0, 2, rows)) % 3
-    return Ferns(Sample(rc.DecisionSystem(X, y, scales="none").state, np.ones(3))), X, y
+    return Ferns(Sample(rc.DecisionSystem(X, y, scales="none").table, np.ones(3))), X, y
 
 
 @pytest.mark.parametrize(("rows", "passes"), [(200, 3), (20_000, 1)])

@@ -8,12 +8,12 @@ from typing import Any
 
 from roughcut.errors import RoughcutError
 from roughcut.scales.spelling import unspell
-from roughcut.system.state import State
+from roughcut.table.encoded_table import EncodedTable
 
 Costs = dict[str, float | list[float]]
 
 
-def checked_costs(state: State, costs: Any) -> Costs:
+def checked_costs(table: EncodedTable, costs: Any) -> Costs:
     """A cost for every column, or one for each of its scales, from a mapping, a series or a file."""
     if isinstance(costs, str | os.PathLike):
         costs = _read(costs)
@@ -22,10 +22,10 @@ def checked_costs(state: State, costs: Any) -> Costs:
             "costs must map each column's name to its cost, or be the path of a file that does."
         )
     given = {str(name): cost for name, cost in costs.items()}
-    for name in given.keys() - set(state.given_names):
-        state.position(name)
+    for name in given.keys() - set(table.given_names):
+        table.position(name)
     checked: Costs = {}
-    for name, height in zip(state.catalog.names, state.catalog.heights.tolist(), strict=True):
+    for name, height in zip(table.catalog.names, table.catalog.heights.tolist(), strict=True):
         if name not in given:
             raise RoughcutError(
                 f"There is no cost for {name!r}. Give it one (0 if it is free), or ignore it."
@@ -62,7 +62,7 @@ def _checked(name: str, cost: Any, height: int) -> float | list[float]:
 
 
 def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
-    from roughcut.tables.files import read_cells
+    from roughcut.files import read_cells
 
     rows = [(row[0], [_number(cell) for cell in row[1:] if cell is not None]) for row in read_cells(path)]
     while rows and not any(isinstance(cell, int | float) for cell in rows[0][1]) and len(rows) > 1:

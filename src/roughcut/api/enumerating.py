@@ -6,17 +6,17 @@ from numbers import Real
 from typing import Any, Unpack
 
 from roughcut.api.costs import checked_costs, cost_of
-from roughcut.api.inputs import options_used, state_of
+from roughcut.api.inputs import options_used, table_of
+from roughcut.engine.methods import Method, checked_beta
+from roughcut.enumeration import shortest as search
+from roughcut.enumeration.conflicts import Batch, Conflicts, minimal_sets
+from roughcut.enumeration.streams import Reducts, ScaleCombinations
 from roughcut.errors import RoughcutError
 from roughcut.parallel import using_threads
-from roughcut.results.building import reduct_result
+from roughcut.reduction.search import find_core
+from roughcut.results.from_search import reduct_result
 from roughcut.results.result import Result
-from roughcut.results.streams import Reducts, ScaleCombinations
-from roughcut.search import shortest as search
-from roughcut.search.conflicts import Batch, Conflicts, minimal_sets
-from roughcut.search.reduce import find_core
-from roughcut.system.methods import Method, checked_beta
-from roughcut.system.options import TableKeywords, as_names, whole_number
+from roughcut.table.options import TableKeywords, as_names, whole_number
 
 
 def reducts(
@@ -39,16 +39,16 @@ def reducts(
     limit = limit if limit is None else whole_number("limit", limit, 0)
     largest = math.inf if max_size is None else whole_number("max_size", max_size, 0)
     with using_threads(threads):
-        state, keep = state_of(data, target, options, in_memory="The search for every reduct")
-        goal = state.searchable_goal(method, share)
-        core = sorted(find_core(state, goal))
-        certain = state.finest(sorted({*core, *keep}))
-        others = state.finest(column for column in state.varying_columns().tolist() if column not in certain)
-        conflicts = Conflicts(state, goal, certain, list(others.items()))
+        table, keep = table_of(data, target, options, in_memory="The search for every reduct")
+        criterion = table.searchable_criterion(method, share)
+        core = sorted(find_core(table, criterion))
+        certain = table.finest(sorted({*core, *keep}))
+        others = table.finest(column for column in table.varying_columns().tolist() if column not in certain)
+        conflicts = Conflicts(table, criterion, certain, list(others.items()))
     batches: Iterator[Batch | None] = iter(())
     if len(certain) <= largest:
         batches = minimal_sets(conflicts, largest - len(certain), seconds)
-    return Reducts(batches, limit, state.catalog.names, list(others), list(certain), core)
+    return Reducts(batches, limit, table.catalog.names, list(others), list(certain), core)
 
 
 def shortest(
@@ -71,17 +71,17 @@ def shortest(
     """
     share, seconds = checked_beta(method, beta), _seconds(time_limit)
     with using_threads(threads):
-        state, keep = state_of(data, target, options, in_memory="The search for the shortest reduct")
-        prices = None if costs is None else checked_costs(state, costs)
-        goal = state.searchable_goal(method, share)
+        table, keep = table_of(data, target, options, in_memory="The search for the shortest reduct")
+        prices = None if costs is None else checked_costs(table, costs)
+        criterion = table.searchable_criterion(method, share)
 
         def price(column: int, scale: int) -> float:
-            return 1 if prices is None else cost_of(prices, state.catalog.names[column], scale)
+            return 1 if prices is None else cost_of(prices, table.catalog.names[column], scale)
 
-        best = search.shortest(state, goal, price, keep, seconds)
-        used = options_used(state, keep, beta=beta and float(share), costs=prices, max_rules=max_rules)
+        best = search.shortest(table, criterion, price, keep, seconds)
+        used = options_used(table, keep, beta=beta and float(share), costs=prices, max_rules=max_rules)
         proof = {"cost": best.cost, "optimal": best.optimal, "lower_bound": best.lower_bound}
-        return reduct_result(state, goal, best.found, "shortest", used, **proof)
+        return reduct_result(table, criterion, best.found, "shortest", used, **proof)
 
 
 def optimal_scales(
@@ -100,12 +100,12 @@ def optimal_scales(
     share, seconds = checked_beta(method, beta), _seconds(time_limit)
     limit = limit if limit is None else whole_number("limit", limit, 0)
     with using_threads(threads):
-        state, _ = state_of(system, None, {}, in_memory="The search for every combination of scales")
-        finest = state.scales_of(None if columns is None else as_names(columns))
-        goal = state.searchable_goal(method, share).value_of(list(finest))
+        table, _ = table_of(system, None, {}, in_memory="The search for every combination of scales")
+        finest = table.scales_of(None if columns is None else as_names(columns))
+        criterion = table.searchable_criterion(method, share).value_of(list(finest))
         steps = [(column, scale) for column, height in finest.items() for scale in range(2, height + 1)]
-        conflicts = Conflicts(state, goal, dict.fromkeys(finest, 1), steps)
-    names = state.catalog.names
+        conflicts = Conflicts(table, criterion, dict.fromkeys(finest, 1), steps)
+    names = table.catalog.names
     heights = {names[column]: height for column, height in finest.items()}
     named = [(names[column], scale) for column, scale in steps]
     return ScaleCombinations(minimal_sets(conflicts, math.inf, seconds), limit, heights, named)

@@ -9,23 +9,23 @@ from msgspec.structs import replace
 
 from roughcut import progress
 from roughcut.api.costs import checked_costs
-from roughcut.api.inputs import state_of
+from roughcut.api.decision_system import DecisionSystem
+from roughcut.api.inputs import table_of
 from roughcut.api.reducing import reduce
 from roughcut.api.selecting import class_factors, select, weights_by_label
 from roughcut.errors import RoughcutError, unknown
+from roughcut.evaluation.classifiers import make_classifier
+from roughcut.evaluation.figures import Evaluation, Scores
+from roughcut.evaluation.folds import checked_folds, splits_of
+from roughcut.evaluation.judging import Judge
+from roughcut.frames.column import Column
+from roughcut.frames.sources import Source, as_column
 from roughcut.parallel import using_threads
-from roughcut.results.evaluation import Evaluation, Scores
 from roughcut.results.result import Result
 from roughcut.scales.spelling import spell, unique_labels
-from roughcut.search.classifiers import make_classifier
-from roughcut.search.evaluation.folds import checked_folds, splits_of
-from roughcut.search.evaluation.judging import Judge
-from roughcut.system import DecisionSystem
-from roughcut.system.building import encode_table, open_table
-from roughcut.system.options import TableOptions, as_names
-from roughcut.system.state import State
-from roughcut.tables.column import Column
-from roughcut.tables.sources import Source, as_column
+from roughcut.table.encoded_table import EncodedTable
+from roughcut.table.opening import encode_table, open_table
+from roughcut.table.options import TableOptions, as_names
 
 _TASKS: dict[str, tuple[Callable[..., Result], tuple[str, ...]]] = {
     "select": (select, ("max_columns", "n_columns", "class_weight", "costs")),
@@ -72,7 +72,7 @@ def evaluate(
         whole_options = TableOptions().updated(options)
         keywords = options | {"hierarchies": whole_options.hierarchies}  # Their files are read once.
         source = open_table(data, whole_options)
-        whole, _ = state_of(
+        whole, _ = table_of(
             source, target, _without(keywords, groups, time), sample_weight, in_memory="evaluate"
         )
         splitting, splits = splits_of(whole, cv, *(_values(source, whole, own) for own in (groups, time)))
@@ -87,9 +87,9 @@ def evaluate(
         for number, (train, test) in enumerate(splits):
             progress.report(f"Fold {number + 1} of {len(splits)}", number / len(splits))
             with progress.listening(None):
-                state = _state_of_fold(whole, used, train)
-                result = search(DecisionSystem.of(state), **_for_fold(asked, state))
-            judge = Judge(classifier, state, used, whole.target, factors, train, test)
+                table = _table_of_fold(whole, used, train)
+                result = search(DecisionSystem.of(table), **_for_fold(asked, table))
+            judge = Judge(classifier, table, used, whole.target, factors, train, test)
             scales = {name: (result.ladders[name], own.scale) for name, own in result.scales.items()}
             scores.append(judge.compare(scales))
             results.append(result.columns)
@@ -107,7 +107,7 @@ def evaluate(
         chosen={name: times / len(splits) for name, times in times_chosen},
         at_scales=at_scales,
         target=whole.target.name,
-        rows=whole.table.size,
+        rows=whole.whole.size,
         candidates=len(whole.catalog.names),
         splitting=splitting,
         best_prefix="classifier" in asked,
@@ -163,7 +163,7 @@ def _task_options(
     return _TASKS[task][0], asked
 
 
-def _values(source: Source, whole: State, given: Any) -> Column | None:
+def _values(source: Source, whole: EncodedTable, given: Any) -> Column | None:
     """`groups` or `time`, for the rows that are used."""
     if given is None:
         return None
@@ -178,7 +178,7 @@ def _values(source: Source, whole: State, given: Any) -> Column | None:
     return column if whole.target.used is None else column.take(whole.target.used)
 
 
-def _state_of_fold(whole: State, source: Source, rows: np.ndarray) -> State:
+def _table_of_fold(whole: EncodedTable, source: Source, rows: np.ndarray) -> EncodedTable:
     """The training rows, encoded afresh. Only the classes, and what is set aside, come from all rows."""
     target = whole.target
     left_out = [*whole.options.ignore, *whole.set_aside, *([target.name] if whole.target_is_column else [])]
@@ -190,7 +190,7 @@ def _state_of_fold(whole: State, source: Source, rows: np.ndarray) -> State:
     return encode_table(source.take(rows), labels[target.codes[rows]], options, weights)
 
 
-def _for_fold(asked: dict[str, Any], state: State) -> dict[str, Any]:
+def _for_fold(asked: dict[str, Any], table: EncodedTable) -> dict[str, Any]:
     """A fold's ladder may be of another height than the costs are for, and that is no error."""
     fitted = dict(asked)
     if "costs" in asked:
@@ -198,6 +198,6 @@ def _for_fold(asked: dict[str, Any], state: State) -> dict[str, Any]:
             name: (cost + cost[-1:] * height)[:height]
             if isinstance(cost := asked["costs"][name], list)
             else cost
-            for name, height in zip(state.catalog.names, state.catalog.heights.tolist(), strict=True)
+            for name, height in zip(table.catalog.names, table.catalog.heights.tolist(), strict=True)
         }
     return fitted

@@ -5,18 +5,18 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from roughcut.api.decision_system import DecisionSystem
 from roughcut.errors import RoughcutError, needs_memory
-from roughcut.results.result import Options, Result
+from roughcut.results.result import Result, SearchOptions
 from roughcut.scales.ladders import Ladder
-from roughcut.system import DecisionSystem
-from roughcut.system.building import encode_table, open_table
-from roughcut.system.options import TableOptions
-from roughcut.system.state import State
+from roughcut.table.encoded_table import EncodedTable
+from roughcut.table.opening import encode_table, open_table
+from roughcut.table.options import TableOptions
 
 _NO_OPTIONS = TableOptions()
 
 
-def state_of(
+def table_of(
     data: Any,
     target: Any,
     keywords: Mapping[str, Any],
@@ -24,13 +24,13 @@ def state_of(
     start: Result | None = None,
     relearn: bool = False,
     in_memory: str | None = None,
-) -> tuple[State, list[int]]:
+) -> tuple[EncodedTable, list[int]]:
     """The encoded table, and the columns that must be kept. A start lends its options and its ladders.
 
     `in_memory` names a job that cannot run on Dask.
     """
     if isinstance(data, DecisionSystem):
-        state = data.state.in_memory(in_memory) if in_memory else data.state
+        table = data.table.in_memory(in_memory) if in_memory else data.table
         options = _NO_OPTIONS.updated(keywords)
         given = {**keywords, "target": target, "sample_weight": sample_weight, "relearn": relearn or None}
         if misplaced := [name for name, value in given.items() if value is not None and name != "keep"]:
@@ -40,10 +40,10 @@ def state_of(
         keep = options.keep
         if keywords.get("keep") is None:
             inherited = (
-                [name for name in start.options.keep if name in state.catalog.positions] if start else []
+                [name for name in start.options.keep if name in table.catalog.positions] if start else []
             )
-            keep = list(dict.fromkeys([*state.options.keep, *inherited]))
-        return state, [state.position(name) for name in keep]
+            keep = list(dict.fromkeys([*table.options.keep, *inherited]))
+        return table, [table.position(name) for name in keep]
 
     ladders: dict[str, Ladder] = {}
     if start is None:
@@ -55,20 +55,20 @@ def state_of(
         options = before.restricted([*source.names, start.target]).updated(keywords)
         ladders = {} if relearn else start.ladders
         target = start.target if target is None else target
-    if in_memory and source.is_spread:
+    if in_memory and source.on_cluster:
         raise needs_memory(in_memory)
-    state = encode_table(source, target, options, sample_weight, pinned=ladders)
-    return state, [state.position(name) for name in options.keep]
+    table = encode_table(source, target, options, sample_weight, pinned=ladders)
+    return table, [table.position(name) for name in options.keep]
 
 
 def table_options(options: TableOptions) -> TableOptions:
     return TableOptions(**{name: getattr(options, name) for name in TableOptions.__struct_fields__})
 
 
-def options_used(state: State, keep: list[int], **search: Any) -> Options:
+def options_used(table: EncodedTable, keep: list[int], **search: Any) -> SearchOptions:
     """The options as a result holds them. A target's bins are fixed, so that an update keeps its classes."""
-    used: dict[str, Any] = asdict(state.options)
-    used["keep"] = [state.catalog.names[column] for column in keep]
-    if state.target.cuts:
-        used |= {"target_bins": None, "target_cuts": state.target.cuts.cuts}
-    return Options(**used, **search)
+    used: dict[str, Any] = asdict(table.options)
+    used["keep"] = [table.catalog.names[column] for column in keep]
+    if table.target.cuts:
+        used |= {"target_bins": None, "target_cuts": table.target.cuts.cuts}
+    return SearchOptions(**used, **search)

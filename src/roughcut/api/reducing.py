@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, Unpack
 
-from roughcut.api.inputs import options_used, state_of
+from roughcut.api.inputs import options_used, table_of
+from roughcut.engine.methods import Method, checked_beta, checked_tolerance
 from roughcut.errors import RoughcutError
 from roughcut.parallel import using_threads
-from roughcut.results.building import changes_between, reduct_result, start_from
-from roughcut.results.result import Options, Prefixes, Result
-from roughcut.search import reduce as search
-from roughcut.system.methods import Method, checked_beta, checked_tolerance
-from roughcut.system.options import TableKeywords, as_names
+from roughcut.reduction import search
+from roughcut.results.from_search import changes_between, reduct_result, start_from
+from roughcut.results.result import Prefixes, Result, SearchOptions
+from roughcut.table.options import TableKeywords, as_names
 
-_DEFAULTS = Options()
+_DEFAULTS = SearchOptions()
 
 
 def reduce(
@@ -64,21 +64,21 @@ def reduce(
     judging = _judging({"classifier": classifier, "cv": cv, "scoring": scoring}, before, start)
 
     with using_threads(threads):
-        state, keep = state_of(data, target, options, sample_weight, start, relearn)
-        goal = state.searchable_goal(method, share)
+        table, keep = table_of(data, target, options, sample_weight, start, relearn)
+        criterion = table.searchable_criterion(method, share)
         judge = None
         if judging["classifier"] is not None:
-            from roughcut.search.prefix import PrefixJudge
+            from roughcut.evaluation.prefixes import PrefixJudge
 
-            judge = PrefixJudge(state.in_memory("A classifier"), **judging, shortest=len(keep))
+            judge = PrefixJudge(table.in_memory("A classifier"), **judging, shortest=len(keep))
         found = search.reduce(
-            state,
-            goal,
+            table,
+            criterion,
             tolerance=tolerance,
             keep=keep,
             pruning=prune,
             best_prefix=judge.best_prefix if judge else None,
-            start=start_from(state, start) if start else None,
+            start=start_from(table, start) if start else None,
         )
         plain = {
             name: int(value) if isinstance(value, Integral) else value for name, value in judging.items()
@@ -88,7 +88,7 @@ def reduce(
         }
         plain = {name: value for name, value in plain.items() if name not in objects}
         used = options_used(
-            state,
+            table,
             keep,
             beta=beta and float(share),
             tolerance=tolerance,
@@ -97,7 +97,7 @@ def reduce(
             max_rules=before.max_rules if max_rules is None else max_rules,
             **plain,
         )
-        result = reduct_result(state, goal, found, "reduce", used)
+        result = reduct_result(table, criterion, found, "reduce", used)
     if judge:
         names: dict[str, Any] = plain | objects
         result.prefixes = Prefixes(names["classifier"], names["scoring"], judge.scores, judge.baseline)
@@ -107,7 +107,7 @@ def reduce(
     return result
 
 
-def _judging(given: dict[str, Any], before: Options, start: Result | None) -> dict[str, Any]:
+def _judging(given: dict[str, Any], before: SearchOptions, start: Result | None) -> dict[str, Any]:
     """The classifier, its folds and its scoring: as given, else as the start had them."""
     live = vars(start).get("judging", {}) if start else {}
     chosen = {}
@@ -139,11 +139,15 @@ def coarsen(
     """The coarsest scales at which these columns keep the value that they have at their finest."""
     share, tolerance = checked_beta(method, beta), checked_tolerance(tolerance)
     with using_threads(threads):
-        state, _ = state_of(system, None, {})
-        chosen = [state.position(name) for name in as_names(columns)]
-        goal = state.searchable_goal(method, share)
-        enough = goal.tolerating(tolerance, goal.root.refine(chosen)) if tolerance else goal.value_of(chosen)
-        core = search.find_core(state, goal)
-        found = search.settle(state, goal, enough, chosen, order=chosen, core=core, proven={})
-        used = options_used(state, [], beta=beta and float(share), tolerance=tolerance)
-        return reduct_result(state, goal, found, "coarsen", used)
+        table, _ = table_of(system, None, {})
+        chosen = [table.position(name) for name in as_names(columns)]
+        criterion = table.searchable_criterion(method, share)
+        enough = (
+            criterion.tolerating(tolerance, criterion.root.refine(chosen))
+            if tolerance
+            else criterion.value_of(chosen)
+        )
+        core = search.find_core(table, criterion)
+        found = search.settle(table, criterion, enough, chosen, order=chosen, core=core, proven={})
+        used = options_used(table, [], beta=beta and float(share), tolerance=tolerance)
+        return reduct_result(table, criterion, found, "coarsen", used)

@@ -8,17 +8,17 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from roughcut.api.costs import checked_costs, cost_of
-from roughcut.api.inputs import options_used, state_of
+from roughcut.api.inputs import options_used, table_of
 from roughcut.errors import RoughcutError, unknown
+from roughcut.frames.column import plain_value
 from roughcut.parallel import using_threads
-from roughcut.results.building import selection_result
+from roughcut.results.from_search import selection_result
 from roughcut.results.result import Result
 from roughcut.scales.spelling import find_values, spell
-from roughcut.search.selection import select as search
-from roughcut.system.options import TableKeywords, whole_number
-from roughcut.system.state import State
-from roughcut.system.target import Target
-from roughcut.tables.column import plain_value
+from roughcut.selection import search
+from roughcut.table.encoded_table import EncodedTable
+from roughcut.table.options import TableKeywords, whole_number
+from roughcut.table.target import Target
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 
@@ -46,15 +46,15 @@ def select(
     - `costs`: each column's cost, or one for each of its scales. A dearer column has to gain more.
     """
     with using_threads(threads):
-        state, keep = state_of(data, target, options, sample_weight)
-        names = state.catalog.names
-        most = _most_columns(state, len(keep), max_columns, n_columns)
-        factors = class_factors(state.target, class_weight)
-        priced = None if costs is None else checked_costs(state, costs)
-        own_ladders = {*state.options.hierarchies, *state.options.levels}
+        table, keep = table_of(data, target, options, sample_weight)
+        names = table.catalog.names
+        most = _most_columns(table, len(keep), max_columns, n_columns)
+        factors = class_factors(table.target, class_weight)
+        priced = None if costs is None else checked_costs(table, costs)
+        own_ladders = {*table.options.hierarchies, *table.options.levels}
         own_ladders.update(name for name, cost in (priced or {}).items() if isinstance(cost, list))
         selection = search.select(
-            state,
+            table,
             keep=keep,
             most=most,
             exactly=n_columns is not None,
@@ -63,19 +63,19 @@ def select(
             fixed=[column for column, name in enumerate(names) if name in own_ladders],
         )
         if isinstance(class_weight, Mapping):
-            class_weight = weights_by_label(state.target, factors)
+            class_weight = weights_by_label(table.target, factors)
         limits = {"max_columns": max_columns and int(max_columns), "n_columns": n_columns and int(n_columns)}
         used = options_used(
-            state, keep, costs=priced, class_weight=class_weight, max_rules=max_rules, **limits
+            table, keep, costs=priced, class_weight=class_weight, max_rules=max_rules, **limits
         )
-        result = selection_result(state, selection, used)
+        result = selection_result(table, selection, used)
     if priced is not None:
         result.cost = math.fsum(cost_of(priced, name, scale.scale) for name, scale in result.scales.items())
     return result
 
 
-def _most_columns(state: State, kept: int, max_columns: Any, n_columns: Any) -> int:
-    available = len(state.catalog.names)
+def _most_columns(table: EncodedTable, kept: int, max_columns: Any, n_columns: Any) -> int:
+    available = len(table.catalog.names)
     if max_columns is None and n_columns is None:
         return available
     if max_columns is not None and n_columns is not None:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from roughcut import RoughcutError, RoughcutWarning, __version__
-from roughcut.cli import cluster
+from roughcut.cluster import client as cluster
 from roughcut.terminal import printable
 
 app = typer.Typer(

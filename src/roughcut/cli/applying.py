@@ -46,7 +46,7 @@ def predict(
     """Write each row's predicted class, with the rule that fired."""
 
     def predicted(result: "rc.Result", table: Any) -> Any:
-        from roughcut.results.rules.predicting import explained
+        from roughcut.rules.predicting import explained
 
         return explained(result, table, probabilities)
 
@@ -63,8 +63,8 @@ def _write_for_each_row(
 ) -> None:
     from roughcut.cli import files
     from roughcut.cli.running import watched
-    from roughcut.results.applying import file_options
-    from roughcut.tables.files.writing import suffix_of, write_table
+    from roughcut.files.writing import suffix_of, write_table
+    from roughcut.model.applying import file_options
 
     def computed() -> Any:
         result = rc.load(model)
@@ -114,8 +114,8 @@ def rules(
 ) -> None:
     """Show a model's rules, in words or as SQL."""
     from roughcut.cli import files
-    from roughcut.results.rules.terminal import rendered_rules
-    from roughcut.tables.files.writing import SUFFIXES, write_table
+    from roughcut.files.writing import SUFFIXES, write_table
+    from roughcut.rules.terminal import rendered_rules
 
     if dialect is not None and not sql:
         raise rc.RoughcutError("--dialect says how SQL is written, so it needs --sql too.")

@@ -9,19 +9,19 @@ from typing import Any
 from rich.console import Console, RenderableType
 
 from roughcut import progress
-from roughcut.cli import cluster
 from roughcut.cli.app import note
 from roughcut.cli.options import Encoding, Reading, Saving
 from roughcut.cli.running import watched
+from roughcut.cluster import client as cluster
 from roughcut.errors import RoughcutError
+from roughcut.files import read_table
+from roughcut.files.paths import refuse_input, resolved
 from roughcut.results.model_file import as_json
 from roughcut.results.result import Result
 from roughcut.results.text import rendered
 from roughcut.scales.ladders import Ladder
-from roughcut.system.building import reading_options
-from roughcut.system.options import TableOptions, whole_number
-from roughcut.tables.files import read_table
-from roughcut.tables.inputs import refuse_input, resolved
+from roughcut.table.opening import reading_options
+from roughcut.table.options import TableOptions, whole_number
 
 
 def read(
@@ -36,7 +36,7 @@ def read(
     reader: Any = read_table
     if reading.scheduler:
         cluster.connect(reading.scheduler, threads)
-        from roughcut.tables.files.parts import FileParts as reader
+        from roughcut.cluster.files.parts import FileParts as reader
     progress.report("Reading")
     table = reader(file, **reading.keywords(), **reading_options(options, ladders) | more)
     note(f"Read {table.description}.")
@@ -131,7 +131,7 @@ def written(
 
     result = watched(described)
     if saving.save:
-        from roughcut.results.rules.listing import coverage_in_words
+        from roughcut.rules.listing import coverage_in_words
 
         result.save(saving.save)
         note(f"Saved the model to {saving.save}. {coverage_in_words(result)}.")

@@ -8,7 +8,7 @@ import msgspec
 
 from roughcut.cli import files
 from roughcut.cli.running import watched
-from roughcut.results.streams import Reducts, ScaleCombinations, Stream
+from roughcut.enumeration.streams import Reducts, ScaleCombinations, Stream
 from roughcut.results.text import notes_grid, plain
 from roughcut.results.wording import counted, listed, share_in_words
 from roughcut.terminal import printable

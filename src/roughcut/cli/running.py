@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from numba.core import event
 
 from roughcut import progress
-from roughcut.cli import cluster
 from roughcut.cli.app import note
+from roughcut.cluster import client as cluster
 
 T = TypeVar("T")
 

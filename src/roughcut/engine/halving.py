@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from roughcut.engine.blocks import Blocks, Pair
-from roughcut.engine.goal import Goal
+from roughcut.engine.criterion import Criterion
 
 
 def needed(
-    goal: Goal, blocks: Blocks, fields: np.ndarray, if_spare: np.ndarray
+    criterion: Criterion, blocks: Blocks, fields: np.ndarray, if_spare: np.ndarray
 ) -> Iterator[tuple[int, Blocks]]:
     """Go through `fields` in order, and yield each index without which the goal is not met.
 
@@ -18,7 +18,7 @@ def needed(
     """
 
     def visit(blocks: Blocks, start: int, stop: int) -> Iterator[tuple[int, Blocks]]:
-        if goal.met(blocks):
+        if criterion.met(blocks):
             fields[start:stop] = if_spare[start:stop]
         elif stop - start == 1:
             yield start, blocks
@@ -30,9 +30,9 @@ def needed(
     return visit(blocks, 0, len(fields)) if len(fields) else iter(())
 
 
-def core_of(goal: Goal, blocks: Blocks, fields: np.ndarray) -> dict[int, Pair]:
+def core_of(criterion: Criterion, blocks: Blocks, fields: np.ndarray) -> dict[int, Pair]:
     """The fields that the others cannot do without, each with two rows that only it tells apart."""
-    return {int(fields[index]): witness(rest) for index, rest in needed(goal, blocks, fields, fields)}
+    return {int(fields[index]): witness(rest) for index, rest in needed(criterion, blocks, fields, fields)}
 
 
 def witness(undecided: Blocks) -> Pair:

@@ -83,7 +83,7 @@ class _Sorted(Partition):
         return keys
 
 
-class _Counted(Partition):
+class _CountedInPlace(Partition):
     """Blocks are few, so records are counted where they lie."""
 
     def __init__(
@@ -146,7 +146,7 @@ def partition(
     """
     maps = [(field, codes[: table.layout[field, SIZE]]) for field, codes in maps]
     if _are_few(maps, class_count):
-        return _Counted(
+        return _CountedInPlace(
             table, maps, class_count, with_rows, _NONE if classes is None else classes.astype(np.int32)
         )
     if classes is not None:
@@ -162,7 +162,7 @@ def _are_few(maps: Maps, class_count: int) -> bool:
 def condensed(table: Blocks, maps: Maps, class_count: int) -> Blocks:
     """A table with a field for each map and the same class counts in every block, but no labels to trust."""
     if _are_few(maps, class_count):
-        return _Counted(table, maps, class_count, False, _NONE).folded()
+        return _CountedInPlace(table, maps, class_count, False, _NONE).folded()
     return table.recode(maps)
 
 

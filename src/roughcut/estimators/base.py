@@ -11,8 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from roughcut.errors import RoughcutError
+from roughcut.frames.sources import Source, as_source, library_of
 from roughcut.results.result import Result
-from roughcut.tables.sources import Source, as_source, library_of
 
 _ANY_CELLS: dict[str, Any] = {"dtype": None, "ensure_all_finite": False, "accept_sparse": ["csr", "csc"]}
 

@@ -9,21 +9,21 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
-from roughcut.api.inputs import options_used, state_of
+from roughcut.api.inputs import options_used, table_of
 from roughcut.api.reducing import reduce
 from roughcut.api.selecting import class_factors, select, weights_by_label
 from roughcut.errors import RoughcutError, unknown
 from roughcut.estimators.base import TableEstimator
+from roughcut.frames.column import plain_value
+from roughcut.frames.sources import library_of
 from roughcut.parallel import using_threads
-from roughcut.results.building import selection_result
+from roughcut.results.from_search import selection_result
 from roughcut.results.result import MAX_RULES, Result
-from roughcut.results.rules.predicting import fired
+from roughcut.rules.learning.choosing import rule_columns
+from roughcut.rules.predicting import fired
 from roughcut.scales.spelling import find_values
-from roughcut.search.rules.choosing import rule_columns
-from roughcut.search.selection.select import Selection
-from roughcut.system.options import whole_number
-from roughcut.tables.column import plain_value
-from roughcut.tables.sources import library_of
+from roughcut.selection.search import Selection
+from roughcut.table.options import whole_number
 
 Task = Literal["rules", "select", "reduce"]
 
@@ -39,13 +39,13 @@ def _by_rules(
 ) -> Result:
     """A result like that of `select`, whose columns and scales are the ones that its rules need."""
     with using_threads(threads):
-        state, keep = state_of(data, target, options, sample_weight)
-        factors = class_factors(state.target, class_weight)
+        table, keep = table_of(data, target, options, sample_weight)
+        factors = class_factors(table.target, class_weight)
         if isinstance(class_weight, Mapping):
-            class_weight = weights_by_label(state.target, factors)
-        scales = rule_columns(state, keep, factors, max_rules)
-        used = options_used(state, keep, class_weight=class_weight, max_rules=max_rules)
-        return selection_result(state, Selection(scales, list(scales), {}), used)
+            class_weight = weights_by_label(table.target, factors)
+        scales = rule_columns(table, keep, factors, max_rules)
+        used = options_used(table, keep, class_weight=class_weight, max_rules=max_rules)
+        return selection_result(table, Selection(scales, list(scales), {}), used)
 
 
 # Each task's search, and the options that not every task takes.

@@ -13,7 +13,7 @@ from roughcut.api.reducing import reduce
 from roughcut.api.selecting import select
 from roughcut.errors import unknown
 from roughcut.estimators.base import TableEstimator
-from roughcut.results.applying import kept_codes
+from roughcut.model.applying import kept_codes
 from roughcut.results.result import Result
 
 Output = Literal["values", "codes"]

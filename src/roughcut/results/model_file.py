@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from roughcut.errors import RoughcutError
+from roughcut.files.atomic import atomic_path
+from roughcut.files.paths import refuse_input
 from roughcut.results.result import Result
 from roughcut.results.wording import SCORES
-from roughcut.tables.atomic import atomic_path
-from roughcut.tables.inputs import refuse_input
 
 FORMAT = 1
 LARGEST_FILE = 1 << 30
@@ -125,8 +125,8 @@ def from_document(document: dict[str, Any]) -> Result:
 
 
 def _restore_learned(result: Result, document: dict[str, Any]) -> None:
-    from roughcut.results.report.portrait import Portraits
-    from roughcut.results.rules.rule_set import RuleSet
+    from roughcut.report.portrait import Portraits
+    from roughcut.rules.rule_set import RuleSet
 
     rule_set, drawn = msgspec.convert(document, RuleSet), msgspec.convert(document, Portraits)
     rule_set.check(result)

@@ -10,26 +10,26 @@ from msgspec import Struct, field
 from msgspec.structs import force_setattr, replace
 
 from roughcut.errors import RoughcutError
-from roughcut.results.evaluation import Evaluation
+from roughcut.evaluation.figures import Evaluation
+from roughcut.frames.sources import library_of
 from roughcut.scales.ladders import Ladder, Scale
-from roughcut.system.options import TableOptions, whole_number
-from roughcut.tables.sources import library_of
+from roughcut.table.options import TableOptions, whole_number
 
 if TYPE_CHECKING:
     import numpy as np
     import polars as pl
 
     from roughcut.engine.blocks import Maps
-    from roughcut.results.report.portrait import Portrait
-    from roughcut.results.rules.rule_set import RuleSet
-    from roughcut.system.state import State
+    from roughcut.report.portrait import Portrait
+    from roughcut.rules.rule_set import RuleSet
+    from roughcut.table.encoded_table import EncodedTable
 
 Output = Literal["labels", "codes", "values"]
 
 MAX_RULES = 10_000
 
 
-class Options(TableOptions, frozen=True, kw_only=True):
+class SearchOptions(TableOptions, frozen=True, kw_only=True):
     """Everything that a result was asked for with, so that an update can ask again."""
 
     beta: float | None = None
@@ -76,7 +76,7 @@ class Details(Struct, frozen=True):
 
 
 def _on_dask(data: Any) -> Any:
-    return import_module("roughcut.results.on_dask") if library_of(data) == "dask" else None
+    return import_module("roughcut.cluster.applying") if library_of(data) == "dask" else None
 
 
 class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"}):
@@ -112,17 +112,19 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
     known_details: Details | None = None
 
     # The rest is in a model file, and not in `to_dict`.
-    options: Options
+    options: SearchOptions
     ladders: dict[str, Ladder]
     needs: dict[str, list[int]]  # Two rows that no other kept column tells apart at any scale.
     table_columns: list[str]
 
-    def attach(self, state: "State", maps: Callable[[], "Maps"], describe: Callable[[], Details]) -> "Result":
+    def attach(
+        self, table: "EncodedTable", maps: Callable[[], "Maps"], describe: Callable[[], Details]
+    ) -> "Result":
         """A fresh result refers to its encoded table; a saved or pickled one does not.
 
         `maps` gives each kept column's position there, with the code at its chosen scale for each code there.
         """
-        vars(self).update(state=state, _maps=maps, _describe=describe)
+        vars(self).update(table=table, _maps=maps, _describe=describe)
         return self
 
     @property
@@ -152,7 +154,7 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
         `output` is "labels" (readable bins and groups), "codes" (their numbers, from 0) or "values"
         (unchanged). A category never seen before becomes "(unseen)" or -1, with a warning.
         """
-        from roughcut.results.applying import transform
+        from roughcut.model.applying import transform
 
         if on_dask := _on_dask(data):
             return on_dask.transformed(self, data, output)
@@ -161,14 +163,14 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
     @cached_property
     def rule_set(self) -> "RuleSet":
         """Built on first use. A saved or pickled result holds it in place of the table."""
-        from roughcut.results.rules.building import build_rules
+        from roughcut.rules.from_table import build_rules
 
         return build_rules(self)
 
     @cached_property
     def portraits(self) -> "list[Portrait]":
         """What the report draws for the kept columns. Like the rules, it outlives the table."""
-        from roughcut.results.report.portraying import portray
+        from roughcut.report.class_mixes import portray
 
         return portray(self)
 
@@ -176,7 +178,7 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
         """Set `max_rules` afresh, which takes the table. Returns this result."""
         options = replace(self.options, max_rules=whole_number("max_rules", max_rules, 1))
         if options != self.options:
-            if "state" not in vars(self):
+            if "table" not in vars(self):
                 raise RoughcutError("A saved model's rules are fixed. Give max_rules when the model is made.")
             self.options = options
             vars(self).pop("rule_set", None)
@@ -187,7 +189,7 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
 
         `fallbacks` adds the more general rules for rows that meet none of these, and the commonest class.
         """
-        from roughcut.results.rules.listing import rules_frame
+        from roughcut.rules.listing import rules_frame
 
         return rules_frame(self, fallbacks)
 
@@ -203,7 +205,7 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
 
     def predict(self, data: Any) -> "np.ndarray":
         """Each row's class, by the first rule that it meets. Columns are found as for `transform`."""
-        from roughcut.results.rules.predicting import fired
+        from roughcut.rules.predicting import fired
 
         if on_dask := _on_dask(data):
             return on_dask.predicted(self, data)
@@ -211,7 +213,7 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
 
     def predict_proba(self, data: Any) -> "np.ndarray":
         """Rows × `class_values`: the shares of the classes among the rows that each row's rule decided."""
-        from roughcut.results.rules.predicting import fired
+        from roughcut.rules.predicting import fired
 
         if on_dask := _on_dask(data):
             return on_dask.shares(self, data)
@@ -222,7 +224,7 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
 
         `probabilities` adds a column for each class.
         """
-        from roughcut.results.rules.predicting import explained
+        from roughcut.rules.predicting import explained
 
         if on_dask := _on_dask(data):
             return on_dask.explained(self, data, probabilities)
@@ -230,14 +232,14 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
 
     def to_sql(self, dialect: str = "sqlite") -> str:
         """One CASE expression that equals `predict`, in any dialect that sqlglot writes."""
-        from roughcut.results.rules.sql import as_sql
+        from roughcut.rules.sql import as_sql
 
         return as_sql(self, dialect)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """The report: one page that needs no network. With a `path`, it is also written there."""
+        from roughcut.report.page import as_html
         from roughcut.results.model_file import write
-        from roughcut.results.report.page import as_html
 
         page = as_html(self)
         if path is not None:
@@ -245,7 +247,7 @@ class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"
         return page
 
     def _repr_html_(self) -> str:
-        from roughcut.results.report.page import as_notebook_html
+        from roughcut.report.page import as_notebook_html
 
         return as_notebook_html(self)
 

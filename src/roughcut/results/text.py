@@ -9,8 +9,8 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from roughcut.evaluation.figures import Evaluation
 from roughcut.results import wording
-from roughcut.results.evaluation import Evaluation
 from roughcut.results.result import Result
 from roughcut.terminal import printable
 

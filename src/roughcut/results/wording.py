@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from roughcut.results.evaluation import Evaluation, Spread
+from roughcut.evaluation.figures import Evaluation, Spread
 from roughcut.results.result import Result
 from roughcut.scales.ladders import used_labels
 from roughcut.scales.spelling import spell

@@ -7,9 +7,9 @@ from functools import partial, reduce
 import numpy as np
 from msgspec.structs import replace
 
+from roughcut.frames.column import Column, stacked
 from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import GroupLadder, Ladder
-from roughcut.tables.column import Column, stacked
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from roughcut.errors import RoughcutError
+from roughcut.frames.column import Column, Kind, Value, plain_value, to_microseconds
+from roughcut.frames.sources import as_source, library_of
 from roughcut.scales.ladders import CutLadder, Grouping, GroupLadder, Ladder
 from roughcut.scales.spelling import MISSING, find_values, spell, unique_labels, unspell
-from roughcut.tables.column import Column, Kind, Value, plain_value, to_microseconds
-from roughcut.tables.sources import as_source, library_of
 
 Path = Sequence[Value]
 
@@ -31,7 +31,7 @@ def read_hierarchy(name: str, given: Any) -> Hierarchy:
     if isinstance(given, Hierarchy):
         return given
     if isinstance(given, str | os.PathLike):
-        from roughcut.tables.files import read_cells
+        from roughcut.files import read_cells
 
         rows: list[Any] = read_cells(given)
     elif library_of(given) or isinstance(given, np.ndarray):

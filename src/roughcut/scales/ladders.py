@@ -14,8 +14,8 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct, field
 
+from roughcut.frames.column import Column, Kind, Value, to_datetime
 from roughcut.scales.spelling import MISSING, as_kind, find_values, spell, unique_labels
-from roughcut.tables.column import Column, Kind, Value, to_datetime
 
 UNSEEN_CODE = -1
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from roughcut.frames.column import Column, python_values
 from roughcut.scales import small_numbers
 from roughcut.scales.cutting import Cuts, Cutter
 from roughcut.scales.encoded import Encoded, Scaled, encode_values, encode_with, scaled_values
@@ -13,7 +14,6 @@ from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import CutLadder, GroupLadder, ordered_ladder
 from roughcut.scales.rounding import cut_between
 from roughcut.scales.sorting import sort_rows
-from roughcut.tables.column import Column, python_values
 
 _UNWEIGHTED = np.empty(0, np.int64)
 

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from roughcut.tables.column import plain_value, to_datetime, to_microseconds
+from roughcut.frames.column import plain_value, to_datetime, to_microseconds
 
 _SECOND = 1_000_000
 _CLOCK_STEPS = (86_400 * _SECOND, 3_600 * _SECOND, 60 * _SECOND)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from roughcut.errors import RoughcutError
-from roughcut.tables.column import Column, Kind, Value, inferred, plain_value, text_column
+from roughcut.frames.column import Column, Kind, Value, inferred, plain_value, text_column
 
 MISSING, UNSEEN = "(missing)", "(unseen)"
 

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from roughcut.frames.column import Column, Value
 from roughcut.parallel import kernel, unsigned
 from roughcut.scales.encoded import Encoded, Scaled, scaled_values
 from roughcut.scales.ladders import GroupLadder
-from roughcut.tables.column import Column, Value
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Learn the ladders of a table in parts, and encode it on the workers."""

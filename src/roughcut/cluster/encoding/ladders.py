@@ -1,0 +1,128 @@
+"""Each column's ladder, or the reason to set it aside, from counts that are merged on the workers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import dask.dataframe as dd
+import msgspec
+import numpy as np
+import pandas as pd
+
+from roughcut import progress
+from roughcut.cluster import tasks as cluster
+from roughcut.cluster.encoding.counting import Brief, Long, ValueCounts, joined, merged
+from roughcut.cluster.encoding.long_columns import LongColumns
+from roughcut.cluster.encoding.reading import PartReader
+from roughcut.cluster.engine import shards
+from roughcut.frames.column import Column
+from roughcut.scales import hierarchies
+from roughcut.scales.ladders import CutLadder, Ladder
+from roughcut.table import identifiers
+from roughcut.table.encoding import encode_column, learner_for
+from roughcut.table.options import TableOptions
+from roughcut.table.target import Target
+
+
+def briefs_of(frames: Sequence[Any], reader: PartReader, may_be_long: Sequence[str]) -> dict[str, Brief]:
+    def merge(parts: list[dict[str, Brief]]) -> dict[str, Brief]:
+        return {
+            name: merged([own[name] for own in parts], reader.class_count, name in may_be_long, name)
+            for name in reader.names
+        }
+
+    return cluster.combined(merge, cluster.each(reader.briefs, frames, frozenset(may_be_long)))
+
+
+def learn_ladders(
+    source: Any, reader: PartReader, target: Target, options: TableOptions, pinned: Mapping[str, Ladder]
+) -> tuple[dict[str, Ladder], list[str], dict[str, str]]:
+    """The ladders, the names of those that put several values in a bin, and the columns set aside."""
+    progress.report("Learning the scales")
+    by_cuts = {name: own for name, own in options.hierarchies.items() if own.cuts is not None}
+    may_be_long = [name for name in reader.names if name in by_cuts or name not in options.described]
+    frames = reader.tasks(source)
+    briefs, part_count = briefs_of(frames, reader, may_be_long), len(frames)
+    screened = set(reader.names).difference(options.described, options.keep)
+    if options.keep_identifiers or target.given_rows < identifiers.FEWEST_ROWS:
+        screened = set()
+    reasons = {name: _reason(source, reader, name, briefs[name]) for name in screened}
+    long = {name: own for name, own in briefs.items() if isinstance(own, Long) and not reasons.get(name)}
+
+    learner = learner_for(target, options, copy=False)
+    ladders: dict[str, Ladder] = {}
+    for name, own in long.items():
+        given = pinned.get(name)
+        if name in by_cuts:
+            given = hierarchies.ladder_of(name, by_cuts[name], Column(own.kind, np.empty(0)))
+        if isinstance(given, CutLadder) and given.kind == own.kind:
+            ladders[name] = msgspec.structs.replace(given, missing=own.missing)
+    numbers = {name: own for name, own in long.items() if own.sample is not None and name not in ladders}
+    runs = [name for name, own in numbers.items() if name in screened and _could_be_a_run(own)]
+    to_sort = [name for name in numbers if learner.cut_numbers or name in runs]
+    # A few columns at a time, so that what one part sends stays small.
+    step = max(1, shards.SHARD_BYTES // 32 * part_count // target.given_rows)
+    for first in range(0, len(to_sort), step):
+        own_reader = replace(reader, names=to_sort[first : first + step])
+        group = {name: numbers[name] for name in own_reader.names}
+        ranges = LongColumns(own_reader.tasks(source), own_reader, group, len(target.classes))
+        for name in group.keys() & runs:
+            reasons[name] = identifiers.whole_number_reason(
+                name, ranges.distinct[name] == group[name].present
+            )
+        if learner.cut_numbers:
+            ladders |= ranges.ladders([name for name in group if not reasons.get(name)], learner.cutter)
+        del ranges  # The workers let go of them before the next are made.
+    binned = set(ladders)
+
+    # A ladder that lists its values needs them all, however many they are.
+    if listed := [name for name in long if name not in ladders and not reasons.get(name)]:
+        own_reader = replace(reader, names=listed)
+        briefs |= briefs_of(own_reader.tasks(source), own_reader, [])
+    for name, brief in briefs.items():
+        if isinstance(brief, ValueCounts) and not reasons.get(name):
+            brief = brief.take(np.flatnonzero(brief.classes < len(target.classes)))
+            given = _levels(source, reader, name, options) if name in options.levels else pinned.get(name)
+            weighted = replace(learner, classes=brief.classes, weights=brief.weights, weighted=True)
+            encoded = encode_column(name, brief.values, options, weighted, given)
+            ladders[name] = encoded.scaled(0).ladder
+            binned |= {name} if encoded.binned[0] else set()
+    set_aside = {name: reason for name in reader.names if (reason := reasons.get(name))}
+    kept = {name: ladders[name] for name in reader.names if name not in set_aside}
+    return kept, [name for name in kept if name in binned], set_aside
+
+
+def _could_be_a_run(own: Long) -> bool:
+    if not own.whole or own.sample is None:
+        return False
+    return identifiers.could_be_a_run(own.sample[0], own.sample[-1], own.present)
+
+
+def _reason(source: Any, reader: PartReader, name: str, brief: Brief) -> str | None:
+    """Whether long numbers are consecutive shows only once they are sorted."""
+    if isinstance(brief, ValueCounts):
+        return identifiers.reason_to_set_aside(name, brief.values, brief.present)
+    if brief.kind == "text":
+        return identifiers.text_reason(_distinct_texts(source, replace(reader, names=[name])), brief.present)
+    if brief.kind == "number" and brief.whole and not _could_be_a_run(brief):
+        return identifiers.whole_number_reason(name, consecutive=False)
+    return None
+
+
+def _distinct_texts(source: Any, reader: PartReader) -> int:
+    def texts(frame: Any) -> pd.DataFrame:
+        [column] = reader(frame)[0].values()
+        return pd.DataFrame({"text": pd.array([*map(repr, column.distinct()[0])], "string[pyarrow]")})
+
+    meta = pd.DataFrame({"text": pd.array([], "string[pyarrow]")})
+    frame = dd.from_delayed(cluster.each(texts, reader.tasks(source)), meta, verify_meta=False)
+    return len(frame.drop_duplicates(split_out=frame.npartitions))
+
+
+def _levels(source: Any, reader: PartReader, name: str, options: TableOptions) -> Ladder:
+    def merge(parts: list[list[Column]]) -> list[Column]:
+        return hierarchies.distinct_rows([joined(columns) for columns in zip(*parts, strict=True)])
+
+    reader = replace(reader, names=[name, *options.levels[name]])
+    column, *coarser = cluster.combined(merge, cluster.each(reader.combinations, reader.tasks(source)))
+    return hierarchies.ladder_of_columns(name, column, coarser)

@@ -1,0 +1,108 @@
+"""What a worker makes of one part of a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from roughcut.cluster.encoding.counting import Brief, ValueCounts, brief
+from roughcut.engine import records as record
+from roughcut.engine.blocks import Blocks
+from roughcut.errors import RoughcutError
+from roughcut.frames.column import Column
+from roughcut.frames.sources import as_source
+from roughcut.scales.hierarchies import distinct_rows
+from roughcut.scales.ladders import Ladder
+from roughcut.table.codes import pack_columns
+
+
+@dataclass(frozen=True)
+class PartReader:
+    names: Sequence[str]
+    loosely_cased: bool
+    target: str | None = None
+    classes: Ladder | None = None  # The target's. Without it all rows are of one class.
+
+    @property
+    def class_count(self) -> int:
+        """With one more, for the rows that have no target."""
+        return 2 if self.classes is None else len(self.classes.parents(1))
+
+    def tasks(self, source: Any) -> list[Any]:
+        return source.tasks([*self.names, *filter(None, [self.target])])
+
+    def __call__(self, frame: Any) -> tuple[dict[str, Column], np.ndarray]:
+        source = as_source(frame)
+
+        def column(name: str) -> Column:
+            return replace(source.column(source.position(name)), loosely_cased=self.loosely_cased)
+
+        classes = np.zeros(source.rows, np.int32)
+        if self.target and self.classes:
+            classes = self.classes.encode(column(self.target), self.target)
+        return {name: column(name) for name in self.names}, classes
+
+    def briefs(self, frame: Any, may_be_long: Sequence[str]) -> dict[str, Brief]:
+        columns, classes = self(frame)
+        ones = np.ones(len(classes), np.int64)
+        return {
+            name: brief(ValueCounts(own, classes, ones), self.class_count, name in may_be_long)
+            for name, own in columns.items()
+        }
+
+    def labelled(self, frame: Any) -> tuple[dict[str, Column], np.ndarray, np.ndarray]:
+        """The columns and classes of the rows that have a target, and their places in the part."""
+        columns, classes = self(frame)
+        rows = np.flatnonzero(classes < self.class_count - 1)
+        if len(rows) < len(classes):
+            columns, classes = {name: own.take(rows) for name, own in columns.items()}, classes[rows]
+        return columns, classes, rows
+
+    def combinations(self, frame: Any) -> list[Column]:
+        return distinct_rows(list(self.labelled(frame)[0].values()))
+
+    def records(
+        self,
+        frame: Any,
+        first_row: int,
+        ladders: Mapping[str, Ladder],
+        layout: np.ndarray,
+        raw: Sequence[str] = (),
+    ) -> Blocks:
+        """The part as records. The values of `raw` columns follow the ladders' codes, in two fields each."""
+        columns, classes, rows = self.labelled(frame)
+        records = record.new_records(record.width_of(layout), classes, np.ones(len(rows), np.int64))
+        records[:, 0] = (first_row + rows) << record.ROW_SHIFT | classes
+        narrow = [at for at, ladder in enumerate(ladders.values()) if ladder.size <= 256]
+        cells = np.empty((len(narrow), len(rows)), np.uint8)
+        places = dict(zip(narrow, cells, strict=True))
+        parts: list[tuple[np.ndarray, np.ndarray]] = [(np.array(narrow, np.int64), cells.T)]
+        for at, (name, ladder) in enumerate(ladders.items()):
+            codes = ladder.encode(columns[name], name)
+            if len(codes) and not 0 <= codes.min() <= codes.max() < max(ladder.size, 1):
+                raise RoughcutError(f"Column {name!r} changed while the table was being read.")
+            if at in places:
+                places[at][:] = codes
+            else:
+                parts.append((np.array([at]), codes[:, np.newaxis]))
+        for at, name in enumerate(raw):
+            halves = _bits(columns[name], ladders[name]).view(np.uint32).reshape(-1, 2)
+            parts.append((len(ladders) + 2 * at + np.arange(2), halves))
+        pack_columns(records, layout, parts)
+        return Blocks.whole(records, layout)
+
+
+def _bits(column: Column, ladder: Ladder) -> np.ndarray:
+    """Words that are equal where the values are. Codes have told the missing ones apart already."""
+    if hasattr(ladder, "find"):
+        return ladder.find(column).astype(np.int64)
+    values = np.where(column.missing(), 0, column.data)
+    as_floats = (
+        values.astype(np.float64) + 0.0
+    )  # A part with gaps may hold as floats what others hold as ints.
+    return np.where(
+        abs(as_floats) < 2**53,
+        as_floats.view(np.int64),
+        values.astype(f"{values.dtype.kind}8").view(np.int64),
+    )

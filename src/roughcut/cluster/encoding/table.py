@@ -1,0 +1,157 @@
+"""A table in parts becomes a `EncodedTable` whose records are on the workers.
+
+It takes one pass for the target, one for each column's counts, and one to encode. The client learns the
+ladders from the merged counts, with the code that learns them in memory.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from roughcut import progress
+from roughcut.cluster import tasks as cluster
+from roughcut.cluster.encoding.counting import Long, ValueCounts
+from roughcut.cluster.encoding.ladders import briefs_of, learn_ladders
+from roughcut.cluster.encoding.long_columns import LongColumns
+from roughcut.cluster.encoding.reading import PartReader
+from roughcut.cluster.engine import shards
+from roughcut.cluster.engine.blocks import ClusterBlocks
+from roughcut.cluster.frames import DaskSource, WithSeries
+from roughcut.engine import records as record
+from roughcut.errors import RoughcutError, needs_memory
+from roughcut.frames.column import Column
+from roughcut.frames.sources import library_of
+from roughcut.scales.encoded import Scaled
+from roughcut.scales.known_numbers import KnownNumbers
+from roughcut.scales.ladders import GroupLadder, Ladder
+from roughcut.table.catalog import Catalog, Entry
+from roughcut.table.encoded_table import EncodedTable
+from roughcut.table.encoding import candidate_columns
+from roughcut.table.options import TableOptions
+from roughcut.table.target import MOST_WEIGHT, Target, even_gaps, make_target, measurement, target_position
+
+
+def encode_on_cluster(
+    source: Any, target: Any, options: TableOptions, sample_weight: Any, pinned: Mapping[str, Ladder]
+) -> EncodedTable:
+    cluster.client()
+    if sample_weight is not None:
+        raise needs_memory("sample_weight")
+    given_names, position = source.names, target_position(source, target)
+    if position is not None:
+        name = key = source.names[position]
+        alone = source
+    elif library_of(target) == "dask" and target.ndim == 1:
+        name = "y" if target.name in (None, "") else str(target.name)
+        alone = DaskSource(target.to_frame(name))
+    else:
+        raise RoughcutError(
+            "The target of a Dask frame is a column's name, or a Dask series of the same parts."
+        )
+    names = [source.names[at] for at in candidate_columns(source, options, name, position)]
+    if position is None:
+        source = WithSeries(source, target)
+        key = source.key
+
+    progress.report("Counting the classes")
+    reader = PartReader([name], source.loosely_cased)
+    made, lengths = _target(alone, reader, options)
+    classes = made.cuts or GroupLadder.of("text", made.classes, missing=False)
+    reader = replace(reader, names=names, target=key, classes=classes)
+    if made.cuts:  # Counted again, now that the bins are known.
+        made = _with_bins_counted(source, replace(reader, names=[]), made)
+
+    ladders, binned, set_aside = learn_ladders(source, reader, made, options, pinned)
+    progress.report("Encoding")
+    reader = replace(reader, names=list(ladders))
+    encode = partial(_encoded, source, reader, list(accumulate(lengths, initial=0)), ladders)
+    heights = np.array([ladder.height for ladder in ladders.values()], np.int64)
+    is_binned = np.array([name in binned for name in ladders], bool)
+    entries: list[Entry] = [Scaled(ladder) for ladder in ladders.values()]
+    catalog = Catalog(list(ladders), heights, is_binned, entries, KnownNumbers.none(len(ladders)))
+    by_binning = partial(_undecided_by_binning, encode, binned)
+    return EncodedTable(
+        encode(), catalog, made, options, set_aside, given_names, position is not None, None, by_binning
+    )
+
+
+def _target(source: Any, reader: PartReader, options: TableOptions) -> tuple[Target, list[int]]:
+    """The target, with one entry for each class in place of each row; and the rows of each part."""
+    [name] = reader.names
+    frames = reader.tasks(source)
+    lengths = cluster.start(cluster.each(len, frames))
+    brief = briefs_of(frames, reader, [] if name in options.described else [name])[name]
+    rows = cluster.gather(lengths)
+    if sum(rows) > MOST_WEIGHT:
+        raise RoughcutError(f"The table has {sum(rows):,} rows, and the limit is {MOST_WEIGHT:,}.")
+    unlabelled = sum(rows) - brief.present
+    if isinstance(brief, Long):
+        if brief.sample is not None and options.target_bins:
+            options = _with_even_cuts(source, reader, brief, options, options.target_bins)
+        elif options.target_cuts is None and not (brief.whole or brief.kind == "text"):
+            raise measurement(name, "a great many", brief.present)
+        if options.target_cuts is None:
+            brief = briefs_of(reader.tasks(source), reader, [])[name]
+        else:
+            brief = ValueCounts(
+                Column(brief.kind, np.zeros(1, np.int64)), np.zeros(1, np.int32), np.ones(1, np.int64)
+            )
+    assert isinstance(brief, ValueCounts)
+    made = make_target(name, brief.values, options, brief.weights if brief.present else None)
+    return replace(made, used=None, given_rows=sum(rows), unlabelled=unlabelled), rows
+
+
+def _with_even_cuts(
+    source: Any, reader: PartReader, brief: Long, options: TableOptions, bins: int
+) -> TableOptions:
+    [name] = reader.names
+    columns = LongColumns(reader.tasks(source), reader, {name: brief}, 1)
+    segments = columns.first_segments([name], 1)[name]
+    total = int(segments.counts.sum())
+    segments = columns.split_at_ranks(name, segments, [total * share // bins for share in range(1, bins)])
+    gaps = even_gaps(segments.counts[:-1, 0].cumsum(), total, bins)
+    return options.updated({"target_cuts": segments.cuts_below(brief.kind, [gap + 1 for gap in gaps])})
+
+
+def _with_bins_counted(source: Any, reader: PartReader, made: Target) -> Target:
+    def count(frame: Any) -> np.ndarray:
+        return np.bincount(reader(frame)[1], minlength=reader.class_count)[:-1]
+
+    weights = cluster.combined(sum, cluster.each(count, reader.tasks(source)))
+    return replace(made, codes=np.arange(len(weights), dtype=np.int32), weights=weights)
+
+
+def _encoded(
+    source: Any,
+    reader: PartReader,
+    first_rows: Sequence[int],
+    ladders: Mapping[str, Ladder],
+    raw: Sequence[str] = (),
+) -> ClusterBlocks:
+    sizes = [max(ladder.size, 1) for ladder in ladders.values()] + [1 << 32] * 2 * len(raw)
+    layout = record.lay_out(np.array(sizes, np.int64))
+    width, [shared] = record.width_of(layout), cluster.start([cluster.task(dict, [], ladders)])
+    tasks = [
+        cluster.task(_records, [frame, shared], reader, first_row, layout, raw)
+        for frame, first_row in zip(reader.tasks(source), first_rows, strict=False)
+    ]
+    return ClusterBlocks(
+        layout, width, reader.class_count, shards.rows_a_shard(first_rows[-1], width)
+    ).one_block(tasks)
+
+
+def _records(
+    frame: Any, ladders: Any, reader: PartReader, first_row: int, layout: np.ndarray, raw: Sequence[str]
+) -> Any:
+    return reader.records(frame, first_row, ladders, layout, raw)
+
+
+def _undecided_by_binning(encode: Any, binned: Sequence[str], table: EncodedTable) -> int:
+    with_values = encode(binned)
+    undecided = table.granules.mixed, with_values.refine(range(len(with_values.layout) + record.LABEL))
+    by_codes, by_values = (int(own.class_weights(len(table.target.classes)).sum()) for own in undecided)
+    return by_codes - by_values

@@ -1,0 +1,265 @@
+"""`Blocks` whose records are on Dask's workers.
+
+Every score is a sum over blocks. A *heavy* block stays where its rows are, and its counts are added up. Any
+other is shuffled once, by the hash of the fields so far; all its finer blocks then lie in one shard, where
+the in-memory engine works on them. So no worker ever gets more than its share, however skewed a column is.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from roughcut.cluster import tasks as cluster
+from roughcut.cluster.engine import folding, heavy, shards, shuffling
+from roughcut.cluster.engine.heavy import Heavy
+from roughcut.cluster.engine.shards import Shard, futures, settled
+from roughcut.engine import records as record
+from roughcut.engine import splitting
+from roughcut.engine.blocks import KEEP_ALL, KEEP_UNDECIDED, Blocks, Fields, Maps, Pair, T
+from roughcut.engine.counts import ClassCounts
+from roughcut.engine.labels import Labelling
+
+MOST_GATHERED = 1 << 18
+_SAMPLES_A_SHARD = 32
+_MOST_COUNTS = 1 << 21  # In one tally of the heavy blocks.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClusterBlocks(Blocks):
+    """It has what the searches use of `Blocks`, and neither `records` nor `bounds`."""
+
+    layout: np.ndarray = field()
+    width: int
+    class_count: int
+    shard_rows: int
+    local: Sequence[Shard] = ()  # Each holds whole blocks.
+    shared: Sequence[Shard] = ()  # Together these hold the heavy blocks.
+    keys: Sequence[int] = ()  # The fields that tell the heavy blocks apart.
+    examples: np.ndarray = field(default_factory=lambda: np.empty((0, record.HEAD), np.int64))
+    sampled: np.ndarray = field(default_factory=lambda: np.empty((0, record.HEAD), np.int64))  # Of `shared`.
+    pair: Pair | None = None  # A conflict within a heavy block.
+    _remembered: dict[tuple[tuple[int, ...], int], Blocks] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "size", sum(shard.size for shard in (*self.local, *self.shared)))
+
+    def one_block(self, tasks: Sequence[Any]) -> "ClusterBlocks":
+        """All the records of tasks that give `Blocks.whole`, with this layout."""
+        started = cluster.start([*tasks, *cluster.each(heavy.survey, tasks, self._sampled_share)])
+        shared, surveys = settled(tasks), cluster.gather(started[len(tasks) :])
+        sampled, ends = (
+            np.concatenate([np.empty((0, self.width), np.int64), *(own[part] for own in surveys)])
+            for part in range(2)
+        )
+        pair = Blocks.whole(ends, self.layout).conflict()
+        return replace(self, local=(), shared=shared, keys=(), examples=ends[:1], sampled=sampled, pair=pair)
+
+    @property
+    def _sampled_share(self) -> float:
+        return min(1, _SAMPLES_A_SHARD / self.shard_rows)
+
+    def _heavy(self, keys: Sequence[int] | None = None) -> Heavy:
+        fields = np.array(self.keys if keys is None else keys, np.int64)
+        return Heavy(splitting.key_masks(self.layout, fields, self.width)[0], self.examples)
+
+    def _census(self, blocks: Heavy) -> tuple[np.ndarray, np.ndarray]:
+        return cluster.combined(heavy.add_censuses, cluster.each(heavy.census, futures(self.shared), blocks))
+
+    def _find_heavy(self, keys: Sequence[int]) -> Heavy:
+        """A sample says which blocks seem heavy. The answer is the same whether or not it is right."""
+        examples = self.sampled[:0]
+        if sum(shard.size for shard in self.shared) > self.shard_rows:
+            common = Blocks.whole(self.sampled, self.layout).refine(keys, KEEP_ALL)
+            least = self._sampled_share * self.shard_rows
+            examples = common.records[common.bounds[common.sizes() >= least, 0]]
+        return replace(self._heavy(keys), examples=examples)
+
+    def _moved(
+        self,
+        own: Sequence[Shard],
+        rows: int,
+        keys: Sequence[int],
+        keep: int,
+        staying: Heavy,
+        sampled: np.ndarray,
+    ) -> list[Any]:
+        """Tasks that give the other blocks under the keys, which hold so many rows, each block whole."""
+        count = -(-rows // self.shard_rows)
+        send = partial(staying.send, staying.routes(sampled, count), count)
+        receive = partial(_grouped, self.layout, keys, keep)
+        return shuffling.shuffled(futures(own), send, receive, self.width, count)
+
+    def refine_and_remember(self, fields: Fields) -> Blocks:
+        """The next call of `refine` with the same fields gets the same blocks."""
+        blocks = self._remembered[tuple(map(int, fields)), KEEP_UNDECIDED] = self.refine(fields)
+        return blocks
+
+    def refine(self, fields: Fields, keep: int = KEEP_UNDECIDED) -> Blocks:
+        fields = list(map(int, fields))
+        if known := self._remembered.pop((tuple(fields), keep), None):
+            return known
+        tasks = [
+            cluster.task(partial(_refined, fields, keep), futures(batch))
+            for batch in shards.batches(self.local, self.shard_rows)
+        ]
+        finer = replace(self, shared=(), pair=None)
+        if self.shared:
+            keys = [*self.keys, *fields]
+            blocks, total = self._find_heavy(keys), sum(shard.size for shard in self.shared)
+            sizes, dissenters = self._census(blocks) if len(blocks.examples) else np.empty((2, 0), np.int64)
+            if light := total - int(sizes.sum()):
+                tasks += self._moved(self.shared, light, keys, keep, blocks, self.sampled)
+            if (stay := (dissenters >= 0) | (sizes >= keep)).any():
+                finer = replace(finer, keys=keys, pair=_pair(blocks.examples, dissenters))
+                blocks = replace(blocks, examples=blocks.examples[stay])
+                shared = self.shared
+                if sizes[stay].sum() < total:
+                    shared = settled(cluster.each(heavy.inside, futures(self.shared), blocks))
+                sampled = self.sampled[blocks.locate(self.sampled) >= 0]
+                finer = replace(finer, shared=shared, examples=blocks.examples, sampled=sampled)
+        return replace(finer, local=settled(tasks)).fetched_if_few()
+
+    def fetched_if_few(self) -> Blocks:
+        if self.shared or 8 * self.width * self.size > shards.FEW_BYTES:
+            return self
+        return Blocks.side_by_side(cluster.gather(futures(self.local)), self.layout, self.width)
+
+    def by_class(self) -> "ClusterBlocks":
+        unsorted = futures([shard for shard in self.local if not shard.in_class_order])
+        if not unsorted:
+            return self
+        ready = [shard for shard in self.local if shard.in_class_order]
+        return replace(self, local=ready + settled(cluster.each(Blocks.by_class, unsorted)))
+
+    def _sum(self, function: Callable[..., Any], own: Sequence[Shard], *arguments: Any) -> Any:
+        return cluster.combined(sum, cluster.each(function, futures(own), *arguments)) if own else 0
+
+    def _heavy_counts(self, fields: np.ndarray) -> list[ClassCounts]:
+        """The heavy blocks' counts after a split by each field."""
+        counts = self._sum(heavy.tally, self.shared, self._heavy(), self.layout[fields], self.class_count)
+        parts = np.split(counts.transpose(0, 2, 1), self.layout[fields, record.SIZE].cumsum()[:-1], axis=1)
+        return [ClassCounts.of_matrix(part.reshape(-1, self.class_count))[0] for part in parts]
+
+    def losses(self, fields: Fields, measure: int) -> np.ndarray:
+        fields = np.asarray(fields, np.int64)
+        losses = np.zeros(len(fields)) + self._sum(Blocks.losses, self.local, fields, measure)
+        if self.shared:
+            cells = self.layout[fields, record.SIZE] * len(self.examples) * self.class_count
+            too_many = (cells > _MOST_COUNTS) & (fields != record.NOTHING)
+            for place in np.flatnonzero(too_many):
+                blocks = replace(self, local=()).refine([fields[place]], KEEP_ALL)
+                losses[place] += float(blocks.loss(measure))
+            places = np.flatnonzero(~too_many)
+            batch_of = cells[places].cumsum() // _MOST_COUNTS
+            for batch in np.split(places, np.flatnonzero(np.diff(batch_of)) + 1) if len(places) else ():
+                losses[batch] += [float(counts.loss(measure)) for counts in self._heavy_counts(fields[batch])]
+        return losses
+
+    def loss(self, measure: int) -> Fraction:
+        shared = (
+            self._heavy_counts(np.array([record.NOTHING]))[0].loss(measure) if self.shared else Fraction()
+        )
+        return shared + self._sum(Blocks.loss, self.local, measure)
+
+    def class_weights(self, class_count: int) -> np.ndarray:
+        return np.zeros(class_count, np.int64) + self.over_rows(Blocks.class_weights, class_count)
+
+    def label_weights(self, labelling: Labelling) -> np.ndarray:
+        shared = labelling.weights(self._heavy_counts(np.array([record.NOTHING]))[0]) if self.shared else 0
+        return shared + self._sum(Blocks.label_weights, self.local, labelling)
+
+    def splits(self, fields: Fields) -> np.ndarray:
+        splits = np.zeros(len(fields), np.int64) + self._sum(Blocks.splits, self.local, fields)
+        for varying in cluster.results(cluster.each(heavy.varying_bits, futures(self.shared), self._heavy())):
+            splits += record.codes_of(varying[np.newaxis], self.layout, fields)[0] != 0
+        return splits > 0
+
+    def conflict(self) -> Pair | None:
+        if self.pair or not self.local:
+            return self.pair
+        return cluster.results(cluster.each(Blocks.conflict, futures(self.local[:1])))[0]
+
+    def recode(self, maps: Maps) -> "ClusterBlocks":
+        # The heavy blocks' keys come along, after the fields that were asked for.
+        carried = [key for key in dict.fromkeys(self.keys) if key >= 0] if self.shared else []
+        keys = [key for key in self.keys if key < 0] + list(range(len(maps), len(maps) + len(carried)))
+        maps = [*maps, *((key, np.arange(self.layout[key, record.SIZE])) for key in carried)]
+        examples, layout = record.recode(self.examples, self.layout, maps)
+        local, shared = (
+            settled(cluster.each(Blocks.recode, futures(own), maps)) for own in (self.local, self.shared)
+        )
+        return replace(
+            self,
+            layout=layout,
+            width=examples.shape[1],
+            local=local,
+            shared=shared,
+            keys=keys,
+            examples=examples,
+            sampled=record.recode(self.sampled, self.layout, maps)[0],
+        )
+
+    def with_fields(self, fields: Fields) -> "ClusterBlocks":
+        return self.recode([(int(own), np.arange(self.layout[own, record.SIZE])) for own in fields])
+
+    def grouped(self, fields: Fields) -> list[Any]:
+        """Tasks that give a single block's parts under the fields, each whole, with equal rows folded."""
+        fields = list(map(int, fields))
+        folded = settled(cluster.each(folding.combine, futures(self.shared), fields))
+        none, rows = self.sampled[:0], sum(shard.size for shard in folded)
+        staying = replace(self._heavy(fields), examples=none)
+        return self._moved(folded, rows, fields, KEEP_ALL, staying, none) if folded else []
+
+    def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
+        return self._sum(function, [*self.local, *self.shared], *arguments)
+
+    def over_blocks(self, fields: Fields, function: Callable[[Blocks], T]) -> list[T]:
+        def unless_empty(blocks: Blocks) -> list[T]:
+            return [function(blocks)] if blocks.size else []
+
+        return [
+            found
+            for own in cluster.results(cluster.each(unless_empty, self.grouped(fields)))
+            for found in own
+        ]
+
+    def gathered(self, fields: Fields) -> Blocks:
+        grouped = settled(self.grouped(fields))
+        tasks = futures(grouped)
+        if sum(shard.size for shard in grouped) > MOST_GATHERED:
+            share = MOST_GATHERED / self.class_weights(self.class_count).sum()
+            tasks = cluster.start(
+                cluster.each(folding.sampled, tasks, self._heavy(list(fields)).masks, share)
+            )
+        return Blocks.side_by_side(cluster.gather(tasks), self.layout, self.width)
+
+    def records_of(self, rows: Sequence[int]) -> np.ndarray:
+        found = np.concatenate(cluster.results(cluster.each(_among, futures(self.shared), np.array(rows))))
+        return found[np.searchsorted(record.rows_of(found), rows)]
+
+    def relabelled(self, fields: Fields, labelling: Labelling) -> "ClusterBlocks":
+        return self.one_block(folding.labelled(settled(self.grouped(fields)), labelling))
+
+
+def _among(shard: Blocks, rows: np.ndarray) -> np.ndarray:
+    return shard.records[np.isin(shard.rows(), rows)]
+
+
+def _pair(examples: np.ndarray, dissenters: np.ndarray) -> Pair | None:
+    block = int(dissenters.argmax())
+    one, other = sorted([int(record.rows_of(examples)[block]), int(dissenters[block])])
+    return None if one < 0 else (one, other)
+
+
+def _refined(fields: Fields, keep: int, *parts: Blocks) -> Blocks:
+    first = parts[0]
+    joined = Blocks.side_by_side(parts, first.layout, first.records.shape[1]) if parts[1:] else first
+    return joined.refine(fields, keep).compact()
+
+
+def _grouped(layout: np.ndarray, fields: Fields, keep: int, records: np.ndarray) -> Blocks:
+    return _refined(fields, keep, Blocks.whole(records, layout))

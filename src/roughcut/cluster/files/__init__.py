@@ -1,0 +1,1 @@
+"""A folder of files, or one huge file, read in parts."""

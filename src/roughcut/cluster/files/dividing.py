@@ -1,0 +1,178 @@
+"""A folder of Parquet or CSV files, or one huge file, divided into parts that fit a worker."""
+
+import glob
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, takewhile
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import dask
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+from dask.utils import natural_sort_key
+
+from roughcut.errors import RoughcutError
+from roughcut.files.formats.columnar import grid_of
+from roughcut.files.grid import Grid
+from roughcut.files.options import ReadOptions
+from roughcut.files.reading import naming, read_grid, typed_table
+from roughcut.files.source import read_bytes
+from roughcut.files.writing import SUFFIXES
+from roughcut.frames.from_polars import as_polars
+
+PART_BYTES = 1 << 24
+_HEAD_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Part:
+    path: str
+    row_groups: Sequence[int] | None = None  # Of a Parquet file.
+    span: tuple[int, int] | None = None  # Of a CSV file, whose lines above the data are `heading`.
+    heading: bytes = b""
+    layout: dict[str, Any] = field(default_factory=dict)  # What the file's start showed.
+    constants: dict[str, str] = field(default_factory=dict)  # From folders named `column=value`.
+
+    @property
+    def place(self) -> str:
+        if self.span and self.span[0] > len(self.heading):
+            return f"{self.path}, from byte {self.span[0]:,}"
+        return self.path
+
+    def grid(self, options: ReadOptions) -> Grid:
+        with naming(self.place):
+            if self.row_groups is None:
+                data = self.heading + _bytes_of(self.path, *self.span) if self.span else read_bytes(self.path)
+                return read_grid(data, self.path, replace(options, **self.layout))
+            with _reading_parquet():
+                columns = [*options.columns] if options.columns else None
+                table = pq.ParquetFile(self.path).read_row_groups(self.row_groups, columns)
+            return grid_of(as_polars(table), "Parquet", options)
+
+    def typed(self, grid: Grid, options: ReadOptions) -> pl.DataFrame:
+        constants = {name: cell for name, cell in self.constants.items() if name not in grid.names.values()}
+        if grid.frame.is_empty():
+            names = options.columns or [*constants, *grid.names.values()]
+            return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+        with naming(self.place):
+            table: pl.DataFrame = typed_table(grid, self.path, options)
+            if constants:  # They come first, so that the files' last column stays the default target.
+                table = _one_row(constants, options)[np.zeros(table.height, np.uint32)].hstack(table)
+            if lacking := set(options.columns or ()).difference(table.columns):
+                raise RoughcutError(f"It lacks the column {min(lacking)!r}, which is needed.")
+        return table
+
+    def read(self, options: ReadOptions, spellings: dict[str, dict[str, str]]) -> pl.DataFrame:
+        table = self.typed(self.grid(options), options)
+        return pl.DataFrame(
+            [own.replace(spellings[own.name]) if own.name in spellings else own for own in table]
+        )
+
+
+@contextmanager
+def _reading_parquet() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise RoughcutError(f"The Parquet file is damaged or cut short ({error}).") from error
+
+
+def _one_row(cells: dict[str, str], options: ReadOptions) -> pl.DataFrame:
+    grid = Grid.named(list(cells))
+    grid.frame = pl.DataFrame(dict(zip(grid.names, ([cell] for cell in cells.values()), strict=True)))
+    grid.lines = np.ones(1, np.int64)
+    return typed_table(grid, "", options)
+
+
+def files_of(pattern: str) -> dict[str, dict[str, str]]:
+    """Each file in order, with the values that the names of its folders give."""
+    path = Path(pattern).expanduser()
+    if path.is_dir():
+        found = [own for own in path.rglob("*") if _is_data(own.relative_to(path))]
+    else:
+        found = [path] if path.exists() else list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    files = sorted((own for own in found if own.is_file()), key=lambda own: natural_sort_key(str(own)))
+    if not files:
+        raise RoughcutError(f"{pattern}: There is no such file or folder, or it is empty.")
+    named = len(list(takewhile(lambda part: part == glob.escape(part), path.parts)))
+    return {str(own.resolve()): _constants(own.parent.parts[named:]) for own in files}
+
+
+def _is_data(path: Path) -> bool:
+    """Writers of Parquet leave markers and logs, such as _SUCCESS, beside the data."""
+    hidden = any(folder[0] in "._" for folder in path.parent.parts) or path.name.startswith(".")
+    return not hidden and (not path.name.startswith("_") or path.name.lower().endswith(SUFFIXES))
+
+
+def _constants(folders: Sequence[str]) -> dict[str, str]:
+    pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
+    return {name: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
+
+
+def _bytes_of(path: str, start: int, stop: int) -> bytes:
+    with Path(path).open("rb") as file:
+        file.seek(start)
+        return file.read(stop - start)
+
+
+def parts_of(path: str, options: ReadOptions) -> list[Part]:
+    size, head = Path(path).stat().st_size, _bytes_of(path, 0, _HEAD_BYTES)
+    with naming(path):
+        if head.startswith(b"PAR1") and b"\0" in head:
+            return _parquet_parts(path, options)
+        if size <= PART_BYTES or b"\0" in head or head.startswith(b"\x1f\x8b") or b"\n" not in head:
+            return [Part(path)] if size else []  # Packed and UTF-16 files cannot be entered in the middle.
+        whole_lines = _record_ends(head)[0]
+        grid = read_grid(head[: whole_lines[-1]], path, options)
+    heading = b"".join(head.splitlines(keepends=True)[: int(grid.lines[0]) - 1])
+    layout = {"header": grid.headings is not None, "separator": grid.separator}
+    # A line break inside quotes does not end a record, so each stretch says how many quotes it holds.
+    starts = range(len(heading), size, PART_BYTES)
+    edges, inside_quotes = [len(heading)], 0
+    for start, (firsts, quotes) in zip(
+        starts,
+        dask.compute(*(dask.delayed(_first_ends)(path, at, at + PART_BYTES) for at in starts)),
+        strict=True,
+    ):
+        if start > starts[0] and firsts[inside_quotes] is not None:
+            edges.append(start + firsts[inside_quotes])
+        inside_quotes = (inside_quotes + quotes) % 2
+    return [Part(path, None, span, heading, layout) for span in pairwise([*edges, size]) if span[0] < span[1]]
+
+
+def _record_ends(data: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """The places after line breaks that follow an even number of quotes, and an odd number."""
+    cells = np.frombuffer(data, np.uint8)
+    breaks = np.flatnonzero(cells == ord("\n"))
+    odd = np.searchsorted(np.flatnonzero(cells == ord('"')), breaks) % 2 == 1
+    return breaks[~odd] + 1, breaks[odd] + 1
+
+
+def _first_ends(path: str, start: int, stop: int) -> tuple[list[int | None], int]:
+    data = _bytes_of(path, start, stop)
+    return [int(ends[0]) if len(ends) else None for ends in _record_ends(data)], data.count(b'"')
+
+
+def _parquet_parts(path: str, options: ReadOptions) -> list[Part]:
+    with _reading_parquet():
+        metadata = pq.read_metadata(path)
+    batches: list[list[int]] = []
+    schema = metadata.schema.to_arrow_schema()
+    least = 8 if options.widens else 1
+    row_bytes = sum(
+        max(own.bit_width / 8, least) if pa.types.is_primitive(own) else 16 for own in schema.types
+    )
+    size = 0.0
+    for group in range(metadata.num_row_groups):
+        own = metadata.row_group(group).num_rows * row_bytes
+        if size + own > 2 * PART_BYTES or not batches:
+            batches.append([])
+            size = 0
+        batches[-1].append(group)
+        size += own
+    return [Part(path, batch) for batch in batches]

@@ -1,0 +1,1 @@
+"""The exact searches: every reduct, the shortest, and every combination of scales."""

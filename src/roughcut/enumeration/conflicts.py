@@ -1,0 +1,94 @@
+"""What a set of columns must hit to be sufficient, learned from the table a few pairs of rows at a time."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from roughcut.engine.blocks import Blocks
+from roughcut.engine.criterion import Criterion
+from roughcut.enumeration.hitting import HittingSets, sample_edges
+from roughcut.table.encoded_table import EncodedTable, Scales
+
+# A table with this few conflicts left is sampled in full, and its candidates then need no check.
+_FULL_SAMPLE_PAIRS, _FULL_SAMPLE_CELLS, _FULL_SAMPLE_EDGES = 1 << 19, 1 << 26, 1 << 14
+_SAMPLE_PAIRS, _SAMPLE_EDGES = 1 << 12, 1 << 6
+_STEPS = 1 << 14  # Between two looks at the clock.
+
+Batch = tuple[np.ndarray, np.ndarray]  # Sets of steps end to end, and their sizes.
+
+
+class Conflicts:
+    """The rows that the scales `floor` leave undecided, and the (column, scale) `steps` to part them."""
+
+    def __init__(
+        self, table: EncodedTable, criterion: Criterion, floor: Scales, steps: Sequence[tuple[int, int]]
+    ) -> None:
+        self.steps = list(steps)
+        self.owners = np.array([column for column, _ in steps], np.int64)
+        # In order of content: near rows give small edges, and nothing depends on the order of the table.
+        ordered = criterion.root.recode(table.maps([*steps, *floor.items()])).in_content_order()
+        self.undecided = ordered.refine(range(len(steps), len(steps) + len(floor))).with_fields(
+            range(len(steps))
+        )
+        self._path: list[tuple[int, Blocks]] = []
+        sizes = self.undecided.sizes()
+        pairs = int((sizes * (sizes - 1) // 2).sum())
+        if pairs <= _FULL_SAMPLE_PAIRS and pairs * len(steps) <= _FULL_SAMPLE_CELLS:
+            self.edges, self.complete = sample_edges(self.undecided, pairs, _FULL_SAMPLE_EDGES)
+        else:
+            self.edges, self.complete = sample_edges(self.undecided, _SAMPLE_PAIRS, _SAMPLE_EDGES)
+
+    def missed_by(self, chosen: Sequence[int]) -> np.ndarray | None:
+        """New edges that these steps do not hit; None if they are sufficient."""
+        if self.complete:
+            return None
+        shared = 0  # Candidates come in the order of a tree, so most of the last check still holds.
+        while shared < min(len(chosen), len(self._path)) and self._path[shared][0] == chosen[shared]:
+            shared += 1
+        del self._path[shared:]
+        blocks = self._path[-1][1] if self._path else self.undecided
+        for step in chosen[shared:]:
+            blocks = blocks.refine([step])
+            self._path.append((step, blocks))
+        if blocks.decided:
+            return None
+        edges, _ = sample_edges(blocks, _SAMPLE_PAIRS, _SAMPLE_EDGES)
+        self.edges = np.concatenate([self.edges, edges])
+        return edges
+
+
+class Search:
+    """The minimal sufficient sets of steps that cost less than `ceiling`, which may fall meanwhile."""
+
+    def __init__(self, conflicts: Conflicts, costs: np.ndarray, ceiling: float) -> None:
+        self.ceiling = ceiling
+        self._conflicts = conflicts
+        self._sets = HittingSets(conflicts.edges, conflicts.owners, costs)
+
+    @property
+    def finished(self) -> bool:
+        return self._sets.finished
+
+    def advance(self, most: int) -> Batch:
+        """A moment's work, and the sets that it found."""
+        steps, sizes = self._sets.search(self.ceiling, most if self._conflicts.complete else 1, _STEPS)
+        if len(sizes) and (edges := self._conflicts.missed_by(steps.tolist())) is not None:
+            self._sets.add(edges)
+            return steps[:0], sizes[:0]
+        return steps, sizes
+
+
+def minimal_sets(conflicts: Conflicts, most_steps: float, time_limit: float) -> Iterator[Batch | None]:
+    """Batches that grow, so that the first comes soon. None comes last if time ran out."""
+    search, batch = Search(conflicts, np.ones(len(conflicts.steps)), most_steps + 0.5), 16
+    while not search.finished:
+        if time_limit <= 0:
+            yield None
+            return
+        started = time.monotonic()
+        steps, sizes = search.advance(batch)
+        time_limit -= time.monotonic() - started  # What the reader does between batches is not counted.
+        if len(sizes):
+            batch = min(2 * batch, _STEPS)
+            yield steps, sizes

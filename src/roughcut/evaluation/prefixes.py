@@ -1,0 +1,81 @@
+"""Score every prefix of the forward search's order by cross-validation."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.dummy import DummyClassifier
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.model_selection import check_cv
+
+from roughcut import progress
+from roughcut.engine.criterion import TIE
+from roughcut.errors import RoughcutError, unknown
+from roughcut.evaluation.classifiers import features, fitted, make_classifier, side_by_side, stratified_folds
+from roughcut.table.encoded_table import EncodedTable
+from roughcut.table.options import whole_number
+
+
+@dataclass
+class PrefixJudge:
+    table: EncodedTable
+    classifier: Any
+    cv: Any
+    scoring: Any
+    shortest: int  # The prefix must hold the columns that the user keeps.
+    scores: list[float] = field(default_factory=list)
+    baseline: float | None = None  # The score of always answering with the commonest class.
+
+    def __post_init__(self) -> None:
+        self._example = make_classifier(self.classifier, 1)
+        if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
+            raise unknown("scoring", self.scoring, get_scorer_names())
+        if np.isscalar(self.cv):
+            whole_number("cv", self.cv, 2)
+
+    def best_prefix(self, order: list[int]) -> int:
+        """The length of the best prefix, and the shortest of equals."""
+        if not order:
+            return 0
+        table, classes = self.table, self.table.target.codes
+        codes = [table.codes(column) for column in order]
+        if np.isscalar(self.cv):
+            folds = list(stratified_folds(classes, [table.target.weights, *codes], int(self.cv)))  # type: ignore[arg-type]
+        else:
+            folds = list(check_cv(self.cv, classes, classifier=True).split(np.zeros(len(classes)), classes))
+        one_hot = self.classifier == "bayes"
+        parts = [
+            features(table.catalog.ladder(column), own, one_hot)
+            for column, own in zip(order, codes, strict=True)
+        ]
+        self.baseline = self._score(DummyClassifier(), np.zeros((len(classes), 1)), folds)
+        for length in range(1, len(order) + 1):
+            progress.report("Cross-validating each prefix", (length - 1) / len(order))
+            self.scores.append(
+                self._score(self.classifier, side_by_side(parts[:length], self._example), folds)
+            )
+        allowed = self.scores[max(self.shortest, 1) - 1 :]
+        best = next(place for place, score in enumerate(allowed) if score >= max(allowed) - TIE)
+        return best + max(self.shortest, 1)
+
+    def _score(self, classifier: Any, matrix: Any, folds: list[tuple[np.ndarray, np.ndarray]]) -> float:
+        target, scorer = self.table.target, get_scorer(self.scoring)
+        weights = target.weights / target.unit if target.weighted else None
+        scores = []
+        for train, test in folds:
+            weighing = {} if weights is None else {"sample_weight": weights[test]}
+            try:
+                model = fitted(
+                    classifier,
+                    matrix[train],
+                    target.codes[train],
+                    weights if weights is None else weights[train],
+                )
+                scores.append(scorer(model, matrix[test], target.codes[test], **weighing))
+            except ValueError as error:
+                raise RoughcutError(f"The classifier could not be scored: {error}") from error
+        if np.isnan(scores).all():
+            raise RoughcutError(
+                f"The scoring {self.scoring!r} is undefined on every fold. Use another, or fewer folds."
+            )
+        return float(np.nanmean(scores))

@@ -1,0 +1,238 @@
+"""Give each column of text its type, from all its rows.
+
+The work is done on one frame of every column's distinct values, so its cost grows with neither the number
+of columns nor the number of times that a value repeats.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+import polars as pl
+
+from roughcut.errors import RoughcutError
+from roughcut.files.cells.dates import read_dates
+from roughcut.files.cells.numbers import (
+    ABSENT,
+    FEW_VALUES,
+    blank_missing_numbers,
+    cast_plain_numbers,
+    read_numbers,
+)
+from roughcut.files.cells.spellings import merge_spellings
+from roughcut.files.formulas import unguard
+from roughcut.files.grid import Grid, keys_of_type, quoted
+from roughcut.files.limits import MAX_CELL_LENGTH, cell_too_long
+from roughcut.files.options import ReadOptions, Role, option
+
+_RARE = 50  # Words in at most one row out of this many are strays, whatever the numbers are.
+_REMARKS = {
+    "zero_led": "Kept as text, since some values start with a zero",
+    "huge": "Kept as text, since the whole numbers are too long to hold exactly",
+    "mixed": "Read as text, since numbers or dates are mixed with other values",
+    "percent": "Percentages were read as fractions (12% is 0.12)",
+    "unit": "Read as numbers, without their currency sign or unit",
+    "grouped": "Read with thousands separators",
+    "zoned": "Times with an offset were converted to UTC",
+}
+
+Facts = dict[str, Any]
+
+
+def type_columns(grid: Grid, options: ReadOptions) -> None:
+    roles = {key: grid.role(key, options) for key in keys_of_type(grid.frame, pl.String)}
+    cast_plain_numbers(
+        grid, [key for key, role in roles.items() if role in ("any", "lenient", "number")], options
+    )
+    if keys := keys_of_type(grid.frame, pl.String):
+        values = _distinct_values(grid, keys, options)
+        open_keys = [key for key in keys if roles[key] not in ("text", "exact")]
+        outcomes = _type_open_columns(grid, values.filter(_among(open_keys)), roles, options)
+        text_keys = [key for key in keys if key not in outcomes]
+        _tidy_text(grid, values.filter(_among(text_keys)), roles, options)
+    blank_missing_numbers(grid, options)
+
+
+def _among(keys: list[str]) -> pl.Expr:
+    return pl.col("column").is_in(pl.Series(keys, dtype=pl.String).cast(pl.UInt32).implode())
+
+
+def _distinct_values(grid: Grid, keys: list[str], options: ReadOptions) -> pl.DataFrame:
+    """One row for each `column` and `cell`, with its `count` and its trimmed `text`, null if missing."""
+    counts = [
+        grid.stack(batch).lazy().group_by("column", "cell").len("count")
+        if len(batch) > 1
+        else grid.frame.lazy()
+        .group_by(cell=batch[0])
+        .len("count")
+        .select(pl.lit(int(batch[0]), pl.UInt32).alias("column"), "cell", "count")
+        for batch in grid.batches(keys)
+    ]
+    text = pl.col("text")
+    values = (
+        pl.concat(pl.collect_all(counts))
+        .drop_nulls("cell")
+        .with_row_index("id")
+        .with_columns(
+            pl.col("count").cast(pl.Int64),
+            text=pl.col("cell").str.strip_chars().str.strip_chars("\u200b\ufeff").str.normalize("NFC"),
+            length=pl.col("cell").str.len_chars(),
+        )
+    )
+    if len(overlong := values.filter(pl.col("length") > MAX_CELL_LENGTH)):
+        raise cell_too_long(_first_cell(grid, overlong)[0])
+    if grid.separator and values["text"].str.starts_with("'").any():
+        values = values.with_columns(text=unguard(text))
+    return values.with_columns(text=pl.when(~text.is_in(options.missing_marks)).then(text))
+
+
+def _first_cell(grid: Grid, values: pl.DataFrame) -> tuple[str, str]:
+    """Where the first of these values stands, and the cell as it is written."""
+    position = values["column"].min()
+    column = grid.frame[str(position)]
+    row = column.is_in(values.filter(column=position)["cell"].implode()).arg_true()[0]
+    return grid.place(row), quoted(column[row].strip())
+
+
+def _type_open_columns(
+    grid: Grid, values: pl.DataFrame, roles: dict[str, Role], options: ReadOptions
+) -> set[str]:
+    """Convert the columns that hold numbers, dates or truth values, and return their keys."""
+    present = values.filter(~pl.col("text").is_in(list(ABSENT)))
+    truth = pl.col("text").str.to_lowercase().replace_strict({"true": True, "false": False}, default=None)
+    # Most columns of text have no digit, and need none of the patterns.
+    promising = pl.col("text").str.contains(r"\d|(?i)^(?:true|false)$").any().over("column")
+    imposed = {key: role for key, role in roles.items() if role in ("number", "date")}
+    present = present.filter(promising | _among(list(imposed)))
+    sources = {key: "real" if role == "number" else "date" for key, role in imposed.items()}
+    sources = {key: source for key, source in sources.items() if grid.frame[key].dtype == pl.String}
+    if present.is_empty() and not sources:
+        return set()
+    parsed = (
+        present.join(read_numbers(present, grid, options), on="id", how="left")
+        .join(read_dates(present, grid, options), on="id", how="left")
+        .with_columns(truth=truth.cast(pl.Boolean), date=pl.col("moment").dt.date())
+    )
+    remarks = defaultdict(list)
+    for facts in _summarise(parsed).iter_rows(named=True):
+        key = str(facts["column"])
+        source, remark = _decide(grid, parsed, facts, roles[key])
+        if source:
+            sources[key] = source
+            if facts["comma"] and source == "real":
+                grid.decimal_marks.add(",")
+        if remark:
+            remarks[remark].append(key)
+    for remark, keys in remarks.items():
+        grid.note_columns(_REMARKS[remark], keys)
+    for source in set(sources.values()):
+        _convert(grid, [key for key, chosen in sources.items() if chosen == source], parsed, source)
+    return set(sources)
+
+
+def _summarise(parsed: pl.DataFrame) -> pl.DataFrame:
+    def rows_with(name: str) -> pl.Expr:
+        return (pl.col("count") * pl.col(name).is_not_null()).sum()
+
+    moment, unit = pl.col("moment"), pl.col("unit")
+    return (
+        parsed.group_by("column")
+        .agg(
+            pl.col("number_doubt", "date_doubt", "zero_led", "zoned", "grouped", "comma").any(),
+            pl.col("integral").all(),
+            rows=pl.col("count").sum(),
+            values=pl.len(),
+            number_rows=rows_with("real"),
+            number_values=pl.col("real").count(),
+            date_rows=rows_with("moment"),
+            date_values=moment.count(),
+            whole_rows=rows_with("whole"),
+            truth_rows=rows_with("truth"),
+            timed=(moment != pl.col("date").cast(pl.Datetime("us"))).any(),
+            percent=(unit == "%").any(),
+            unit=(unit != "").any(),
+        )
+        .sort("column")
+    )
+
+
+def _decide(grid: Grid, parsed: pl.DataFrame, facts: Facts, role: Role) -> tuple[str | None, str | None]:
+    """The parsed values to take (None for text), and the remark that the choice calls for."""
+    free = role in ("any", "lenient")
+    if free and facts["truth_rows"] == facts["rows"]:
+        return "truth", None
+    kind = ("date" if facts["date_rows"] > facts["number_rows"] else "number") if free else role
+    if free and kind == "number" and facts["integral"] and facts["number_rows"]:
+        if facts["zero_led"]:
+            return None, "zero_led" if facts["number_rows"] == facts["rows"] else None
+        if facts["whole_rows"] < facts["number_rows"]:
+            return None, "huge"
+    if facts[f"{kind}_rows"] < facts["rows"]:
+        if not free or (role == "any" and _are_strays(facts, kind)):
+            raise _stray_error(grid, parsed.filter(column=facts["column"]), kind, free)
+        return None, "mixed" if role == "any" and facts[f"{kind}_values"] > FEW_VALUES else None
+    if facts[f"{kind}_doubt"]:
+        if role == "lenient":
+            return None, None
+        raise _doubt_error(grid, parsed.filter(f"{kind}_doubt", column=facts["column"]), kind)
+    if kind == "date":
+        return "moment" if facts["timed"] else "date", "zoned" if facts["zoned"] else None
+    remark = next((remark for remark in ("percent", "unit", "grouped") if facts[remark]), None)
+    return "whole" if facts["whole_rows"] == facts["rows"] else "real", remark
+
+
+def _are_strays(facts: Facts, kind: str) -> bool:
+    """Tell a few words among measurements from categories such as `2, 3, 4, 5more`."""
+    rows, values = facts[f"{kind}_rows"], facts[f"{kind}_values"]
+    word_rows, words = facts["rows"] - rows, facts["values"] - values
+    measured = kind == "date" or not facts["integral"]
+    return bool(
+        (values > FEW_VALUES and words <= max(3, values // 10))
+        or word_rows * _RARE <= rows
+        or (word_rows == 1 and rows >= (2 if measured else 5))
+        or (measured and words <= 2 and values > 4 and word_rows < rows)
+    )
+
+
+def _stray_error(grid: Grid, values: pl.DataFrame, kind: str, free: bool) -> RoughcutError:
+    strays = values.filter(pl.col("real" if kind == "number" else "moment").is_null())
+    place, cell = _first_cell(grid, strays)
+    name, others = grid.names[str(values["column"][0])], int(strays["count"].sum()) - 1
+    remedies = f"Correct it, or name it as missing with {option('missing')}"
+    if free:
+        remedies += f", or read the column as categories with {option('categorical')}"
+    if kind == "number" and not cell.strip("'-0123456789.,"):
+        remedies += f", or give the decimal mark with {option('decimal')}"
+    return RoughcutError(
+        f"The column {quoted(name)} {'holds' if free else 'should hold'} {kind}s, but {place} has {cell}"
+        + (f", and {others:,} more of its cells are not {kind}s" if others else "")
+        + f". {remedies}."
+    )
+
+
+def _doubt_error(grid: Grid, values: pl.DataFrame, kind: str) -> RoughcutError:
+    place, cell = _first_cell(grid, values)
+    doubt = (
+        "the day or the month first. Say which with --day-first or --month-first (day_first=True or False)"
+        if kind == "date"
+        else f"a decimal mark or a thousands separator. Give the decimal mark with {option('decimal')}"
+    )
+    name = grid.names[str(values["column"][0])]
+    return RoughcutError(f"In the column {quoted(name)}, {cell} on {place} could have {doubt}.")
+
+
+def _tidy_text(grid: Grid, values: pl.DataFrame, roles: dict[str, Role], options: ReadOptions) -> None:
+    if not options.case_sensitive:
+        exact = _among([key for key, role in roles.items() if role == "exact"])
+        values = pl.concat(
+            [values.filter(exact), merge_spellings(values.filter(~exact), grid)], how="diagonal"
+        )
+    changed = values.filter(pl.col("text").ne_missing(pl.col("cell")))["column"].unique().sort()
+    _convert(grid, [str(position) for position in changed], values, "text")
+
+
+def _convert(grid: Grid, keys: list[str], values: pl.DataFrame, source: str) -> None:
+    for batch in grid.batches(keys):
+        meanings = values.filter(_among(batch)).select("column", "cell", source)
+        on = ["column", "cell"] if len(batch) > 1 else ["cell"]
+        cells = grid.stack(batch).join(meanings, on=on, how="left", maintain_order="left")
+        grid.unstack(batch, cells[source], set(batch))

@@ -1,0 +1,1 @@
+"""One adapter for each format, from bytes to a grid of cells."""

@@ -1,0 +1,90 @@
+"""What the user has said about a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from roughcut.errors import RoughcutError, unknown
+
+ColumnType = Literal["text", "number", "date"]
+# Beyond the types: "exact" is text whose spellings stay apart, "any" takes its type from its cells,
+# and "lenient" does too, but is text where "any" would be an error.
+Role = ColumnType | Literal["exact", "any", "lenient"]
+
+BLANKS = " "
+SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", BLANKS: "blanks"}
+_SEPARATORS = {name: mark for mark, name in SEPARATOR_NAMES.items()} | {"\\t": "\t", "space": BLANKS}
+
+
+@dataclass
+class ReadOptions:
+    sheet: str | int | None = None
+    header: bool | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+    skip_rows: int | None = None
+    pad_rows: bool = False
+    case_sensitive: bool = False
+    missing: frozenset[str] = frozenset()
+    categorical: frozenset[str] = frozenset()
+    ignore: frozenset[str] = frozenset()
+    types: Mapping[str, ColumnType] = field(default_factory=dict)
+    columns: frozenset[str] | None = None
+    compact: bool = False
+    # What the table's other parts leave no doubt of: "." or "," as the decimal mark, "day" or "month" first.
+    habits: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, **given: Any) -> "ReadOptions":
+        """From the keywords of `read_table`."""
+        for name in ("missing", "categorical", "ignore", "columns"):
+            if (values := given.get(name)) is not None:
+                given[name] = frozenset([values] if isinstance(values, str) else map(str, values))
+        return cls(**given)
+
+    def __post_init__(self) -> None:
+        if self.separator is not None:
+            mark = self.separator = _SEPARATORS.get(self.separator, self.separator)
+            if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
+                raise RoughcutError(
+                    f"{option('separator')} takes one punctuation mark, 'tab' or 'blanks', not {mark!r}."
+                )
+        if self.decimal not in (None, ".", ","):
+            raise RoughcutError(f"{option('decimal')} takes '.' or ',', not {self.decimal!r}.")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise RoughcutError(f"{option('skip_rows')} cannot be negative.")
+        for column_type in self.types.values():
+            if column_type not in ("text", "number", "date"):
+                raise unknown("column type", column_type, ("text", "number", "date"))
+
+    @property
+    def missing_marks(self) -> list[str]:
+        """The cells that are missing in a column of any type."""
+        return ["", "?", *sorted(mark.strip() for mark in self.missing)]
+
+    @property
+    def shown_marks(self) -> set[str]:
+        return {".", ","} & self.habits
+
+    @property
+    def widens(self) -> bool:
+        """Whether small whole numbers become Int64. Marks of missing values are sought only there."""
+        return bool(self.missing) or not self.compact
+
+    @property
+    def expected_names(self) -> frozenset[str]:
+        return frozenset(self.types) | (self.columns or frozenset())
+
+    def role(self, name: str, declared: Role = "any") -> Role:
+        if name in self.ignore or (self.columns is not None and name not in self.columns):
+            return "exact"
+        if name in self.types:
+            return "exact" if (self.types[name], declared) == ("text", "exact") else self.types[name]
+        return "lenient" if name in self.categorical and declared in ("any", "number") else declared
+
+
+def option(name: str) -> str:
+    """An option as users of the command line and of Python each know it."""
+    return f"--{name.replace('_', '-')} ({name}=)"

@@ -1,0 +1,150 @@
+"""Tell a file's format from its first bytes, and take it through the steps that make a table."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from roughcut.errors import RoughcutError
+from roughcut.files.cells.column_types import type_columns
+from roughcut.files.formats import arff, columnar, delimited, workbook
+from roughcut.files.formats.dialect import split_rows
+from roughcut.files.grid import Grid, shape_in_words
+from roughcut.files.layout import trimming
+from roughcut.files.options import ColumnType, ReadOptions, option
+from roughcut.files.source import read_bytes, to_utf8
+from roughcut.files.table import FileTable
+
+_WORKBOOKS = (workbook.ZIP, workbook.OLD_EXCEL)
+
+
+def read_table(
+    source: str | os.PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    skip_rows: int | None = None,
+    pad_rows: bool = False,
+    missing: Sequence[str] = (),
+    case_sensitive: bool = False,
+    categorical: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    types: Mapping[str, ColumnType] | None = None,
+    columns: Sequence[str] | None = None,
+    compact: bool = False,
+) -> FileTable:
+    """Read delimited text, a workbook, Parquet, Arrow, ARFF, KEEL or Orange. `"-"` is standard input.
+
+    An ordinary file needs no options; an ambiguous one raises a `RoughcutError` that names the one to give.
+
+    Args:
+        sheet: A sheet's name, or its position from 1.
+        header: Whether the first row holds names. Without them, the columns are `x0`, `x1`, and so on.
+        separator: One character, `"tab"`, or `"blanks"` for runs of spaces and tabs.
+        encoding: Any of Python's text encodings.
+        decimal: `"."` or `","`.
+        day_first: Whether 01/02/2024 is in February.
+        skip_rows: The number of lines above the table.
+        pad_rows: Fill short rows with missing values.
+        missing: More cells that mean "missing", in every column.
+        case_sensitive: Keep `Yes` and `yes` apart.
+        categorical: Columns that may mix numbers and words, and are then text.
+        ignore: Columns to keep as text, whatever they hold.
+        types: `"text"`, `"number"` or `"date"` for the columns whose type is known.
+        columns: The only columns needed. The others are treated as in `ignore`.
+        compact: Let small whole numbers have narrow types. That is faster, but sums can overflow.
+    """
+    options = ReadOptions.of(
+        sheet=sheet,
+        header=header,
+        separator=separator,
+        encoding=encoding,
+        decimal=decimal,
+        day_first=day_first,
+        skip_rows=skip_rows,
+        pad_rows=pad_rows,
+        case_sensitive=case_sensitive,
+        missing=missing,
+        categorical=categorical,
+        ignore=ignore,
+        types=types or {},
+        columns=columns,
+        compact=compact,
+    )
+    with naming(source) as name:
+        grid = read_grid(read_bytes(source), name, options)
+        if grid.frame.is_empty():
+            raise RoughcutError("It has no rows of data.")
+        return typed_table(grid, name, options)
+
+
+def read_cells(source: str | os.PathLike[str]) -> list[list[str | None]]:
+    """The trimmed cells of a small file with no header, as text. Empty rows are dropped."""
+    with naming(source):
+        data = read_bytes(source)
+        rows: Sequence[Sequence[str | None]]
+        if data.startswith(_WORKBOOKS):
+            rows = workbook.load_cells(data, None)[2].rows()
+        else:
+            text, dialect, first_line = delimited.open_text(to_utf8(data, None)[0], ReadOptions())
+            rows, _ = split_rows(text.decode(), dialect, first_line, strict=True)
+    return [[cell or None for cell in row] for row in rows if any(row)]
+
+
+@contextmanager
+def naming(source: str | os.PathLike[str]) -> Iterator[str]:
+    """Put the file's name before any message about it."""
+    if not isinstance(source, str | os.PathLike):
+        raise RoughcutError(f"A file is given by its path, not by a {type(source).__name__}.")
+    try:
+        yield "standard input" if source == "-" else Path(source).name
+    except RoughcutError as error:
+        raise RoughcutError(f"{'Standard input' if source == '-' else source}: {error}") from error.__cause__
+
+
+def read_grid(data: bytes, name: str, options: ReadOptions) -> Grid:
+    if data.startswith(_WORKBOOKS):
+        return _trim(workbook.read_workbook(data, options), options)
+    if options.sheet is not None:
+        raise RoughcutError(f"It is not a workbook, so {option('sheet')} does not apply.")
+    # A CSV's first name can start with PAR1 too, but text has no NUL.
+    if data.startswith(tuple(columnar.FORMATS)) and b"\0" in data:
+        return columnar.read_columnar(data, options)
+    data, encoding = to_utf8(data, options.encoding)
+    if arff.declares_attributes(data):
+        grid = arff.read_arff(data, options)
+    else:
+        named_tab = name.lower().removesuffix(".gz").endswith(".tab")
+        grid = _trim(delimited.read_delimited(data, options, named_tab=named_tab), options)
+    grid.facts.insert(1, encoding)
+    return grid
+
+
+def _trim(grid: Grid, options: ReadOptions) -> Grid:
+    if not grid.frame.is_empty() and not grid.declared:
+        trimming.drop_repeated_headers(grid)
+        trimming.check_second_header(grid, options)
+        trimming.drop_unnamed_columns(grid, options)
+    return grid
+
+
+def typed_table(grid: Grid, name: str, options: ReadOptions) -> FileTable:
+    for key in grid.ignored:
+        if grid.declared.get(key) == "any":
+            grid.declared[key] = "lenient"
+    type_columns(grid, options)
+    table = FileTable(grid.frame)
+    table.columns = [grid.names[key] for key in grid.frame.columns]
+    table.target = None if grid.target is None else grid.names[grid.target]
+    table.ignored = tuple(grid.names[key] for key in sorted(set(grid.ignored), key=int))
+    marks = {options.decimal} if options.decimal else grid.decimal_marks
+    facts = grid.facts + ["decimal commas"] * ("," in marks and pl.Float64 in table.dtypes)
+    table.description = f"{name}: {shape_in_words(*table.shape)}; {', '.join(facts)}"
+    table.notes = tuple(grid.notes)
+    return table

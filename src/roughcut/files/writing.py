@@ -1,0 +1,131 @@
+"""Write a table as CSV, Parquet or xlsx."""
+
+import gzip
+import io
+import os
+import sys
+from datetime import date, datetime
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from roughcut.errors import RoughcutError
+from roughcut.files.atomic import atomic_path
+from roughcut.files.formulas import guard
+from roughcut.files.grid import keys_for, keys_of_type
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t"}
+SUFFIXES = (*_SEPARATORS, ".parquet", ".xlsx")
+_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL_LENGTH, _XLSX_DIGITS = 1_048_575, 16_384, 32_767, 15
+
+
+def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write in the format that the suffix names, whole or not at all. `"-"` is CSV on standard output."""
+    if path == "-":
+        output = io.BytesIO()
+        _write_csv(frame, output, ",")
+        sys.stdout.flush()
+        if hasattr(sys.stdout, "buffer"):
+            sys.stdout.buffer.write(output.getvalue())
+        else:
+            sys.stdout.write(output.getvalue().decode())  # A notebook's output takes only text.
+        sys.stdout.flush()
+        return
+    suffix = suffix_of(path)
+    with atomic_path(path) as temporary, temporary.open("wb") as file:
+        if suffix == ".parquet":
+            frame.write_parquet(file)
+        elif suffix == ".xlsx":
+            _write_xlsx(frame, file)
+        elif suffix.endswith(".gz"):
+            output = io.BytesIO()
+            _write_csv(frame, output, _SEPARATORS[suffix])
+            file.write(gzip.compress(output.getbuffer(), compresslevel=6, mtime=0))
+        else:
+            _write_csv(frame, file, _SEPARATORS[suffix])
+
+
+def suffix_of(path: str | os.PathLike[str]) -> str:
+    for suffix in SUFFIXES:
+        if Path(path).name.lower().endswith(suffix):
+            return suffix
+    raise RoughcutError(f"Cannot write {path}: its name should end in one of {', '.join(SUFFIXES)}.")
+
+
+def _flat_cells(frame: pl.DataFrame) -> pl.DataFrame:
+    """Keyed by position, with categories as text."""
+    if nested := [name for name, dtype in frame.schema.items() if dtype.is_nested() or dtype == pl.Binary]:
+        raise RoughcutError(f"The column {nested[0]!r} does not hold single values. Write Parquet instead.")
+    cells = frame.clone()
+    cells.columns = keys_for(frame.width)
+    categories = keys_of_type(cells, pl.Categorical) + keys_of_type(cells, pl.Enum)
+    return cells.cast(dict.fromkeys(categories, pl.String))
+
+
+def _write_csv(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:
+    cells = _flat_cells(frame).with_columns(guard(pl.col(pl.String)))
+    names = (
+        pl.DataFrame({"name": frame.columns}, {"name": pl.String}).select(guard(pl.col("name"))).to_series()
+    )
+    # Double quotes tell a reader that apostrophes, blanks and other separators are part of the values.
+    confusing = r"^'|[;|\t]" if frame.width > 1 else r"^'|[,;|\s]"
+    text = [names, *cells.select(pl.col(pl.String)).get_columns()]
+    quote_text = any(column.str.contains(confusing).any() for column in text)
+    cells.columns = names.to_list()
+    cells.write_csv(
+        file,
+        separator=separator,
+        quote_style="non_numeric" if quote_text else "necessary",
+        null_value="?" if frame.width == 1 else "",  # An empty line would not count as a row.
+    )
+
+
+def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    import xlsxwriter
+
+    cells = _flat_cells(frame)
+    lengths = [column.str.len_chars().max() or 0 for column in cells.select(pl.col(pl.String)).get_columns()]
+    sizes: list[tuple[Any, int, str]] = [
+        (frame.height, _XLSX_ROWS, "rows"),
+        (frame.width, _XLSX_COLUMNS, "columns"),
+        (max([0, *lengths, *map(len, frame.columns)]), _XLSX_CELL_LENGTH, "characters in a cell"),
+    ]
+    for size, limit, what in sizes:
+        if size > limit:
+            raise RoughcutError(
+                f"An xlsx sheet holds {limit:,} {what}, and this table has {size:,}. Write CSV or Parquet."
+            )
+    settings = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+    try:
+        with xlsxwriter.Workbook(file, settings) as book:
+            sheet = book.add_worksheet()
+            formats: dict[type, Any] = {
+                date: book.add_format({"num_format": "yyyy-mm-dd"}),
+                datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+            }
+            sheet.set_column(0, max(0, frame.width - 1), 18)
+            sheet.freeze_panes(1, 0)
+            for column, name in enumerate(frame.columns):
+                sheet.write_string(0, column, name)
+            for row, values in enumerate(cells.iter_rows(), 1):
+                for column, value in enumerate(values):
+                    _write_cell(sheet, row, column, value, formats)
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise OSError(str(error)) from error
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: object, formats: dict[type, Any]) -> None:
+    """A string cell never runs. What Excel cannot hold exactly is written as a string too."""
+    if value is None or value != value:
+        return
+    if isinstance(value, bool):
+        sheet.write_boolean(row, column, value)
+    elif (isinstance(value, int) and abs(value) < 10**_XLSX_DIGITS) or (
+        isinstance(value, float) and abs(value) < float("inf")
+    ):
+        sheet.write_number(row, column, value)
+    elif isinstance(value, date) and value.year > 1900:
+        sheet.write_datetime(row, column, value, formats[type(value)])
+    else:
+        sheet.write_string(row, column, str(value))

@@ -1,0 +1,94 @@
+"""A result's columns and scales, applied to any table that has those columns."""
+
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+
+from roughcut.errors import RoughcutError, RoughcutWarning, unknown
+from roughcut.frames.column import Column
+from roughcut.frames.sources import ArraySource, Source, by_position
+from roughcut.parallel import run, spans, task_count, using_threads
+from roughcut.results.result import Output, Result
+from roughcut.scales.ladders import CutLadder, Ladder, codes_at
+from roughcut.scales.spelling import UNSEEN, spell, unique_labels
+from roughcut.table.opening import open_table
+
+OUTPUTS = ("labels", "codes", "values")
+
+_TILE = 1 << 19  # Bytes that stay in the cache.
+
+
+def file_options(result: Result) -> dict[str, Any]:
+    """Read only the kept columns, as they are spelled: the ladders say which spellings are one value."""
+    return {"ignore": (), "columns": result.columns, "case_sensitive": True, "compact": False}
+
+
+def open_for(result: Result, data: Any) -> Source:
+    """The table, after checking that it has the kept columns."""
+    source = open_table(data, result.options, result.ladders, **file_options(result))
+    source = by_position(source, result.table_columns, result.target)
+    if lacking := [name for name in result.columns if name not in source.positions]:
+        others = [name for name in source.names if name not in result.scales]
+        hint = f" {unknown('column', lacking[0], others)}" if others else ""
+        hint = hint if "Did you mean" in hint else ""
+        raise RoughcutError(f"The table lacks {', '.join(map(repr, lacking))}, which the result keeps.{hint}")
+    return source
+
+
+def _by_column(source: Source, names: list[str]) -> Source:
+    """An array that lies by row would be read whole for each column, so take them all in one pass."""
+    array = source.native
+    if not (isinstance(array, np.ndarray) and array.flags.c_contiguous and array.size > _TILE and names[1:]):
+        return source
+    columns = np.empty((len(names), source.rows), array.dtype)
+    for start, stop in spans(source.rows, min(array.nbytes // _TILE, source.rows >> 10)):
+        for column, name in zip(columns, names, strict=True):
+            column[start:stop] = array[start:stop, source.positions[name]]
+    return ArraySource(columns.T, names)
+
+
+def _encoded(column: Column, name: str, ladder: Ladder, scale: int) -> np.ndarray:
+    if isinstance(ladder, CutLadder):  # Compare with this scale's cuts alone.
+        cuts = [cut for cut, depth in zip(ladder.cuts, ladder.depths, strict=True) if depth <= scale]
+        coarse = CutLadder(ladder.kind, cuts, [1] * len(cuts), ladder.missing)
+        return coarse.encode(column, name, np.int8 if len(cuts) < 127 else np.int32)
+    return codes_at(ladder, ladder.encode(column, name), scale)
+
+
+def kept_codes(result: Result, source: Source) -> dict[str, np.ndarray]:
+    """Each kept column's codes at its scale. Categories never seen before are reported, and get -1."""
+    source = _by_column(source, result.columns)
+
+    def encode(name: str) -> tuple[str, np.ndarray]:
+        column = source.column(source.position(name))
+        return name, _encoded(column, name, result.ladders[name], result.scales[name].scale)
+
+    with using_threads(None if task_count(source.rows * len(result.columns)) > 1 else 1):
+        codes = dict(run(encode, [(name,) for name in result.columns]))
+    for name, own in codes.items():
+        if len(own) and own.min() < 0:
+            _warn_of_unseen(name, source.column(source.position(name)).take(np.flatnonzero(own < 0)))
+    return codes
+
+
+def _warn_of_unseen(name: str, unseen: Column) -> None:
+    values = unseen.distinct()[0]
+    shown = ", ".join(repr(spell(value)) for value in values[:5]) + (", …" if len(values) > 5 else "")
+    where = "1 row has a value" if len(unseen) == 1 else f"{len(unseen):,} rows have values"
+    warn = getattr(sys.modules.get("distributed"), "warn", warnings.warn)  # On a worker, it tells the client.
+    warn(f"In {name!r}, {where} never seen before: {shown}.", RoughcutWarning, stacklevel=5)
+
+
+def transform(result: Result, data: Any, output: Output) -> Any:
+    if output not in OUTPUTS:
+        raise unknown("output", output, OUTPUTS)
+    source = open_for(result, data)
+    if output == "values":
+        return source.select([source.position(name) for name in result.columns])
+    codes = kept_codes(result, source)
+    if output == "codes":
+        return source.like({name: (own, None) for name, own in codes.items()})
+    labels = {name: result.ladders[name].labels(result.scales[name].scale) for name in codes}
+    return source.like({name: (own, unique_labels([*labels[name], UNSEEN])) for name, own in codes.items()})

@@ -1,0 +1,1 @@
+"""`reduce`: the core, the forward search, pruning and coarsening."""

@@ -1,0 +1,71 @@
+"""What the report draws for a kept column, as a model file holds it. Its size is bounded."""
+
+from math import inf
+
+from msgspec import Struct
+
+from roughcut.results.result import Result
+from roughcut.rules.rule_set import Count
+
+MOST_COLUMNS = 24
+MOST_COLOURS = 8
+REST = -1  # In place of a code: all the bins that are not drawn by themselves.
+
+
+class Bin(Struct, frozen=True, array_like=True):
+    code: int
+    rows: list[Count]  # For each of `class_groups`.
+    leader: int  # The commonest class, which may have no colour of its own…
+    leading: Count  # …and its rows.
+
+
+class Witness(Struct, frozen=True):
+    """A row, by no more than its class and its bins in the portrayed columns."""
+
+    label: int
+    codes: list[int]
+
+
+class Portrait(Struct, frozen=True):
+    scales: list[list[Bin]]  # Coarsest first.
+    witnesses: list[Witness]  # Two or none.
+
+
+def class_groups(result: Result) -> list[list[int]]:
+    """The classes that each colour stands for: the commonest have their own, and the others share one."""
+    counts = list(result.classes.values())
+    if len(counts) <= MOST_COLOURS:
+        return [[code] for code in range(len(counts))]
+    ranked = sorted(range(len(counts)), key=lambda code: -counts[code])
+    return [*([code] for code in sorted(ranked[: MOST_COLOURS - 1])), ranked[MOST_COLOURS - 1 :]]
+
+
+class Portraits(Struct, frozen=True):
+    portraits: list[Portrait]  # Of the first kept columns.
+
+    def check(self, result: Result) -> None:
+        names, colours = result.columns[:MOST_COLUMNS], len(class_groups(result))
+        if len(self.portraits) != len(names):
+            raise ValueError("its portraits do not match its columns")
+        sizes = [len(result.ladders[name].labels(result.scales[name].scale)) for name in names]
+        for name, portrait in zip(names, self.portraits, strict=True):
+            ladder = result.ladders[name]
+            fits = len(portrait.scales) == ladder.height and all(
+                _fits(own, len(ladder.labels(scale)), colours, len(result.classes))
+                for scale, bins in enumerate(portrait.scales, 1)
+                for own in bins
+            )
+            fits &= all(portrait.scales)
+            fits &= len(portrait.witnesses) == len(result.witnesses.get(name, ())) and all(
+                0 <= row.label < len(result.classes)
+                and len(row.codes) == len(sizes)
+                and all(0 <= code < size for code, size in zip(row.codes, sizes, strict=True))
+                for row in portrait.witnesses
+            )
+            if not fits:
+                raise ValueError(f"the portrait of {name!r} does not fit its ladder")
+
+
+def _fits(own: Bin, codes: int, colours: int, classes: int) -> bool:
+    known = REST <= own.code < codes and 0 <= own.leader < classes
+    return known and len(own.rows) == colours and 0 < own.leading <= sum(own.rows) < inf

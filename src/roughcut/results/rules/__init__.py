@@ -1,1 +1,0 @@
-"""A result's rules: how they are built, stored, worded, applied and written as SQL."""

@@ -1,0 +1,94 @@
+"""What a condition's codes stand for: ranges of numbers or dates, or lists of values."""
+
+from functools import cached_property
+from typing import Any
+
+from roughcut.frames.column import Value
+from roughcut.results.wording import listed
+from roughcut.rules.learning.choosing import is_ordered
+from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder
+from roughcut.scales.spelling import MISSING, spell
+
+
+def _runs(codes: list[int]) -> list[tuple[int, int]]:
+    """The first and last of each run of neighbouring codes."""
+    chosen = set(codes)
+    firsts = [code for code in codes if code - 1 not in chosen]
+    return list(zip(firsts, [code for code in codes if code + 1 not in chosen], strict=True))
+
+
+class Conditions:
+    """Of one column at one scale."""
+
+    def __init__(self, name: str, ladder: Ladder, scale: int) -> None:
+        self.name, self.ladder, self._scale = name, ladder, scale
+        self._labels = ladder.labels(scale)
+        self._ordered = is_ordered(ladder, scale)
+        self._cuts = ladder.cuts_at(scale) if isinstance(ladder, CutLadder) else []
+        self.missing_code = (
+            len(self._labels) - 1 if isinstance(ladder, CutLadder) else ladder.groupings[scale - 1].codes[-1]
+        )
+
+    @cached_property
+    def _members(self) -> list[list[Value]]:
+        assert isinstance(self.ladder, GroupLadder)
+        members: list[list[Value]] = [[] for _ in self._labels]
+        for value, code in zip(
+            self.ladder.values, self.ladder.groupings[self._scale - 1].codes, strict=False
+        ):
+            members[code].append(value)
+        return members
+
+    def values(self, codes: list[int]) -> list[Value]:
+        return [value for code in codes for value in self._members[code]]
+
+    def ranges(self, codes: list[int]) -> list[tuple[Any, Any]]:
+        """Each includes its lower end. None is an open end."""
+        edges = [None, *self._cuts, None]
+        runs = _runs([code for code in codes if code != self.missing_code])
+        return [(edges[first], edges[last + 1]) for first, last in runs]
+
+    def in_words(self, codes: list[int], most: int | None = None) -> str:
+        """With at most `most` values spelled out."""
+        if isinstance(self.ladder, CutLadder):
+            parts = [self._range_in_words(low, high) for low, high in self.ranges(codes)]
+        else:
+            values, filled = self.values(codes), [code for code in codes if self._members[code]]
+            if values and not (self._ordered and len(values) > 2 and len(_runs(filled)) == 1):
+                return self._set_in_words(filled, self.missing_code in codes, most)
+            parts = [f"{self.name} from {spell(values[0])} to {spell(values[-1])}"] if values else []
+        if self.missing_code in codes:
+            parts.append(f"{self.name} is missing")
+        return f"({' or '.join(parts)})" if len(parts) > 1 else "".join(parts) or f"{self.name} in {{}}"
+
+    def _range_in_words(self, low: Any, high: Any) -> str:
+        if high is None:
+            return f"{self.name} is not missing" if low is None else f"{self.name} ≥ {spell(low)}"
+        return (
+            f"{self.name} < {spell(high)}" if low is None else f"{spell(low)} ≤ {self.name} < {spell(high)}"
+        )
+
+    def _set_in_words(self, codes: list[int], missing: bool, most: int | None) -> str:
+        words = [word for code in codes for word in self._words[code]]
+        if not self._ordered and self.ladder.kind == "text":
+            words.sort(key=lambda word: word.strip('"'))
+        words += [MISSING] * missing
+        if len(words) == 1 == len(self._members[codes[0]]):
+            return f"{self.name} = {words[0]}"
+        return f"{self.name} in {{{listed(words, most or len(words))}}}"
+
+    @cached_property
+    def _words(self) -> list[list[str]]:
+        return [self._group_in_words(code) for code in range(len(self._labels))]
+
+    def _group_in_words(self, code: int) -> list[str]:
+        """A hierarchy's group goes by its name. Any other label only lists, or abridges, the values."""
+        words = [spell(value) for value in self._members[code]]
+        named = len(words) > 1 and not self._ordered and words[0] not in self._labels[code]
+        return [self._labels[code]] if named else [_quoted(word) for word in words]
+
+
+def _quoted(word: str) -> str:
+    """In quotes if it could be taken for part of the rule."""
+    plain = word and word == word.strip() and word != MISSING and not set(word) & set(',{}"')
+    return word if plain else '"' + word.replace('"', '""') + '"'

@@ -1,0 +1,64 @@
+"""From a fresh result's table to its rules."""
+
+from functools import cache
+from itertools import groupby
+
+import numpy as np
+
+from roughcut import progress
+from roughcut.parallel import using_threads
+from roughcut.results.result import Result
+from roughcut.rules.learning.assembling import Assembler, CountedRule
+from roughcut.rules.learning.cells import BlockCounts
+from roughcut.rules.predicting import slots_of
+from roughcut.rules.rule_set import Rule, RuleSet
+from roughcut.scales.ladders import to_stored
+from roughcut.table.target import Target
+
+
+def block_counts(result: Result) -> BlockCounts:
+    """All that rules read of the table: its blocks under the kept columns at their chosen scales."""
+    return BlockCounts.of(vars(result)["table"].whole, vars(result)["_maps"](), len(result.classes))
+
+
+def build_rules(result: Result) -> RuleSet:
+    progress.report("Finding rules")
+    target, slots = vars(result)["table"].target, slots_of(result)
+    with using_threads(None):
+        counts = block_counts(result)
+        share = int(counts.weights.sum()) / int(target.class_weights.sum())  # No rule of a sample is certain.
+        assembler = Assembler(slots, counts, _class_factors(result, target), target.unit)
+        found = assembler.rules(result.task != "select" and share == 1, result.options.max_rules)
+    columns, starts = slots.columns.tolist(), slots.starts.tolist()
+
+    @cache  # Rules share their conditions, which would otherwise be most of a large model's memory.
+    def codes(column: int, *allowed: int) -> list[int]:
+        return [slot - starts[column] for slot in allowed]
+
+    def named(rule: CountedRule) -> Rule:
+        return Rule(
+            kind=rule.kind,
+            when={
+                result.columns[column]: codes(column, *own)
+                for column, own in groupby(rule.conditions.tolist(), columns.__getitem__)
+            },
+            then=rule.answer,
+            support=target.as_rows(rule.support),
+            confidence=rule.right / rule.support,
+            decides=target.as_rows(rule.decides),
+            classes=list(rule.mix),
+            counts=[int(rows) if rows.is_integer() else rows for rows in rule.mix.values()],
+        )
+
+    rules = [named(rule) for rule in found]
+    covered = sum(own.decides for own, rule in zip(found, rules, strict=True) if not rule.is_fallback)
+    classes = [to_stored(value) for value in target.classes]
+    return RuleSet(classes, assembler.priors.tolist(), covered / found[-1].support, rules, share)
+
+
+def _class_factors(result: Result, target: Target) -> np.ndarray:
+    """What a row of each class counts for, by the `class_weight` that the result holds."""
+    given = result.options.class_weight
+    if isinstance(given, dict):
+        return np.array([given.get(label, 1.0) for label in result.classes])
+    return np.ones(len(target.classes)) if given is None else target.balancing_factors()

@@ -1,0 +1,59 @@
+"""Let smoothed rules choose their own columns, as a tree does.
+
+Rules are learned on all columns. The columns that they name are kept, each at the coarsest scale that can
+still state their conditions, and this is repeated on those until nothing changes.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from roughcut.rules.learning.assembling import Assembler
+from roughcut.rules.learning.cells import BlockCounts, Slots
+from roughcut.scales.ladders import CutLadder, Ladder
+from roughcut.table.encoded_table import EncodedTable, Scales
+
+
+def is_ordered(ladder: Ladder, scale: int) -> bool:
+    """Whether its codes have an order, with missing values by themselves after it."""
+    if isinstance(ladder, CutLadder):
+        return True
+    level = ladder.groupings[scale - 1]
+    last = len(level.labels) - 1
+    return ladder.ordered and level.codes[-2] < level.codes[-1] == last and level.codes == sorted(level.codes)
+
+
+def slots_at(scaled: Sequence[tuple[Ladder, int]]) -> Slots:
+    sizes = np.array([len(ladder.labels(scale)) for ladder, scale in scaled], np.int64)
+    return Slots(sizes, np.array([is_ordered(*pair) for pair in scaled], bool))
+
+
+def rule_columns(table: EncodedTable, keep: list[int], factors: np.ndarray, most: int) -> Scales:
+    """`factors` is what a row of each class counts for, and `most` caps the rules."""
+    scales, ladder = table.finest([*keep, *table.varying_columns().tolist()]), table.catalog.ladder
+    while True:
+        columns, slots = list(scales), slots_at([(ladder(column), scale) for column, scale in scales.items()])
+        counts = BlockCounts.of(table.whole, table.maps(scales.items()), len(factors))
+        rules = Assembler(slots, counts, factors, table.target.unit).rules(False, most)
+        needed, decided = dict.fromkeys(keep, 1), dict.fromkeys(keep, np.inf)
+        for rule in rules:
+            owners = slots.columns[rule.conditions]
+            for place in dict.fromkeys(owners.tolist()):
+                column = columns[place]
+                decided[column] = decided.get(column, 0) + rule.decides
+                if (least := needed.setdefault(column, 1)) < scales[column]:
+                    codes = rule.conditions[owners == place] - slots.starts[place]
+                    needed[column] = max(least, _coarsest(ladder(column), scales[column], codes))
+        if needed == scales:
+            return scales
+        scales = {column: needed[column] for column in sorted(needed, key=lambda column: -decided[column])}
+
+
+def _coarsest(ladder: Ladder, scale: int, codes: np.ndarray) -> int:
+    """The coarsest scale none of whose bins lies partly among these codes of `scale`."""
+    inside = np.isin(ladder.parents(scale), codes)
+    for coarser in range(1, scale):
+        parents = ladder.parents(coarser)
+        if not np.isin(parents[inside], parents[~inside]).any():
+            return coarser
+    return scale

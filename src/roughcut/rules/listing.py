@@ -1,0 +1,110 @@
+"""Rules in words, and as a frame."""
+
+from typing import TYPE_CHECKING
+
+from roughcut.results.result import Result
+from roughcut.results.wording import counted, share_in_words
+from roughcut.rules.conditions import Conditions
+from roughcut.rules.rule_set import Rule
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def conditions_of(result: Result) -> dict[str, Conditions]:
+    return {name: Conditions(name, own, result.scales[name].scale) for name, own in result.ladders.items()}
+
+
+class RuleWords:
+    """`most` limits the values that one condition spells out."""
+
+    def __init__(self, result: Result, most: int | None = None) -> None:
+        self._columns, self._classes, self._most = conditions_of(result), list(result.classes), most
+        self._known: dict[tuple[object, ...], str] = {}
+
+    def conditions(self, rule: Rule) -> list[str]:
+        return [self._condition(name, codes) for name, codes in rule.when.items()]
+
+    def _condition(self, name: str, codes: list[int]) -> str:
+        if (key := (name, *codes)) not in self._known:
+            self._known[key] = self._columns[name].in_words(codes, self._most)
+        return self._known[key]
+
+    def premise(self, rule: Rule) -> str:
+        return " and ".join(self.conditions(rule)) or "otherwise"
+
+    def answer(self, rule: Rule) -> str:
+        return self._classes[rule.then]
+
+    def sentence(self, rule: Rule) -> str:
+        return (
+            f"if {self.premise(rule)} then {self.answer(rule)}"
+            if rule.when
+            else f"otherwise {self.answer(rule)}"
+        )
+
+
+def main_rules(result: Result) -> list[Rule]:
+    return [rule for rule in result.rule_set.rules if not rule.is_fallback]
+
+
+def rules_frame(result: Result, fallbacks: bool) -> "pl.DataFrame":
+    import polars as pl
+
+    rule_set, words = result.rule_set, RuleWords(result)
+    rules = rule_set.rules if fallbacks else main_rules(result)
+    classes = pl.Series(rule_set.class_array.tolist(), strict=False)
+    rows = pl.Int64 if all(type(rule.support) is int for rule in rules) else pl.Float64
+    return pl.DataFrame(
+        {
+            "rule": pl.Series(range(1, len(rules) + 1), dtype=pl.Int64),
+            "if": pl.Series([words.premise(rule) for rule in rules], dtype=pl.String),
+            "then": classes.gather(rule_set.answers[: len(rules)]),
+            "support": pl.Series([rule.support for rule in rules], dtype=rows, strict=False),
+            "confidence": pl.Series([rule.confidence for rule in rules], dtype=pl.Float64),
+            "decides": pl.Series([rule.decides for rule in rules], dtype=rows, strict=False),
+            "probability": pl.Series([rule_set.probability(rule) for rule in rules], dtype=pl.Float64),
+            "kind": pl.Series([rule.kind for rule in rules], dtype=pl.String),
+        }
+    )
+
+
+def coverage_in_words(result: Result) -> str:
+    count = len(main_rules(result))
+    if not count:
+        return "It has no rules"
+    share = "every row" if result.coverage == 1 else f"{share_in_words(result.coverage)} of the rows"
+    if result.rule_set.learned_from < 1:
+        share += f" in a sample of {share_in_words(result.rule_set.learned_from)} of the table"
+    limit = " (max_rules allows no more)" if count == result.options.max_rules and result.coverage < 1 else ""
+    return f"{counted(count, 'rule')} {'covers' if count == 1 else 'cover'} {share}{limit}"
+
+
+def rules_summary(result: Result) -> str:
+    """How many rules there are, what they cover, and what becomes of other rows."""
+    rules, count = result.rule_set.rules, len(main_rules(result))
+    which = "heaviest" if isinstance(result.options.class_weight, dict) else "commonest"
+    commonest = f"the {which} class, {list(result.classes)[rules[-1].then]!r}"
+    if not count:
+        return f"There are no rules: every row gets {commonest}."
+    fallbacks = len(rules) - count - 1
+    general = f"falls back to {counted(fallbacks, 'more general rule')}, and last to" if fallbacks else "gets"
+    first = "The first rule that a row meets decides it."
+    return f"{coverage_in_words(result)}. {first} A row that meets none {general} {commonest}."
+
+
+RULES_LEGEND = (
+    "Support is the rows that meet a rule's conditions, and confidence the share of them that have its "
+    "class. A rule decides those that meet no earlier rule. These rows also chose the rules, so new rows may "
+    "do worse."
+)
+
+
+def figures(rule: Rule) -> tuple[str, str, str]:
+    """Its support, its confidence (never 100% if it has an exception) and the rows that it decides."""
+    confidence = "100%" if rule.confidence == 1 else f"{min(rule.confidence, 0.999):.1%}"
+    return rows_in_words(rule.support), confidence, rows_in_words(rule.decides)
+
+
+def rows_in_words(rows: float) -> str:
+    return f"{rows:,.0f}" if rows == int(rows) or rows >= 100 else f"{rows:.3g}"

@@ -1,1 +1,0 @@
-"""Encoding a table that is on Dask's workers, to the same ladders as in memory."""

@@ -1,0 +1,1 @@
+"""The encoded table and its target."""

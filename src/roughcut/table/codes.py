@@ -1,0 +1,61 @@
+"""Batches of encoded columns, put in table order and packed into records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import repeat
+
+import numpy as np
+
+from roughcut.engine import records as record
+from roughcut.scales.encoded import Encoded
+from roughcut.scales.known_numbers import KnownNumbers
+from roughcut.table.catalog import Catalog, Entry
+
+Part = tuple[Sequence[int], Encoded]
+
+
+@dataclass(frozen=True)
+class Codes:
+    """Encoded columns in table order, ready to be packed into records."""
+
+    catalog: Catalog
+    sizes: np.ndarray
+    parts: list[tuple[np.ndarray, np.ndarray]]  # Positions in the catalog, and their rows × columns codes.
+
+    @classmethod
+    def of(cls, names: Sequence[str], parts: Sequence[Part]) -> "Codes":
+        entries: list[Entry] = []
+        for own, encoded in parts:
+            entries += zip(repeat(encoded.scaled), range(len(own)))
+        positions = np.concatenate([np.empty(0, np.int64), *(np.array(part[0], np.int64) for part in parts)])
+        sizes, heights, binned = (
+            np.concatenate([np.empty(0, dtype), *(getattr(part[1], name) for part in parts)])
+            for name, dtype in (("sizes", np.int64), ("heights", np.int64), ("binned", bool))
+        )
+        known = KnownNumbers.joined([part.known or KnownNumbers.none(len(own)) for own, part in parts])
+        catalog = Catalog([names[at] for at in positions.tolist()], heights, binned, entries, known)
+        places = np.arange(len(positions))
+        if (positions[1:] < positions[:-1]).any():
+            order = positions.argsort()
+            catalog, sizes, places = catalog.take(order.tolist()), sizes[order], order.argsort()
+        ends = np.cumsum([len(part[0]) for part in parts]).tolist()
+        return cls(
+            catalog,
+            sizes,
+            [(places[end - len(at) : end], part.codes) for end, (at, part) in zip(ends, parts, strict=True)],
+        )
+
+    def pack(self, records: np.ndarray, layout: np.ndarray) -> None:
+        pack_columns(records, layout, self.parts)
+
+
+def pack_columns(
+    records: np.ndarray, layout: np.ndarray, parts: Sequence[tuple[np.ndarray, np.ndarray]]
+) -> None:
+    narrow = [part for part in parts if part[1].dtype == np.uint8]
+    if len(narrow) > 1:  # One pass over the records, however many batches there were.
+        cells = np.empty((sum(len(places) for places, _ in narrow), len(records)), np.uint8)
+        np.concatenate([codes.T for _, codes in narrow], out=cells)
+        narrow = [(np.concatenate([places for places, _ in narrow]), cells.T)]
+    for places, codes in [*narrow, *(part for part in parts if part[1].dtype != np.uint8)]:
+        record.pack(records, layout[places], codes)

@@ -1,0 +1,225 @@
+"""From a table's columns to their codes, each by the route that its type and the options call for."""
+
+from collections.abc import Mapping
+from functools import partial
+from operator import call
+
+import numpy as np
+
+from roughcut import progress
+from roughcut.errors import RoughcutError
+from roughcut.frames.column import Column
+from roughcut.frames.sources import Source, as_slice
+from roughcut.parallel import run, spans, thread_count
+from roughcut.scales import hierarchies
+from roughcut.scales.cutting import Cutter
+from roughcut.scales.encoded import Encoded, encode_values, encode_with
+from roughcut.scales.ladders import CutLadder, Ladder
+from roughcut.scales.learning import Learner
+from roughcut.scales.sorting import in_columns
+from roughcut.scales.texts import Texts
+from roughcut.table import identifiers
+from roughcut.table.codes import Codes, Part
+from roughcut.table.options import TableOptions
+from roughcut.table.target import Target
+
+_HEAD_ROWS = 64
+_COUNTED_CELLS = 1 << 23  # In one batch of a frame's columns, which may be copied into a matrix.
+_SORTED_CELLS = _STACKED_CELLS = 1 << 17
+_FEWEST_CELLS = 1 << 14
+_NEIGHBOURS = 4  # Columns of an array that lies by row are fetched together: they share cache lines.
+
+
+def learner_for(target: Target, options: TableOptions, copy: bool) -> Learner:
+    total = int(target.class_weights.sum())
+    cutter = Cutter(len(target.classes), total, target.unit, options.bins, options.scales == "auto")
+    return Learner(target.codes, target.weights, target.weighted, cutter, options.scales != "none", copy)
+
+
+def candidate_columns(
+    source: Source, options: TableOptions, target: str | None = None, own_position: int | None = None
+) -> list[int]:
+    """The positions of the columns that may be chosen, after checking the names in the options."""
+    for name in (*options.described, *options.coarser_columns, *options.ignore, *options.keep):
+        if name not in source.positions and name != target:
+            source.position(name)
+    for name in options.keep:
+        if name in options.ignore or name in options.coarser_columns:
+            raise RoughcutError(f"Column {name!r} cannot be kept: it is also named in ignore or levels.")
+    scaled = [name for name in options.described if name != target]
+    if twice := next((name for name in scaled if scaled.count(name) > 1), None):
+        raise RoughcutError(f"Name {twice!r} in only one of categorical, ordinal, hierarchies and levels.")
+    declared = set(source.declared_ignored).difference(options.keep, options.described)
+    left_out = {*options.ignore, *options.coarser_columns, *declared}
+    if own_position is not None:
+        if target in (*options.keep, *options.ignore, *options.coarser_columns):
+            raise RoughcutError(f"{target!r} is the target, so it cannot be named in keep, ignore or levels.")
+        left_out.add(source.names[own_position])
+    positions = list(range(len(source.names)))
+    if left_out:
+        positions = [position for position, name in enumerate(source.names) if name not in left_out]
+    if target and not positions:
+        raise RoughcutError(f"The table has no columns to choose from, only the target {target!r}.")
+    return positions
+
+
+def encode_column(
+    name: str, column: Column, options: TableOptions, learner: Learner, ladder: Ladder | None
+) -> Encoded:
+    """One column: on the user's hierarchy, else on `ladder` if that has all its values, else on a new one."""
+    if name in options.hierarchies:
+        ladder = hierarchies.ladder_of(name, options.hierarchies[name], column)
+    elif name in options.ordinal:
+        column = hierarchies.in_order(name, column, options.ordinal[name])
+    elif name in options.categorical:
+        return encode_values(column)
+    elif isinstance(ladder, CutLadder) and ladder.kind != column.kind:
+        ladder = None
+    return (ladder and encode_with(ladder, column, name)) or learner.column(column, name)
+
+
+class Encoder:
+    def __init__(
+        self, source: Source, target: Target, options: TableOptions, copy: bool, pinned: Mapping[str, Ladder]
+    ) -> None:
+        self.source = source
+        self.used = source if target.used is None else source.take(target.used)
+        self._rows = target.used
+        self.options = options
+        self.pinned = pinned
+        self.learner = learner_for(target, options, copy and source.may_change)
+        self.set_aside: dict[int, str] = {}
+        self._protected = {*options.described, *options.keep}
+        self._screening = (
+            not (source.is_array or options.keep_identifiers) and source.rows >= identifiers.FEWEST_ROWS
+        )
+
+    def encode(self, positions: list[int]) -> tuple[Codes, dict[str, str]]:
+        """The codes of these columns, and why any was set aside instead."""
+        progress.report("Learning the scales")
+        source, special = self.source, {*self.options.described, *self.pinned}
+        by_type: dict[object, list[int]] = {}
+        types = source.number_types()
+        if special or len(set(types)) > 1:
+            for position in positions:
+                by_type.setdefault(None if source.names[position] in special else types[position], []).append(
+                    position
+                )
+        elif positions:
+            by_type[types[0]] = positions
+        jobs = self._other_jobs(by_type.pop(None, []), special)
+        for group in by_type.values():
+            jobs += self._number_jobs(group)
+        # Threads gain nothing on short jobs, which spend their time in Python.
+        if source.rows * len(positions) > max(_SORTED_CELLS, len(jobs) * _FEWEST_CELLS):
+            results = run(call, [(job,) for job in jobs])
+        else:
+            results = [job() for job in jobs]
+        reasons = {source.names[position]: self.set_aside[position] for position in sorted(self.set_aside)}
+        return Codes.of(source.names, [part for parts in results for part in parts]), reasons
+
+    def _is_screened(self, position: int) -> bool:
+        return self._screening and self.source.names[position] not in self._protected
+
+    def _is_set_aside(self, position: int, column: Column | None = None) -> bool:
+        name = self.source.names[position]
+        if self._is_screened(position):
+            # Rows with no target count here, or they would break a run of row numbers.
+            whole = (
+                column if column is not None and self.used is self.source else self.source.column(position)
+            )
+            if reason := identifiers.reason_to_set_aside(name, whole):
+                self.set_aside[position] = reason
+        return position in self.set_aside
+
+    def _single(self, position: int) -> list[Part]:
+        name, column = self.source.names[position], self.used.column(position)
+        if self._is_set_aside(position, column):
+            return []
+        ladder = self.pinned.get(name)
+        if name in self.options.levels:
+            coarser = [self.used.column(self.source.position(other)) for other in self.options.levels[name]]
+            ladder = hierarchies.ladder_of_columns(name, column, coarser)
+        return [([position], encode_column(name, column, self.options, self.learner, ladder))]
+
+    def _other_jobs(self, positions: list[int], special: set[str]) -> list[partial[list[Part]]]:
+        source, by_type = self.source, dict[object, list[int]]()
+        if len(positions) > 1 and source.rows <= _STACKED_CELLS // 2:
+            for position, key in zip(positions, source.text_types(positions), strict=True):
+                by_type.setdefault(None if source.names[position] in special else key, []).append(position)
+            positions = by_type.pop(None, [])
+        return [partial(self._single, position) for position in positions] + [
+            partial(self._stacked, group[a:b])
+            for group in by_type.values()
+            for a, b in spans(len(group), -(-source.rows * len(group) // _STACKED_CELLS))
+        ]
+
+    def _stacked(self, positions: list[int]) -> list[Part]:
+        stacked, rows = self.source.texts(positions), self.source.rows
+        if stacked is None:
+            return [part for position in positions for part in self._single(position)]
+        texts = Texts.of(stacked, stacked.data.reshape(-1, rows))
+        for at in np.flatnonzero(texts.counts > identifiers.FEW_WORDS).tolist():
+            reason = identifiers.text_reason(int(texts.counts[at]), rows - int(texts.gaps[at]))
+            if reason and self._is_screened(positions[at]):
+                self.set_aside[positions[at]] = reason
+        kept = [at for at, position in enumerate(positions) if position not in self.set_aside]
+        if len(kept) < len(positions) or self._rows is not None:
+            texts = Texts.of(stacked, texts.cells[kept][:, slice(None) if self._rows is None else self._rows])
+        return [([positions[at] for at in kept], texts.encoded())] if kept else []
+
+    def _number_jobs(self, group: list[int]) -> list[partial[list[Part]]]:
+        rows = self.used.rows
+        if (
+            self.source.is_array
+            and self.source.native.dtype == np.uint8
+            and not hasattr(self.source.native, "nnz")
+        ):
+            return [partial(self._counted, group)]
+        head = self.source.matrix(group, slice(_HEAD_ROWS))
+        if self._screening:
+            names = [self.source.names[position] for position in group]
+            aside = [at for at in identifiers.suspects(names, head) if self._is_set_aside(group[at])]
+            if aside:
+                group, head = np.delete(group, aside).tolist(), np.delete(head, aside, axis=1)
+        with np.errstate(invalid="ignore", over="ignore"):
+            small = np.subtract(head.max(axis=0), head.min(axis=0), dtype=np.float64) < 256
+        if head.dtype.kind == "f":
+            small &= (np.floor(head) == head).all(axis=0)
+        counted, others = (
+            (group, []) if small.all() else (np.compress(mask, group).tolist() for mask in (small, ~small))
+        )
+        # A slice of an array is no copy, so it is counted whole, by all threads.
+        in_place = (
+            isinstance(self.source.native, np.ndarray) and counted and isinstance(as_slice(counted), slice)
+        )
+        batches = 1 if in_place else -(-rows * len(counted) // _COUNTED_CELLS)
+        jobs = [partial(self._counted, counted[a:b]) for a, b in spans(len(counted), batches) if a < b]
+        return jobs + self._sorting_jobs(others)
+
+    def _counted(self, positions: list[int]) -> list[Part]:
+        if encoded := self.learner.small(self.used.matrix(positions)):
+            return [(positions, encoded)]
+        # Some column is not as small as its first rows were. Halving finds it.
+        if len(positions) > 1 and self.used.rows > _SORTED_CELLS // 16:
+            return self._counted(positions[: len(positions) // 2]) + self._counted(
+                positions[len(positions) // 2 :]
+            )
+        return [
+            part for parts in run(call, [(job,) for job in self._sorting_jobs(positions)]) for part in parts
+        ]
+
+    def _sorting_jobs(self, positions: list[int]) -> list[partial[list[Part]]]:
+        if not self.learner.cut_numbers:
+            return [partial(self._single, position) for position in positions]
+        batches = spans(len(positions), -(-self.used.rows * len(positions) // _SORTED_CELLS))
+        native = self.used.native
+        if isinstance(native, np.ndarray) and native.flags.c_contiguous and len(batches) > 4 * _NEIGHBOURS:
+            batches = spans(len(positions), max(len(batches) // _NEIGHBOURS, thread_count()))
+        return [partial(self._sorted, positions[a:b]) for a, b in batches if a < b]
+
+    def _sorted(self, positions: list[int]) -> list[Part]:
+        matrix = self.used.matrix(positions)
+        pieces = spans(len(positions), matrix.size // _SORTED_CELLS)
+        by_column = in_columns(matrix) if len(pieces) > 1 else matrix
+        return [(positions[a:b], self.learner.sorted(by_column[:, a:b], matrix[:, a:b])) for a, b in pieces]

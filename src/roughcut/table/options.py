@@ -1,0 +1,149 @@
+"""The options that say how a table is encoded."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any, Literal, TypedDict
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from roughcut.errors import RoughcutError, unknown
+from roughcut.frames.column import plain_value
+from roughcut.scales.hierarchies import Hierarchy, as_cuts, read_hierarchy
+from roughcut.scales.spelling import spell
+
+SCALES = ("auto", "quantile", "none")
+MOST_BINS = 4096
+
+Names = str | Iterable[str]
+
+
+class TableKeywords(TypedDict, total=False):
+    """The keyword arguments of every function that takes a table."""
+
+    scales: Literal["auto", "quantile", "none"]
+    bins: int
+    categorical: Names
+    ordinal: Mapping[str, Sequence[Any]]
+    hierarchies: Mapping[str, Any]
+    levels: Mapping[str, Names]
+    ignore: Names
+    keep: Names
+    keep_identifiers: bool
+    target_bins: int
+    target_cuts: Sequence[Any]
+    missing: Names
+    case_sensitive: bool
+
+
+class TableOptions(Struct, frozen=True, kw_only=True):
+    """`TableKeywords`, checked and made plain."""
+
+    scales: Literal["auto", "quantile", "none"] = "auto"
+    bins: int = 16
+    categorical: list[str] = field(default_factory=list)
+    ordinal: dict[str, list[str]] = field(default_factory=dict)
+    hierarchies: dict[str, Hierarchy] = field(default_factory=dict)
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    ignore: list[str] = field(default_factory=list)
+    keep: list[str] = field(default_factory=list)
+    keep_identifiers: bool = False
+    target_bins: int | None = None
+    target_cuts: list[int | float] | None = None
+    # These two say what a file's cells mean, so a model needs them for the next file.
+    missing: list[str] = field(default_factory=list)
+    case_sensitive: bool = False
+
+    def updated(self, keywords: Mapping[str, Any]) -> "TableOptions":
+        """These options with the given ones in their place. None is the same as not given."""
+        changes = {name: _checked(name, value) for name, value in keywords.items() if value is not None}
+        if "target_bins" in changes and "target_cuts" in changes:
+            raise RoughcutError("Give target_bins or target_cuts, not both.")
+        if "target_bins" in changes or "target_cuts" in changes:
+            changes = {"target_bins": None, "target_cuts": None, **changes}
+        return replace(self, **changes) if changes else self
+
+    def restricted(self, names: Iterable[str]) -> "TableOptions":
+        """Without what they say about columns other than these."""
+        known = set(names)
+        changes: dict[str, Any] = {}
+        for option in _BY_COLUMN:
+            value = getattr(self, option)
+            kept = [name for name in value if name in known]
+            changes[option] = {name: value[name] for name in kept} if isinstance(value, dict) else kept
+        return replace(self, **changes)
+
+    def joined(self, other: "TableOptions") -> "TableOptions":
+        """With what the other options say about their columns."""
+        changes = {}
+        for option in _BY_COLUMN:
+            own, more = getattr(self, option), getattr(other, option)
+            changes[option] = own | more if isinstance(own, dict) else own + more
+        return replace(self, **changes)
+
+    @property
+    def coarser_columns(self) -> list[str]:
+        return [name for names in self.levels.values() for name in names]
+
+    @property
+    def described(self) -> list[str]:
+        """The columns whose scales the user has spoken about."""
+        return [*self.categorical, *self.ordinal, *self.hierarchies, *self.levels]
+
+
+_BY_COLUMN = ("categorical", "ordinal", "hierarchies", "levels", "ignore", "keep")
+
+
+def as_names(names: Any) -> list[str]:
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [str(names)]
+    return list(dict.fromkeys(map(str, names)))
+
+
+def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= (most or math.inf)
+    ):
+        allowed = f"from {least} to {most:,}" if most else f"of at least {least}"
+        raise RoughcutError(f"{name} must be a whole number {allowed}, not {value!r}.")
+    return int(value)
+
+
+def _checked(option: str, value: Any) -> Any:
+    if option in ("ordinal", "hierarchies", "levels") and not isinstance(value, Mapping):
+        raise RoughcutError(f"{option} must map column names to their settings, as a dict does.")
+    match option:
+        case "scales":
+            if value not in SCALES:
+                raise unknown("kind of scales", value, SCALES)
+            return value
+        case "bins" | "target_bins":
+            return whole_number(option, value, 2, MOST_BINS)
+        case "categorical" | "ignore" | "keep" | "missing":
+            return as_names(value)
+        case "ordinal":
+            return {str(name): _order(str(name), order) for name, order in value.items()}
+        case "hierarchies":
+            return {str(name): read_hierarchy(str(name), given) for name, given in value.items()}
+        case "levels":
+            return {str(name): as_names(coarser) for name, coarser in value.items()}
+        case "keep_identifiers" | "case_sensitive":
+            return bool(value)
+        case "target_cuts":
+            return as_cuts(
+                value if isinstance(value, Iterable) and not isinstance(value, str) else [value], "the target"
+            )
+    raise unknown("option", option, TableOptions.__struct_fields__)
+
+
+def _order(name: str, values: Any) -> list[str]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise RoughcutError(f"The order of {name!r} must be a list of its values, lowest first.")
+    order = [spell(plain_value(value)) for value in values]
+    if len(set(order)) < len(order):
+        twice = next(value for value in order if order.count(value) > 1)
+        raise RoughcutError(f"The order given for {name!r} has {twice!r} twice.")
+    return order

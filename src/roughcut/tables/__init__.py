@@ -1,1 +1,0 @@
-"""Files and frames → named, typed columns."""

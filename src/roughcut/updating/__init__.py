@@ -1,0 +1,1 @@
+"""Tables that grow, and what is still known about them afterwards (DADAS)."""
