@@ -142,7 +142,7 @@ def test_standard_input_description_and_pickle(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"Title\n" + TEXT.encode())))
     table = pickle.loads(pickle.dumps(read_table("-")))
     assert table.description == "standard input: 3 rows × 3 columns; comma-separated, UTF-8, header on line 2"
-    assert (table.rows(), len(table.notes), table.head(1).notes) == (ROWS, 1, ())
+    assert (table.rows(), len(table.notes)) == (ROWS, 1)
 
 
 def test_read_cells(tmp_path):

@@ -1,6 +1,6 @@
 """A table on its way from a file: every format makes one, and the later steps refine it."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,18 +16,18 @@ _STACKED_CELLS = 1_000_000
 class Grid:
     """Columns are keyed by position ("0", "1", …), since polars reads some names as patterns."""
 
-    names: dict[str, str]
+    names: dict[str, str]  # By key.
     frame: pl.DataFrame = field(default_factory=pl.DataFrame)
-    lines: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
-    line_word: str = "line"
+    lines: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))  # Each row's, from 1.
+    line_word: str = "line"  # What messages call one of those: a sheet has rows.
     headings: Sequence[str] | None = None  # The header's cells as the file has them.
-    declared: dict[str, Role] = field(default_factory=dict)
-    target: str | None = None
-    ignored: list[str] = field(default_factory=list)
-    separator: str | None = None
-    decimal_marks: set[str] = field(default_factory=set)  # Those that some number leaves no doubt of.
-    habits: set[str] = field(default_factory=set)  # As in `Options`, from whole columns.
-    facts: list[str] = field(default_factory=list)
+    declared: dict[str, Role] = field(default_factory=dict)  # The types that the file states, by key.
+    target: str | None = None  # A key.
+    ignored: list[str] = field(default_factory=list)  # Keys.
+    separator: str | None = None  # Of delimited text.
+    # What some cell leaves no doubt of: "." or "," as the decimal mark, and "day" or "month" first.
+    shown: set[str] = field(default_factory=set)
+    facts: list[str] = field(default_factory=list)  # The phrases of the table's description.
     notes: list[str] = field(default_factory=list)
 
     @classmethod
@@ -60,8 +60,14 @@ class Grid:
             self.ignored += others
             self.note_columns("The file declares several targets; all but the last are ignored", others)
 
-    def all_habits(self) -> frozenset[str]:
-        return frozenset(self.habits | self.decimal_marks)
+    @property
+    def decimal_marks(self) -> set[str]:
+        return self.shown & {".", ","}
+
+    def fill(self, rows: Sequence[Sequence[str | None]], lines: Iterable[int]) -> None:
+        """Take these rows of text, which stand on these lines of the file."""
+        self.frame = frame_of(rows, dict.fromkeys(self.names, pl.String))
+        self.lines = np.fromiter(lines, np.int64)
 
     def place(self, row: int) -> str:
         return f"{self.line_word} {self.lines[row]}"
@@ -83,6 +89,7 @@ class Grid:
         return pl.DataFrame({"column": pl.Series(positions).set_sorted(), "cell": cells})
 
     def unstack(self, keys: list[str], cells: pl.Series, chosen: Container[str]) -> None:
+        """Put back the `chosen` ones of the columns that lie end to end in `cells`."""
         height = self.frame.height
         self.replace(
             cells.slice(at * height, height).alias(key) for at, key in enumerate(keys) if key in chosen
@@ -97,6 +104,13 @@ class Grid:
     def note_columns(self, remark: str, keys: Iterable[str]) -> None:
         if names := [self.names[key] for key in keys]:
             self.notes.append(f"{remark}: {listing(names)}.")
+
+
+def frame_of(rows: Sequence[Sequence[object]], schema: Mapping[str, type[pl.DataType]]) -> pl.DataFrame:
+    """Several times faster than polars' own `orient="row"`."""
+    return pl.DataFrame(
+        [pl.Series(key, [row[at] for row in rows], schema[key]) for at, key in enumerate(schema)]
+    )
 
 
 def keys_for(width: int) -> list[str]:

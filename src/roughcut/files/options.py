@@ -11,6 +11,26 @@ ColumnType = Literal["text", "number", "date"]
 # and "lenient" does too, but is text where "any" would be an error.
 Role = ColumnType | Literal["exact", "any", "lenient"]
 
+# Missing among numbers, dates and truth values. Among text, each may be a real value.
+ABSENT = {
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+    "NaN",
+    "NaT",
+    "\\N",
+    "#N/A",
+    "#DIV/0!",
+    "#VALUE!",
+    "#REF!",
+    "#NUM!",
+    "#NAME?",
+}
+for _word in ("na", "n/a", "n.a.", "nan", "null", "<null>", "<na>"):
+    ABSENT |= {_word, _word.upper(), _word.title(), _word.capitalize()}
+
 BLANKS = " "
 SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", BLANKS: "blanks"}
 _SEPARATORS = {name: mark for mark, name in SEPARATOR_NAMES.items()} | {"\\t": "\t", "space": BLANKS}
@@ -18,6 +38,8 @@ _SEPARATORS = {name: mark for mark, name in SEPARATOR_NAMES.items()} | {"\\t": "
 
 @dataclass
 class ReadOptions:
+    """The keywords of `read_table`, which explains them."""
+
     sheet: str | int | None = None
     header: bool | None = None
     separator: str | None = None
@@ -33,8 +55,8 @@ class ReadOptions:
     types: Mapping[str, ColumnType] = field(default_factory=dict)
     columns: frozenset[str] | None = None
     compact: bool = False
-    # What the table's other parts leave no doubt of: "." or "," as the decimal mark, "day" or "month" first.
-    habits: frozenset[str] = frozenset()
+    # For one part of a large table: what the other parts show, as in `Grid.shown`.
+    shown_elsewhere: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, **given: Any) -> "ReadOptions":
@@ -42,7 +64,7 @@ class ReadOptions:
         for name in ("missing", "categorical", "ignore", "columns"):
             if (values := given.get(name)) is not None:
                 given[name] = frozenset([values] if isinstance(values, str) else map(str, values))
-        return cls(**given)
+        return cls(**{name: value for name, value in given.items() if value is not None})
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -65,19 +87,22 @@ class ReadOptions:
         return ["", "?", *sorted(mark.strip() for mark in self.missing)]
 
     @property
-    def shown_marks(self) -> set[str]:
-        return {".", ","} & self.habits
+    def gaps(self) -> set[str]:
+        """The cells that are missing in a column of numbers, dates or truth values."""
+        return ABSENT.union(self.missing_marks)
 
     @property
     def widens(self) -> bool:
-        """Whether small whole numbers become Int64. Marks of missing values are sought only there."""
+        """Whether small whole numbers become Int64, as they must if codes such as -999 are to be blanked."""
         return bool(self.missing) or not self.compact
 
     @property
     def expected_names(self) -> frozenset[str]:
+        """Columns that the caller knows to exist."""
         return frozenset(self.types) | (self.columns or frozenset())
 
     def role(self, name: str, declared: Role = "any") -> Role:
+        """How to read a column: the user's word counts before what the file `declared`."""
         if name in self.ignore or (self.columns is not None and name not in self.columns):
             return "exact"
         if name in self.types:

@@ -39,16 +39,17 @@ def read_table(
     columns: Sequence[str] | None = None,
     compact: bool = False,
 ) -> FileTable:
-    """Read delimited text, a workbook, Parquet, Arrow, ARFF, KEEL or Orange. `"-"` is standard input.
+    """Read delimited text, a workbook, Parquet, Arrow, ARFF, KEEL or Orange.
 
     An ordinary file needs no options; an ambiguous one raises a `RoughcutError` that names the one to give.
 
     Args:
+        source: The file's path, or `"-"` for standard input.
         sheet: A sheet's name, or its position from 1.
         header: Whether the first row holds names. Without them, the columns are `x0`, `x1`, and so on.
         separator: One character, `"tab"`, or `"blanks"` for runs of spaces and tabs.
         encoding: Any of Python's text encodings.
-        decimal: `"."` or `","`.
+        decimal: The decimal mark, `"."` or `","`.
         day_first: Whether 01/02/2024 is in February.
         skip_rows: The number of lines above the table.
         pad_rows: Fill short rows with missing values.
@@ -59,24 +60,11 @@ def read_table(
         types: `"text"`, `"number"` or `"date"` for the columns whose type is known.
         columns: The only columns needed. The others are treated as in `ignore`.
         compact: Let small whole numbers have narrow types. That is faster, but sums can overflow.
+
+    Returns:
+        A polars frame that also has `description`, `notes`, and the file's `target` and `ignored` columns.
     """
-    options = ReadOptions.of(
-        sheet=sheet,
-        header=header,
-        separator=separator,
-        encoding=encoding,
-        decimal=decimal,
-        day_first=day_first,
-        skip_rows=skip_rows,
-        pad_rows=pad_rows,
-        case_sensitive=case_sensitive,
-        missing=missing,
-        categorical=categorical,
-        ignore=ignore,
-        types=types or {},
-        columns=columns,
-        compact=compact,
-    )
+    options = ReadOptions.of(**{name: value for name, value in locals().items() if name != "source"})
     with naming(source) as name:
         grid = read_grid(read_bytes(source), name, options)
         if grid.frame.is_empty():
@@ -109,6 +97,7 @@ def naming(source: str | os.PathLike[str]) -> Iterator[str]:
 
 
 def read_grid(data: bytes, name: str, options: ReadOptions) -> Grid:
+    """The table's cells, without what stands round it."""
     if data.startswith(_WORKBOOKS):
         return _trim(workbook.read_workbook(data, options), options)
     if options.sheet is not None:
@@ -135,9 +124,11 @@ def _trim(grid: Grid, options: ReadOptions) -> Grid:
 
 
 def typed_table(grid: Grid, name: str, options: ReadOptions) -> FileTable:
-    for key in grid.ignored:
+    """Give the cells their meaning, and the columns their names."""
+    for key in grid.ignored:  # A stray word in a column that is not used need not stop the reading.
         if grid.declared.get(key) == "any":
             grid.declared[key] = "lenient"
+    grid.shown |= options.shown_elsewhere
     type_columns(grid, options)
     table = FileTable(grid.frame)
     table.columns = [grid.names[key] for key in grid.frame.columns]

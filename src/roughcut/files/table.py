@@ -1,12 +1,23 @@
 """What reading a file gives."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import polars as pl
 
 
 class FileTable(pl.DataFrame):
-    """A polars frame that also carries what its file declared, and how the file was read."""
+    """A polars frame that also carries what its file declared, and how the file was read.
+
+    So does every frame that its methods return, since a slice of a table must mean what the table does.
+
+    Attributes:
+        target: The column that the file declares as its class, if any.
+        ignored: The columns that the file declares to be no inputs, such as the names of the rows.
+        description: One line on how the file was read.
+        notes: What was skipped, merged or renamed.
+    """
 
     target: str | None = None
     ignored: tuple[str, ...] = ()
@@ -15,10 +26,45 @@ class FileTable(pl.DataFrame):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # polars pickles the columns alone.
-        return _restore, (pl.DataFrame(self), self.target, self.ignored, self.description, self.notes)
+        return file_table, (pl.DataFrame(self), _carried(self))
 
 
-def _restore(frame: pl.DataFrame, *carried: Any) -> FileTable:
+def file_table(frame: pl.DataFrame, attributes: dict[str, Any]) -> FileTable:
     table = FileTable(frame)
-    table.target, table.ignored, table.description, table.notes = carried
+    for name, value in attributes.items():
+        setattr(table, name, value)
     return table
+
+
+def _carried(table: FileTable, names: dict[str, str] | None = None) -> dict[str, Any]:
+    """The table's attributes. `names` maps each column that remains to its new name."""
+    attributes = {name: getattr(table, name) for name in FileTable.__annotations__}
+    if names is not None:
+        attributes["target"] = names.get(table.target or "")
+        attributes["ignored"] = tuple(names[name] for name in table.ignored if name in names)
+    return attributes
+
+
+def _carrying(method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    def carrying(table: FileTable, *arguments: Any, **keywords: Any) -> Any:
+        def carry(result: Any) -> Any:
+            if isinstance(result, list):  # `partition_by` gives a list or a dict of frames.
+                return list(map(carry, result))
+            if isinstance(result, dict):
+                return {key: carry(frame) for key, frame in result.items()}
+            if result is table or not isinstance(result, pl.DataFrame):
+                return result
+            before = table.columns if method is pl.DataFrame.rename else result.columns
+            return file_table(result, _carried(table, dict(zip(before, result.columns, strict=True))))
+
+        return carry(method(table, *arguments, **keywords))
+
+    return carrying
+
+
+# polars has no hook for a subclass's attributes, so each method that returns frames is wrapped.
+for _name, _method in vars(pl.DataFrame).items():
+    _returns = str(getattr(_method, "__annotations__", {}).get("return"))
+    if _name == "__getitem__" or (not _name.startswith("_") and "DataFrame" in _returns):
+        setattr(FileTable, _name, _carrying(_method))

@@ -1,12 +1,12 @@
 """Write a table as CSV, Parquet or xlsx."""
 
 import gzip
-import io
 import os
 import sys
 from datetime import date, datetime
+from math import inf
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Final
 
 import polars as pl
 
@@ -23,13 +23,12 @@ _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL_LENGTH, _XLSX_DIGITS = 1_048_575, 16_384, 
 def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write in the format that the suffix names, whole or not at all. `"-"` is CSV on standard output."""
     if path == "-":
-        output = io.BytesIO()
-        _write_csv(frame, output, ",")
+        text = _write_csv(frame, None, ",")
         sys.stdout.flush()
         if hasattr(sys.stdout, "buffer"):
-            sys.stdout.buffer.write(output.getvalue())
+            sys.stdout.buffer.write(text.encode())
         else:
-            sys.stdout.write(output.getvalue().decode())  # A notebook's output takes only text.
+            sys.stdout.write(text)  # A notebook's output takes only text.
         sys.stdout.flush()
         return
     suffix = suffix_of(path)
@@ -39,9 +38,7 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
         elif suffix == ".xlsx":
             _write_xlsx(frame, file)
         elif suffix.endswith(".gz"):
-            output = io.BytesIO()
-            _write_csv(frame, output, _SEPARATORS[suffix])
-            file.write(gzip.compress(output.getbuffer(), compresslevel=6, mtime=0))
+            file.write(gzip.compress(_write_csv(frame, None, _SEPARATORS[suffix]).encode(), 6, mtime=0))
         else:
             _write_csv(frame, file, _SEPARATORS[suffix])
 
@@ -63,25 +60,22 @@ def _flat_cells(frame: pl.DataFrame) -> pl.DataFrame:
     return cells.cast(dict.fromkeys(categories, pl.String))
 
 
-def _write_csv(frame: pl.DataFrame, file: IO[bytes], separator: str) -> None:
+def _write_csv(frame: pl.DataFrame, file: IO[bytes] | None, separator: str) -> str:
+    """Without a file, the text is returned."""
     cells = _flat_cells(frame).with_columns(guard(pl.col(pl.String)))
-    names = (
-        pl.DataFrame({"name": frame.columns}, {"name": pl.String}).select(guard(pl.col("name"))).to_series()
-    )
+    names = pl.select(guard(pl.lit(pl.Series(frame.columns, dtype=pl.String)))).to_series()
     # Double quotes tell a reader that apostrophes, blanks and other separators are part of the values.
     confusing = r"^'|[;|\t]" if frame.width > 1 else r"^'|[,;|\s]"
     text = [names, *cells.select(pl.col(pl.String)).get_columns()]
     quote_text = any(column.str.contains(confusing).any() for column in text)
     cells.columns = names.to_list()
-    cells.write_csv(
-        file,
-        separator=separator,
-        quote_style="non_numeric" if quote_text else "necessary",
-        null_value="?" if frame.width == 1 else "",  # An empty line would not count as a row.
-    )
+    missing = "?" if frame.width == 1 else ""  # An empty line would not count as a row.
+    style: Final = "non_numeric" if quote_text else "necessary"
+    return cells.write_csv(file, separator=separator, quote_style=style, null_value=missing) or ""
 
 
 def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    """polars' `write_excel` rounds long whole numbers, and writes nothing if names differ only in case."""
     import xlsxwriter
 
     cells = _flat_cells(frame)
@@ -121,8 +115,8 @@ def _write_cell(sheet: Any, row: int, column: int, value: object, formats: dict[
         return
     if isinstance(value, bool):
         sheet.write_boolean(row, column, value)
-    elif (isinstance(value, int) and abs(value) < 10**_XLSX_DIGITS) or (
-        isinstance(value, float) and abs(value) < float("inf")
+    elif isinstance(value, int | float) and abs(value) < (
+        10**_XLSX_DIGITS if isinstance(value, int) else inf
     ):
         sheet.write_number(row, column, value)
     elif isinstance(value, date) and value.year > 1900:

@@ -31,11 +31,13 @@ _HEAD_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Part:
+    """A whole file, some row groups of a Parquet file, or a span of bytes of a CSV file."""
+
     path: str
     row_groups: Sequence[int] | None = None  # Of a Parquet file.
     span: tuple[int, int] | None = None  # Of a CSV file, whose lines above the data are `heading`.
     heading: bytes = b""
-    layout: dict[str, Any] = field(default_factory=dict)  # What the file's start showed.
+    layout: dict[str, Any] = field(default_factory=dict)  # The options that the file's start settled.
     constants: dict[str, str] = field(default_factory=dict)  # From folders named `column=value`.
 
     @property
@@ -70,7 +72,7 @@ class Part:
     def read(self, options: ReadOptions, spellings: dict[str, dict[str, str]]) -> pl.DataFrame:
         table = self.typed(self.grid(options), options)
         return pl.DataFrame(
-            [own.replace(spellings[own.name]) if own.name in spellings else own for own in table]
+            [cells.replace(spellings[cells.name]) if cells.name in spellings else cells for cells in table]
         )
 
 
@@ -84,8 +86,7 @@ def _reading_parquet() -> Iterator[None]:
 
 def _one_row(cells: dict[str, str], options: ReadOptions) -> pl.DataFrame:
     grid = Grid.named(list(cells))
-    grid.frame = pl.DataFrame(dict(zip(grid.names, ([cell] for cell in cells.values()), strict=True)))
-    grid.lines = np.ones(1, np.int64)
+    grid.fill([list(cells.values())], [1])
     return typed_table(grid, "", options)
 
 
@@ -93,14 +94,15 @@ def files_of(pattern: str) -> dict[str, dict[str, str]]:
     """Each file in order, with the values that the names of its folders give."""
     path = Path(pattern).expanduser()
     if path.is_dir():
-        found = [own for own in path.rglob("*") if _is_data(own.relative_to(path))]
+        found = [file for file in path.rglob("*") if _is_data(file.relative_to(path))]
     else:
         found = [path] if path.exists() else list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-    files = sorted((own for own in found if own.is_file()), key=lambda own: natural_sort_key(str(own)))
+    files = sorted(filter(Path.is_file, found), key=lambda file: natural_sort_key(str(file)))
     if not files:
         raise RoughcutError(f"{pattern}: There is no such file or folder, or it is empty.")
+    # Only the folders below the ones that the user named outright give values.
     named = len(list(takewhile(lambda part: part == glob.escape(part), path.parts)))
-    return {str(own.resolve()): _constants(own.parent.parts[named:]) for own in files}
+    return {str(file.resolve()): _constants(file.parent.parts[named:]) for file in files}
 
 
 def _is_data(path: Path) -> bool:
@@ -133,12 +135,9 @@ def parts_of(path: str, options: ReadOptions) -> list[Part]:
     layout = {"header": grid.headings is not None, "separator": grid.separator}
     # A line break inside quotes does not end a record, so each stretch says how many quotes it holds.
     starts = range(len(heading), size, PART_BYTES)
+    stretches = dask.compute(*(dask.delayed(_first_ends)(path, at, at + PART_BYTES) for at in starts))
     edges, inside_quotes = [len(heading)], 0
-    for start, (firsts, quotes) in zip(
-        starts,
-        dask.compute(*(dask.delayed(_first_ends)(path, at, at + PART_BYTES) for at in starts)),
-        strict=True,
-    ):
+    for start, (firsts, quotes) in zip(starts, stretches, strict=True):
         if start > starts[0] and firsts[inside_quotes] is not None:
             edges.append(start + firsts[inside_quotes])
         inside_quotes = (inside_quotes + quotes) % 2
@@ -154,6 +153,7 @@ def _record_ends(data: bytes) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _first_ends(path: str, start: int, stop: int) -> tuple[list[int | None], int]:
+    """Where a stretch's first record ends if it starts outside quotes, and if inside; and its quotes."""
     data = _bytes_of(path, start, stop)
     return [int(ends[0]) if len(ends) else None for ends in _record_ends(data)], data.count(b'"')
 
@@ -161,18 +161,15 @@ def _first_ends(path: str, start: int, stop: int) -> tuple[list[int | None], int
 def _parquet_parts(path: str, options: ReadOptions) -> list[Part]:
     with _reading_parquet():
         metadata = pq.read_metadata(path)
-    batches: list[list[int]] = []
-    schema = metadata.schema.to_arrow_schema()
     least = 8 if options.widens else 1
-    row_bytes = sum(
-        max(own.bit_width / 8, least) if pa.types.is_primitive(own) else 16 for own in schema.types
-    )
-    size = 0.0
+    types = metadata.schema.to_arrow_schema().types
+    row_bytes = sum(max(kind.bit_width / 8, least) if pa.types.is_primitive(kind) else 16 for kind in types)
+    batches, batch_bytes = list[list[int]](), 0.0
     for group in range(metadata.num_row_groups):
-        own = metadata.row_group(group).num_rows * row_bytes
-        if size + own > 2 * PART_BYTES or not batches:
+        group_bytes = metadata.row_group(group).num_rows * row_bytes
+        if batch_bytes + group_bytes > 2 * PART_BYTES or not batches:
             batches.append([])
-            size = 0
+            batch_bytes = 0
         batches[-1].append(group)
-        size += own
+        batch_bytes += group_bytes
     return [Part(path, batch) for batch in batches]

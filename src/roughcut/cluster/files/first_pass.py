@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import polars as pl
 
@@ -18,41 +17,47 @@ _MOST_SPELLINGS = 1 << 16  # A column with more in one part is left as it is spe
 
 
 @dataclass(frozen=True)
-class Outline:
+class ColumnSummary:
+    kind: str  # "text", "number", "date" or "truth".
+    distinct: int = 0  # Among its first values, unless it is text.
+    spellings: pl.DataFrame | None = None  # Each `text` and its `count`, unless there are too many.
+
+
+@dataclass(frozen=True)
+class PartSummary:
     path: str
-    habits: frozenset[str]  # As in `Options`.
-    error: RoughcutError | None = None  # The habits of other parts may yet resolve it.
+    shown: set[str]  # As in `Grid`.
+    error: RoughcutError | None = None  # What other parts show may yet resolve it.
     rows: int = 0
-    # Each column's kind with its spellings' counts, or with some count of its values. None if it is empty.
-    columns: dict[str, Any] = field(default_factory=dict)
+    columns: dict[str, ColumnSummary | None] = field(default_factory=dict)  # None for an empty one.
     notes: Sequence[str] = ()
 
 
-def outline_of(part: Part, options: ReadOptions) -> Outline:
+def summarise(part: Part, options: ReadOptions) -> PartSummary:
     grid = part.grid(options)
     try:
         frame = part.typed(grid, options)
     except RoughcutError as error:
-        return Outline(part.path, grid.all_habits(), error)
-    columns = {column.name: _in_brief(column) for column in frame}
-    return Outline(part.path, grid.all_habits(), None, frame.height, columns, grid.notes)
+        return PartSummary(part.path, grid.shown, error)
+    columns = {column.name: _summarise_column(column) for column in frame}
+    return PartSummary(part.path, grid.shown, None, frame.height, columns, grid.notes)
 
 
-def _in_brief(column: pl.Series) -> tuple[str, Any] | None:
+def _summarise_column(column: pl.Series) -> ColumnSummary | None:
     if column.null_count() == len(column):
         return None
     if column.dtype == pl.String:
         counts = column.drop_nulls().alias("text").value_counts().cast({"count": pl.Int64})
-        return "text", counts if len(counts) <= _MOST_SPELLINGS else None
+        return ColumnSummary("text", spellings=counts if len(counts) <= _MOST_SPELLINGS else None)
     kind = "truth" if column.dtype == pl.Boolean else "date" if column.dtype.is_temporal() else "number"
-    return kind, column.head(256).n_unique()
+    return ColumnSummary(kind, column.head(256).n_unique())
 
 
-def common_names(outlines: Sequence[Outline], options: ReadOptions) -> list[str]:
+def common_names(parts: Sequence[PartSummary], options: ReadOptions) -> list[str]:
     """The columns, which every part with rows must have."""
-    filled = [outline for outline in outlines if outline.rows] or outlines
-    names, _ = Counter(frozenset(outline.columns) for outline in filled).most_common(1)[0]
-    usual = next(outline for outline in filled if outline.columns.keys() == names)
+    filled = [part for part in parts if part.rows] or parts
+    names, _ = Counter(frozenset(part.columns) for part in filled).most_common(1)[0]
+    usual = next(part for part in filled if part.columns.keys() == names)
     for other in filled if options.columns is None else ():
         if odd := (other.columns.keys() ^ names) - options.ignore:
             has, lacks = (usual, other) if min(odd) in names else (other, usual)
@@ -63,18 +68,21 @@ def common_names(outlines: Sequence[Outline], options: ReadOptions) -> list[str]
     return list(usual.columns)
 
 
-def settled(outlines: Sequence[Outline], names: Sequence[str], options: ReadOptions) -> ReadOptions:
-    """The options, with each column as text that some part makes so."""
+def with_common_types(
+    parts: Sequence[PartSummary], names: Sequence[str], options: ReadOptions
+) -> ReadOptions:
+    """The options, such that a column whose kind differs between parts is read as text in all."""
     types: dict[str, ColumnType] = {}
     for name in names:
-        found = _briefs(outlines, name)
-        if len({kind for kind, _ in found}) > 1:
-            many = any(kind != "text" and distinct > FEW_VALUES for kind, distinct in found)
-            words = [
-                cell for kind, own in found if kind == "text" and own is not None for cell in own["text"]
-            ]
-            coded = all(cell.isdecimal() for cell in words)  # Such as 007.
-            if many and not coded and name not in options.categorical:
+        columns = _columns_named(parts, name)
+        if len({column.kind for column in columns}) > 1:
+            counts = [column.spellings for column in columns if column.spellings is not None]
+            words = [word for count in counts for word in count["text"] if not word.isdecimal()]  # Not 007.
+            if (
+                words
+                and any(column.distinct > FEW_VALUES for column in columns)
+                and name not in options.categorical
+            ):
                 raise RoughcutError(
                     f"The column {name!r} holds numbers or dates in some parts; in others, text like "
                     f"{words[0]!r}. Use {option('missing')} or {option('categorical')}."
@@ -84,15 +92,17 @@ def settled(outlines: Sequence[Outline], names: Sequence[str], options: ReadOpti
 
 
 def common_spellings(
-    outlines: Sequence[Outline], grid: Grid, options: ReadOptions
+    parts: Sequence[PartSummary], grid: Grid, options: ReadOptions
 ) -> dict[str, dict[str, str]]:
+    """For each column, the spellings to replace, judged by their counts in all parts together."""
     counts = [pl.DataFrame(schema={"text": pl.String, "count": pl.Int64, "column": pl.UInt32})]
     for position, name in enumerate(grid.names.values()):
-        found = [own for kind, own in _briefs(outlines, name) if kind == "text"]
-        if found and all(own is not None for own in found) and name not in options.ignore:
+        texts = [column for column in _columns_named(parts, name) if column.kind == "text"]
+        found = [column.spellings for column in texts if column.spellings is not None]
+        if found and len(found) == len(texts) and name not in options.ignore:
             counts.append(pl.concat(found).with_columns(column=pl.lit(position, pl.UInt32)))
     return usual_spellings(pl.concat(counts).group_by("column", "text").agg(pl.col("count").sum()), grid)
 
 
-def _briefs(outlines: Sequence[Outline], name: str) -> list[tuple[str, Any]]:
-    return [brief for outline in outlines if (brief := outline.columns.get(name))]
+def _columns_named(parts: Sequence[PartSummary], name: str) -> list[ColumnSummary]:
+    return [column for part in parts if (column := part.columns.get(name))]

@@ -13,20 +13,22 @@ from typing import Any
 import dask
 import polars as pl
 
+from roughcut.cluster.files import first_pass
 from roughcut.cluster.files.dividing import Part, files_of, parts_of
-from roughcut.cluster.files.first_pass import Outline, common_names, common_spellings, outline_of, settled
 from roughcut.cluster.frames import Parts, deaths_explained
 from roughcut.errors import RoughcutError
 from roughcut.files.atomic import atomic_folder
 from roughcut.files.grid import Grid, shape_in_words
 from roughcut.files.options import ReadOptions
-from roughcut.files.table import FileTable
+from roughcut.files.table import file_table
 from roughcut.files.writing import suffix_of, write_table
 
 _MOST_NOTES = 10
 
 
 class FileParts(Parts):
+    """The table in a folder, a pattern of files or one huge file. It takes the keywords of `read_table`."""
+
     loosely_cased = True
 
     def __init__(self, pattern: str, **reading: Any) -> None:
@@ -40,27 +42,31 @@ class FileParts(Parts):
         ]
         if not self._parts:
             raise RoughcutError(f"{pattern}: It has no rows of data.")
-        outlines = self._outlines(self._parts)
-        self._options = replace(self._options, habits=frozenset().union(*(own.habits for own in outlines)))
-        doubtful = [at for at, own in enumerate(outlines) if own.habits != self._options.habits]
-        for at, outline in zip(doubtful, self._outlines([self._parts[at] for at in doubtful]), strict=True):
-            outlines[at] = outline
-        if errors := [own.error for own in outlines if own.error]:
+        summaries = self._summarise(self._parts)
+        # One part may show the decimal mark or the order of dates that another leaves open.
+        shown = frozenset[str]().union(*(summary.shown for summary in summaries))
+        self._options = replace(self._options, shown_elsewhere=shown)
+        again = [index for index, summary in enumerate(summaries) if summary.shown != shown]
+        for index, summary in zip(again, self._summarise([self._parts[at] for at in again]), strict=True):
+            summaries[index] = summary
+        if errors := [summary.error for summary in summaries if summary.error]:
             raise errors[0]
 
-        self.rows, self.names = sum(own.rows for own in outlines), common_names(outlines, given)
+        self.rows = sum(summary.rows for summary in summaries)
+        self.names = first_pass.common_names(summaries, given)
         grid = Grid.named(self.names)
-        self._options = settled(outlines, self.names, self._options)
-        self._spellings = {} if given.case_sensitive else common_spellings(outlines, grid, given)
-        firsts = {note: own.path for own in outlines[::-1] for note in own.notes}
+        self._options = first_pass.with_common_types(summaries, self.names, self._options)
+        self._spellings = {} if given.case_sensitive else first_pass.common_spellings(summaries, grid, given)
+        firsts = {note: summary.path for summary in summaries[::-1] for note in summary.notes}
         notes = [f"{Path(path).name}: {note}" for note, path in firsts.items()]
         self.notes = (*notes[:_MOST_NOTES], *grid.notes)
         shape = shape_in_words(self.rows, len(self.names))
         self.description = f"{pattern}: {shape}; {len(files):,} file(s) in {len(self._parts):,} part(s)"
 
-    def _outlines(self, parts: Sequence[Part]) -> list[Outline]:
+    def _summarise(self, parts: Sequence[Part]) -> list[first_pass.PartSummary]:
+        tasks = [_task("summarise", first_pass.summarise, part, self._options) for part in parts]
         with deaths_explained():
-            return list(dask.compute(*(_task("outline", outline_of, part, self._options) for part in parts)))
+            return list(dask.compute(*tasks))
 
     def _frames(self, options: ReadOptions) -> list[Any]:
         return [_task("read", part.read, options, self._spellings) for part in self._parts]
@@ -72,15 +78,14 @@ class FileParts(Parts):
         """A new folder with what `compute` makes of each part, in the format of the folder's suffix."""
 
         def write(frame: pl.DataFrame, path: Path) -> None:
-            table = FileTable(frame)
-            table.description = description  # Its spellings are matched as a file's are.
-            write_table(compute(table), path)
+            # With a description, its spellings are matched as a file's are.
+            write_table(compute(file_table(frame, {"description": description})), path)
 
         description, suffix = self.description, suffix_of(folder)
         with atomic_folder(folder) as temporary, deaths_explained():
             frames = enumerate(self._frames(self._options))
             dask.compute(
-                *(dask.delayed(write)(own, temporary / f"part.{at:06}{suffix}") for at, own in frames)
+                [dask.delayed(write)(frame, temporary / f"part.{at:06}{suffix}") for at, frame in frames]
             )
 
 

@@ -11,18 +11,12 @@ import polars as pl
 
 from roughcut.errors import RoughcutError
 from roughcut.files.cells.dates import read_dates
-from roughcut.files.cells.numbers import (
-    ABSENT,
-    FEW_VALUES,
-    blank_missing_numbers,
-    cast_plain_numbers,
-    read_numbers,
-)
+from roughcut.files.cells.numbers import FEW_VALUES, blank_missing_numbers, cast_plain_numbers, read_numbers
 from roughcut.files.cells.spellings import merge_spellings
 from roughcut.files.formulas import unguard
 from roughcut.files.grid import Grid, keys_of_type, quoted
 from roughcut.files.limits import MAX_CELL_LENGTH, cell_too_long
-from roughcut.files.options import ReadOptions, Role, option
+from roughcut.files.options import ABSENT, ReadOptions, Role, option
 
 _RARE = 50  # Words in at most one row out of this many are strays, whatever the numbers are.
 _REMARKS = {
@@ -35,19 +29,19 @@ _REMARKS = {
     "zoned": "Times with an offset were converted to UTC",
 }
 
-Facts = dict[str, Any]
+Summary = dict[str, Any]  # One column's row of `_summarise`.
 
 
 def type_columns(grid: Grid, options: ReadOptions) -> None:
     roles = {key: grid.role(key, options) for key in keys_of_type(grid.frame, pl.String)}
-    cast_plain_numbers(
-        grid, [key for key, role in roles.items() if role in ("any", "lenient", "number")], options
-    )
+    may_be_numbers = [key for key, role in roles.items() if role in ("any", "lenient", "number")]
+    cast_plain_numbers(grid, may_be_numbers, options)
     if keys := keys_of_type(grid.frame, pl.String):
+        roles = {key: roles[key] for key in keys}
         values = _distinct_values(grid, keys, options)
-        open_keys = [key for key in keys if roles[key] not in ("text", "exact")]
-        outcomes = _type_open_columns(grid, values.filter(_among(open_keys)), roles, options)
-        text_keys = [key for key in keys if key not in outcomes]
+        untyped_keys = [key for key in keys if roles[key] not in ("text", "exact")]
+        converted = _convert_non_text(grid, values.filter(_among(untyped_keys)), roles, options)
+        text_keys = [key for key in keys if key not in converted]
         _tidy_text(grid, values.filter(_among(text_keys)), roles, options)
     blank_missing_numbers(grid, options)
 
@@ -58,6 +52,7 @@ def _among(keys: list[str]) -> pl.Expr:
 
 def _distinct_values(grid: Grid, keys: list[str], options: ReadOptions) -> pl.DataFrame:
     """One row for each `column` and `cell`, with its `count` and its trimmed `text`, null if missing."""
+    # A long column is counted alone, since grouping by one key is far faster than by two.
     counts = [
         grid.stack(batch).lazy().group_by("column", "cell").len("count")
         if len(batch) > 1
@@ -93,7 +88,7 @@ def _first_cell(grid: Grid, values: pl.DataFrame) -> tuple[str, str]:
     return grid.place(row), quoted(column[row].strip())
 
 
-def _type_open_columns(
+def _convert_non_text(
     grid: Grid, values: pl.DataFrame, roles: dict[str, Role], options: ReadOptions
 ) -> set[str]:
     """Convert the columns that hold numbers, dates or truth values, and return their keys."""
@@ -103,8 +98,8 @@ def _type_open_columns(
     promising = pl.col("text").str.contains(r"\d|(?i)^(?:true|false)$").any().over("column")
     imposed = {key: role for key, role in roles.items() if role in ("number", "date")}
     present = present.filter(promising | _among(list(imposed)))
+    # For each column to convert, the field of `parsed` that holds its values. An empty column keeps this one.
     sources = {key: "real" if role == "number" else "date" for key, role in imposed.items()}
-    sources = {key: source for key, source in sources.items() if grid.frame[key].dtype == pl.String}
     if present.is_empty() and not sources:
         return set()
     parsed = (
@@ -113,13 +108,13 @@ def _type_open_columns(
         .with_columns(truth=truth.cast(pl.Boolean), date=pl.col("moment").dt.date())
     )
     remarks = defaultdict(list)
-    for facts in _summarise(parsed).iter_rows(named=True):
-        key = str(facts["column"])
-        source, remark = _decide(grid, parsed, facts, roles[key])
+    for summary in _summarise(parsed).iter_rows(named=True):
+        key = str(summary["column"])
+        source, remark = _decide(grid, parsed, summary, roles[key])
         if source:
             sources[key] = source
-            if facts["comma"] and source == "real":
-                grid.decimal_marks.add(",")
+            if summary["comma"] and source == "real":
+                grid.shown.add(",")
         if remark:
             remarks[remark].append(key)
     for remark, keys in remarks.items():
@@ -130,6 +125,8 @@ def _type_open_columns(
 
 
 def _summarise(parsed: pl.DataFrame) -> pl.DataFrame:
+    """For each column, how many of its `rows` and distinct `values` are of each kind, and how they look."""
+
     def rows_with(name: str) -> pl.Expr:
         return (pl.col("count") * pl.col(name).is_not_null()).sum()
 
@@ -155,36 +152,36 @@ def _summarise(parsed: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _decide(grid: Grid, parsed: pl.DataFrame, facts: Facts, role: Role) -> tuple[str | None, str | None]:
+def _decide(grid: Grid, parsed: pl.DataFrame, summary: Summary, role: Role) -> tuple[str | None, str | None]:
     """The parsed values to take (None for text), and the remark that the choice calls for."""
-    free = role in ("any", "lenient")
-    if free and facts["truth_rows"] == facts["rows"]:
+    inferred = role in ("any", "lenient")
+    if inferred and summary["truth_rows"] == summary["rows"]:
         return "truth", None
-    kind = ("date" if facts["date_rows"] > facts["number_rows"] else "number") if free else role
-    if free and kind == "number" and facts["integral"] and facts["number_rows"]:
-        if facts["zero_led"]:
-            return None, "zero_led" if facts["number_rows"] == facts["rows"] else None
-        if facts["whole_rows"] < facts["number_rows"]:
+    kind = ("date" if summary["date_rows"] > summary["number_rows"] else "number") if inferred else role
+    if inferred and kind == "number" and summary["integral"] and summary["number_rows"]:
+        if summary["zero_led"]:
+            return None, "zero_led" if summary["number_rows"] == summary["rows"] else None
+        if summary["whole_rows"] < summary["number_rows"]:
             return None, "huge"
-    if facts[f"{kind}_rows"] < facts["rows"]:
-        if not free or (role == "any" and _are_strays(facts, kind)):
-            raise _stray_error(grid, parsed.filter(column=facts["column"]), kind, free)
-        return None, "mixed" if role == "any" and facts[f"{kind}_values"] > FEW_VALUES else None
-    if facts[f"{kind}_doubt"]:
+    if summary[f"{kind}_rows"] < summary["rows"]:
+        if not inferred or (role == "any" and _are_strays(summary, kind)):
+            raise _stray_error(grid, parsed.filter(column=summary["column"]), kind, inferred)
+        return None, "mixed" if role == "any" and summary[f"{kind}_values"] > FEW_VALUES else None
+    if summary[f"{kind}_doubt"]:
         if role == "lenient":
             return None, None
-        raise _doubt_error(grid, parsed.filter(f"{kind}_doubt", column=facts["column"]), kind)
+        raise _doubt_error(grid, parsed.filter(f"{kind}_doubt", column=summary["column"]), kind)
     if kind == "date":
-        return "moment" if facts["timed"] else "date", "zoned" if facts["zoned"] else None
-    remark = next((remark for remark in ("percent", "unit", "grouped") if facts[remark]), None)
-    return "whole" if facts["whole_rows"] == facts["rows"] else "real", remark
+        return "moment" if summary["timed"] else "date", "zoned" if summary["zoned"] else None
+    remark = next((remark for remark in ("percent", "unit", "grouped") if summary[remark]), None)
+    return "whole" if summary["whole_rows"] == summary["rows"] else "real", remark
 
 
-def _are_strays(facts: Facts, kind: str) -> bool:
+def _are_strays(summary: Summary, kind: str) -> bool:
     """Tell a few words among measurements from categories such as `2, 3, 4, 5more`."""
-    rows, values = facts[f"{kind}_rows"], facts[f"{kind}_values"]
-    word_rows, words = facts["rows"] - rows, facts["values"] - values
-    measured = kind == "date" or not facts["integral"]
+    rows, values = summary[f"{kind}_rows"], summary[f"{kind}_values"]
+    word_rows, words = summary["rows"] - rows, summary["values"] - values
+    measured = kind == "date" or not summary["integral"]
     return bool(
         (values > FEW_VALUES and words <= max(3, values // 10))
         or word_rows * _RARE <= rows
@@ -193,17 +190,17 @@ def _are_strays(facts: Facts, kind: str) -> bool:
     )
 
 
-def _stray_error(grid: Grid, values: pl.DataFrame, kind: str, free: bool) -> RoughcutError:
+def _stray_error(grid: Grid, values: pl.DataFrame, kind: str, inferred: bool) -> RoughcutError:
     strays = values.filter(pl.col("real" if kind == "number" else "moment").is_null())
     place, cell = _first_cell(grid, strays)
     name, others = grid.names[str(values["column"][0])], int(strays["count"].sum()) - 1
     remedies = f"Correct it, or name it as missing with {option('missing')}"
-    if free:
+    if inferred:
         remedies += f", or read the column as categories with {option('categorical')}"
     if kind == "number" and not cell.strip("'-0123456789.,"):
         remedies += f", or give the decimal mark with {option('decimal')}"
     return RoughcutError(
-        f"The column {quoted(name)} {'holds' if free else 'should hold'} {kind}s, but {place} has {cell}"
+        f"The column {quoted(name)} {'holds' if inferred else 'should hold'} {kind}s, but {place} has {cell}"
         + (f", and {others:,} more of its cells are not {kind}s" if others else "")
         + f". {remedies}."
     )
@@ -231,6 +228,7 @@ def _tidy_text(grid: Grid, values: pl.DataFrame, roles: dict[str, Role], options
 
 
 def _convert(grid: Grid, keys: list[str], values: pl.DataFrame, source: str) -> None:
+    """Replace each cell of these columns by the field `source` of its distinct value."""
     for batch in grid.batches(keys):
         meanings = values.filter(_among(batch)).select("column", "cell", source)
         on = ["column", "cell"] if len(batch) > 1 else ["cell"]

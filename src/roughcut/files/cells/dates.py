@@ -1,87 +1,92 @@
-"""Dates as people write them."""
+"""Dates as people write them. Patterns find the parts, and polars checks and converts them."""
 
 import polars as pl
 
 from roughcut.files.grid import Grid
 from roughcut.files.options import ReadOptions
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {"sept": 9} | {
-    spelling: number for number, name in enumerate(_MONTHS.split(), 1) for spelling in (name, name[:3])
-}
+_WEEKDAY = r"^(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
 _TIME = (
-    r"(?:(?:T|,? +)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?<fraction>[.,][0-9]+)?)?"
-    r" ?(?<half>[AaPp][Mm])? ?(?:Z|UTC|GMT)?(?:(?<east>[-+])(?<hours>[0-9]{2}):?(?<minutes>[0-9]{2})?)?)?$"
+    r"(?:(?:T|,? +)(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])"
+    r"(?::(?<second>[0-5][0-9]|60)(?:[.,](?<fraction>[0-9]+))?)? ?(?<half>[AaPp][Mm])? ?(?:Z|UTC|GMT)?"
+    r"(?:(?<east>[-+])(?<zone_hours>[0-9]{2}):?(?<zone_minutes>[0-9]{2})?)?)?$"
 )
 _SHORT, _YEAR, _NAME = "[0-9]{1,2}", "[0-9]{4}|[0-9]{2}", r"(?<month>[A-Za-z]{3,9})\.?"
 _DAY = rf"(?<day>{_SHORT})(?:st|nd|rd|th|\.)?"
-# With `either`, day and month may be the other way round. Where it is a point, the day is taken as first.
+# Where a spelling captures its `divider`, day and month may be the other way round.
 _SPELLINGS = (
     rf"(?<year>[0-9]{{4}})[-/.年](?<month>{_SHORT})[-/.月](?<day>{_SHORT})日?",
-    rf"(?<day>{_SHORT})(?<either>/)(?<month>{_SHORT})/(?<year>{_YEAR})",
-    rf"(?<day>{_SHORT})(?<either>[-.])(?<month>{_SHORT})[-.](?<year>[0-9]{{4}})",
-    r"(?<day>[0-9]{2})(?<either>\.)(?<month>[0-9]{2})\.(?<year>[0-9]{2})",
+    rf"(?<day>{_SHORT})(?<divider>/)(?<month>{_SHORT})/(?<year>{_YEAR})",
+    rf"(?<day>{_SHORT})(?<divider>[-.])(?<month>{_SHORT})[-.](?<year>[0-9]{{4}})",
+    r"(?<day>[0-9]{2})(?<divider>\.)(?<month>[0-9]{2})\.(?<year>[0-9]{2})",
     rf"{_DAY}[-/ ]?{_NAME},?[-/ ]?(?<year>{_YEAR})",
     rf"{_NAME}[- ]{_DAY},?[- ](?<year>{_YEAR})",
 )
-_LEANS = {"day": 1, "month": -1}
-_WEEKDAY = r"^(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
 
 
 def read_dates(values: pl.DataFrame, grid: Grid, options: ReadOptions) -> pl.DataFrame:
     """For the distinct values that are dates: `moment`, and whether the order of day and month is open."""
-    text = pl.col("text")
+    text, year, day, month, divider = map(pl.col, ("text", "year", "day", "month", "divider"))
     candidates = values.filter(
         pl.col("length").is_between(6, 60),
         text.str.contains(r"[0-9][-/. 年A-Za-z,].*[0-9]{2}|^[0-9]{4}[-/.年]"),
     )
-    found = []
-    for spelling in _SPELLINGS:
-        pattern = _WEEKDAY + spelling + _TIME
-        matches = candidates.get_column("text").str.contains(pattern)
-        found.append(candidates.filter(matches).with_columns(text.str.extract_groups(pattern)).unnest("text"))
-        candidates = candidates.filter(~matches)
-    year, day, month, either = pl.col("year"), pl.col("day"), pl.col("month"), pl.col("either")
-    named_month = month.str.to_lowercase().replace_strict(_MONTH_NUMBERS, default=None, return_dtype=pl.Int64)
-    parts = pl.concat(found, how="diagonal").with_columns(
-        pl.col("year", "day", "hour", "minute", "second", "hours", "minutes").cast(pl.Int64),
-        month=pl.coalesce(month.cast(pl.Int64, strict=False), named_month),
-        short_year=year.str.len_bytes() == 2,
-    )
-    lean = pl.when(either.is_not_null()).then((day > 12).cast(pl.Int64) - (month > 12).cast(pl.Int64))
-    parts = parts.with_columns(lean=lean.sum().over("column").sign())
-    month_first, doubt = pl.lit(options.day_first is False), pl.lit(False)
-    if options.day_first is None:
-        grid.habits |= {first for first, lean in _LEANS.items() if lean in parts["lean"]}
-        orders = {lean for first, lean in _LEANS.items() if first in grid.habits | options.habits}
-        own = pl.when(pl.col("lean") != 0).then("lean").when(either == ".").then(1)
-        order = own.otherwise(orders.pop() if len(orders) == 1 else 0)
-        month_first, doubt = order < 0, (order == 0) & either.is_not_null() & (day != month)
-    swap = either.is_not_null() & month_first
-    century = pl.when(~pl.col("short_year")).then(0).when(year < 69).then(2000).otherwise(1900)
-    date = pl.format(
-        "{}-{}-{}",
-        (year + century).cast(pl.String).str.zfill(4),
-        pl.when(swap).then(day).otherwise(month),
+    patterns = [_WEEKDAY + spelling + _TIME for spelling in _SPELLINGS]  # No text fits two of them.
+    found = [
+        candidates.filter(text.str.contains(p)).with_columns(text.str.extract_groups(p)) for p in patterns
+    ]
+    parts = pl.concat([matches.unnest("text") for matches in found], how="diagonal")
+    parts = _choose_order(parts, grid, options)
+
+    swap = divider.is_not_null() & pl.col("first").eq_missing("month")
+    century = pl.when(year.str.len_bytes() > 2).then(0).when(year < "69").then(2000).otherwise(1900)
+    written = pl.format(
+        "{} {} {}",
+        year.cast(pl.Int64) + century,
+        pl.when(swap).then(day).otherwise(month.str.replace("(?i)^sept$", "sep")),
         pl.when(swap).then(month).otherwise(day),
-    ).str.to_date("%Y-%m-%d", strict=False)
+    )
+    date = pl.coalesce(written.str.to_date(form, strict=False) for form in ("%Y %m %d", "%Y %B %d"))
     return parts.select(
         "id",
         moment=date.cast(pl.Datetime("us")) + _time_of_day(),
-        date_doubt=doubt,
+        date_doubt=pl.col("first").is_null() & divider.is_not_null() & (_number("day") != _number("month")),
         zoned=pl.col("east").is_not_null(),
     ).drop_nulls("moment")
 
 
-def _time_of_day() -> pl.Expr:
-    """In UTC where an offset is given; null where there is no such time."""
-    hour, minute, second, hours, minutes = (
-        pl.col(name).fill_null(0) for name in ("hour", "minute", "second", "hours", "minutes")
+def _choose_order(parts: pl.DataFrame, grid: Grid, options: ReadOptions) -> pl.DataFrame:
+    """Add what comes `first`, "day" or "month": by the column's own dates, or else by the other columns'."""
+    if options.day_first is not None:
+        return parts.with_columns(first=pl.lit("day" if options.day_first else "month"))
+    divider = pl.col("divider")
+    # A number above 12 is a day, so each date with one votes for an order.
+    vote = pl.when(divider.is_not_null()).then(
+        (_number("day") > 12).cast(int) - (_number("month") > 12).cast(int)
     )
-    half = pl.col("half").str.to_lowercase()
-    valid = (hour < 24) & (minute < 60) & (second < 61)
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm").cast(pl.Int64))
-    offset = (hours * 60 + minutes) * pl.when(pl.col("east") == "-").then(-1).otherwise(1)
-    micros = pl.col("fraction").str.slice(1, 6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
-    total = ((hour * 60 + minute - offset) * 60 + second) * 1_000_000 + micros
-    return pl.when(valid).then(total).cast(pl.Duration("us"))
+    votes = vote.sum().over("column")
+    parts = parts.with_columns(
+        first=pl.when(votes > 0).then(pl.lit("day")).when(votes < 0).then(pl.lit("month"))
+    )
+    grid.shown |= set(parts["first"].drop_nulls().unique())
+    orders = grid.shown & {"day", "month"}
+    elsewhere = pl.lit(orders.pop() if len(orders) == 1 else None, pl.String)
+    return parts.with_columns(
+        first=pl.coalesce("first", pl.when(divider == ".").then(pl.lit("day")), elsewhere)
+    )
+
+
+def _number(part: str) -> pl.Expr:
+    return pl.col(part).cast(pl.Int64, strict=False).fill_null(0)
+
+
+def _time_of_day() -> pl.Expr:
+    """In UTC, where an offset is given."""
+    hour, half = _number("hour"), pl.col("half").str.to_lowercase()
+    offset = _number("zone_hours") * 60 + _number("zone_minutes")
+    return pl.duration(
+        hours=pl.when(half == "am").then(hour % 12).when(half == "pm").then(hour % 12 + 12).otherwise(hour),
+        minutes=_number("minute") + pl.when(pl.col("east") == "-").then(offset).otherwise(-offset),
+        seconds=_number("second"),
+        microseconds=pl.col("fraction").str.head(6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0),
+    )

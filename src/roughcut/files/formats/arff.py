@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from roughcut.errors import RoughcutError, unknown
@@ -51,15 +50,15 @@ def declares_attributes(data: bytes) -> bool:
 def read_arff(data: bytes, options: ReadOptions) -> Grid:
     numbered = enumerate(map(str.strip, data.decode().split("\n")), 1)
     lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
-    attributes, sides = _read_header(lines)
+    attributes, keel_lists = _read_header(lines)
     grid = Grid.named([attribute.name for attribute in attributes])
-    grid.facts.append("KEEL" if sides else "ARFF")
+    grid.facts.append("KEEL" if keel_lists else "ARFF")
     grid.declared = {key: attribute.role for key, attribute in zip(grid.names, attributes, strict=True)}
-    grid.decimal_marks = {"."}
-    outputs = _keys(grid, sides.get("@output", []))
+    grid.shown = {"."}
+    outputs = _keys(grid, keel_lists.get("@output", []))
     grid.declare_targets(outputs)
-    if "@input" in sides:
-        used = {*_keys(grid, sides["@input"]), *(outputs or list(grid.names)[-1:])}
+    if "@input" in keel_lists:
+        used = {*_keys(grid, keel_lists["@input"]), *(outputs or list(grid.names)[-1:])}
         grid.ignored += [key for key in grid.names if key not in used]
     _read_rows(grid, list(lines), attributes)
     checked = [
@@ -73,17 +72,18 @@ def read_arff(data: bytes, options: ReadOptions) -> Grid:
 
 
 def _read_header(lines: Lines) -> tuple[list[_Attribute], dict[str, list[str]]]:
-    attributes, sides = list[_Attribute](), dict[str, list[str]]()
+    """The attributes, and the names that KEEL lists under `@input` and `@output`."""
+    attributes, keel_lists = list[_Attribute](), dict[str, list[str]]()
     for number, line in lines:
         keyword, rest = [*line.split(None, 1), ""][:2]
         keyword = keyword.lower().removesuffix("s")
         if keyword == "@data" and attributes:
-            return attributes, sides
+            return attributes, keel_lists
         if keyword == "@attribute":
             attributes.append(_attribute(rest, number))
             check_shape(0, len(attributes))
         elif keyword in ("@input", "@output"):
-            sides[keyword] = _values(rest, number)
+            keel_lists[keyword] = _values(rest, number)
         elif keyword != "@relation":
             raise RoughcutError(f"Line {number} should declare an @attribute, and is {quoted(line)}.")
     raise RoughcutError("It has no @data line.")
@@ -159,16 +159,13 @@ def _read_rows(grid: Grid, lines: list[tuple[int, str]], attributes: list[_Attri
         rows.append(row)
     if weighted:
         grid.notes.append(f"The weights of {weighted:,} rows are not used: each row counts once.")
-    columns = zip(*rows, strict=True) if rows else [()] * len(attributes)
-    grid.frame = pl.DataFrame(
-        [pl.Series(key, cells, pl.String) for key, cells in zip(grid.names, columns, strict=True)]
-    )
-    grid.lines = np.array([number for number, _ in lines], np.int64)
+    grid.fill(rows, (number for number, _ in lines))
 
 
 def _apply_declaration(
     grid: Grid, column: pl.Series, attribute: _Attribute, options: ReadOptions
 ) -> pl.Series:
+    """Check a nominal column against its declared values, and parse a column of dates by its format."""
     if attribute.values is None and not attribute.date_format:
         return column
     gaps = {*options.missing_marks, "<null>"}
@@ -195,13 +192,13 @@ def _parse_java_dates(column: pl.Series, java_format: str) -> pl.Series:
     parts = [found[0] for found in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", java_format)]
     pattern = "".join(_JAVA_DATE_PARTS.get(part, part.strip("'").replace("%", "%%")) for part in parts)
     # polars wants a whole date, and minutes with hours.
-    absent = [
+    absent = (
         ("%Y", "1970", "%y"),
         ("%m", "01", "%b"),
         ("%d", "01", "%d"),
         ("%H", "00", "%i"),
         ("%M", "00", "%M"),
-    ]
+    )
     for code, default, alternative in absent:
         if code not in pattern and alternative not in pattern.lower():
             pattern, column = f"{pattern}|{code}", column + f"|{default}"

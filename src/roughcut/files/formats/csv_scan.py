@@ -16,8 +16,10 @@ _NEWLINE, _QUOTE, _ZERO, _POINT, _SPACE = b'\n"0. '
 
 @dataclass
 class Records:
+    """The rows of a CSV. The three arrays have one entry for each, in order."""
+
     ends: NDArray[np.int64]  # The offset of each record's final newline.
-    widths: NDArray[np.int64]
+    widths: NDArray[np.int64]  # Its number of cells.
     lines: NDArray[np.int64]  # The line on which each starts, from 0.
     zero_led: set[int]  # The columns in which some cell starts like `007`.
     pointed: set[int]  # The columns that hold a point, if that was asked.
@@ -30,16 +32,17 @@ def scan_records(data: bytes, separator: str, *, find_points: bool) -> Records |
     zero_led, pointed = set[int](), set[int]()
     lines_before = 0
     for start, stop in _blocks(data):
-        # With the newline before it, so that every cell has a byte on either side.
+        # The masks below have one entry for each byte of the block. It starts with the newline before it,
+        # so that every cell has a byte on either side.
         block = np.frombuffer(data, np.uint8, stop - start + 1, start - 1)
         newlines, separators = block == _NEWLINE, block == mark
-        edges = newlines | separators
+        edges = newlines | separators  # The bytes that can stand beside a cell.
         breaks = np.flatnonzero(newlines)
-        closing = np.arange(len(breaks))
+        closing = np.arange(len(breaks))  # The indexes of the breaks that end a record.
         if data.find(b'"', start, stop) >= 0:
             quotes = block == _QUOTE
             edges |= quotes
-            positions = np.flatnonzero(quotes)
+            positions = np.flatnonzero(quotes)  # They open and close by turns, each beside an edge.
             if len(positions) % 2 or not (edges[positions[::2] - 1] & edges[positions[1::2] + 1]).all():
                 return None
             outside = ~np.logical_xor.accumulate(quotes)
@@ -52,12 +55,10 @@ def scan_records(data: bytes, separator: str, *, find_points: bool) -> Records |
         lines_before += len(breaks) - 1
         edges |= block <= _SPACE
         zeros = edges[:-2] & (block[1:-1] == _ZERO) & (block[2:] - _ZERO < 10)
-        zero_led |= _columns_of(zeros, 1, separators, bounds)
+        zero_led |= _columns_of(np.flatnonzero(zeros) + 1, separators, bounds)
         if find_points:
-            pointed |= _columns_of(block == _POINT, 0, separators, bounds)
-    return Records(
-        np.concatenate(ends), np.concatenate(widths, dtype=np.int64), np.concatenate(lines), zero_led, pointed
-    )
+            pointed |= _columns_of(np.flatnonzero(block == _POINT), separators, bounds)
+    return Records(np.concatenate(ends), np.concatenate(widths), np.concatenate(lines), zero_led, pointed)
 
 
 def _blocks(data: bytes) -> Iterator[tuple[int, int]]:
@@ -75,18 +76,27 @@ def _blocks(data: bytes) -> Iterator[tuple[int, int]]:
 
 
 def _columns_of(
-    found: NDArray[np.bool_], shift: int, separators: NDArray[np.bool_], bounds: NDArray[np.intp]
+    offsets: NDArray[np.intp], separators: NDArray[np.bool_], bounds: NDArray[np.intp]
 ) -> set[int]:
-    if not found.any():
+    """The columns in which some bytes of a block lie.
+
+    Args:
+        offsets: (found,) where those bytes are in the block.
+        separators: (bytes,) whether each byte divides two cells.
+        bounds: (records + 1,) the offsets of the newlines before, between and after the records.
+    """
+    if not len(offsets):
         return set()
-    positions = np.flatnonzero(found) + shift
-    row_starts = bounds[np.searchsorted(bounds, positions) - 1]
-    columns = _count_before(separators, positions) - _count_before(separators, row_starts)
+    row_starts = bounds[np.searchsorted(bounds, offsets) - 1]
+    columns = _count_before(separators, offsets) - _count_before(separators, row_starts)
     return set(np.flatnonzero(np.bincount(columns)).tolist())
 
 
 def _count_before(mask: NDArray[np.bool_], positions: NDArray[np.intp]) -> NDArray[np.int64]:
-    """A running count, taken 64 bytes at a step: byte by byte it would cost half as much as the parsing."""
+    """For each of the `positions`, how many entries of `mask` before it are true.
+
+    They are counted 64 at a step: a plain running sum would cost half as much as the parsing.
+    """
     bits = np.packbits(mask, bitorder="little")
     words = np.concatenate((bits, np.zeros(-len(bits) % 8, np.uint8))).view("<u8")
     totals = np.bitwise_count(words).cumsum(dtype=np.int64)

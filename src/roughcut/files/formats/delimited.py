@@ -4,12 +4,13 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from roughcut.errors import RoughcutError
-from roughcut.files.cells.numbers import ABSENT, decimal_marks_in, plain_decimal_mark
+from roughcut.files.cells.numbers import assumed_mark, decimal_marks_in
 from roughcut.files.formats.csv_scan import Records, scan_records
 from roughcut.files.formats.dialect import Dialect, find_dialect, sample_of, split_rows, standardise
 from roughcut.files.formats.orange import orange_layout
@@ -44,10 +45,8 @@ def open_text(data: bytes, options: ReadOptions) -> tuple[bytes, Dialect, int]:
 def read_delimited(data: bytes, options: ReadOptions, *, named_tab: bool) -> Grid:
     data, dialect, first_line = open_text(data, options)
     rows, lines = split_rows(sample_of(data), dialect, first_line)
-    layout = (
-        orange_layout(rows, named_tab) if dialect.separator == "\t" and options.header is not False else None
-    )
-    layout = layout or find_layout(rows, lines, options)
+    may_be_orange = dialect.separator == "\t" and options.header is not False
+    layout = (may_be_orange and orange_layout(rows, named_tab)) or find_layout(rows, lines, options)
     grid, start_line = layout.grid, lines[layout.start]
     grid.facts.insert(0, dialect.description)
     grid.separator = dialect.separator
@@ -75,6 +74,8 @@ def read_delimited(data: bytes, options: ReadOptions, *, named_tab: bool) -> Gri
 
 @dataclass
 class _Parser:
+    """The arguments for polars that the first rows suggest."""
+
     separator: str
     schema: dict[str, type[pl.DataType]]
     null_values: list[str] | dict[str, str]
@@ -82,7 +83,7 @@ class _Parser:
     strict: bool  # Whether a null is known to be a missing cell, and not one that failed to parse.
 
     def parse(self, rows: memoryview) -> tuple[bytes, pl.DataFrame, Records] | None:
-        """None where the quoting is not strict CSV."""
+        """The bytes as polars saw them, their cells and their records. None unless quotes are strict CSV."""
         # Our own header tells polars the width, whatever the first row looks like.
         header = self.separator.join(self.schema).encode()
         body = b"".join((header, b"\n", rows, b"" if rows[-1:] == b"\n" else b"\n"))
@@ -98,17 +99,13 @@ class _Parser:
             return None
         return body, frame, records
 
+    def _read(self, body: bytes, **arguments: Any) -> pl.DataFrame:
+        return pl.read_csv(body, separator=self.separator, truncate_ragged_lines=True, **arguments)
+
     def _read_typed(self, body: bytes) -> pl.DataFrame | None:
+        typing = {"schema": self.schema, "null_values": self.null_values or None}
         try:
-            return pl.read_csv(
-                body,
-                separator=self.separator,
-                schema=self.schema,
-                null_values=self.null_values or None,
-                decimal_comma=self.decimal_comma,
-                ignore_errors=not self.strict,
-                truncate_ragged_lines=True,
-            )
+            return self._read(body, **typing, decimal_comma=self.decimal_comma, ignore_errors=not self.strict)
         except pl.exceptions.PolarsError:
             if not self.strict:
                 return None
@@ -116,39 +113,28 @@ class _Parser:
             return self._read_typed(body)
 
     def reread_doubtful(self, grid: Grid, body: bytes, records: Records, kept: np.ndarray) -> None:
-        """Turn back into text the columns where a later row may belie the first ones."""
-        dropped_nulls = grid.frame.filter(pl.Series(~kept)).null_count().row(0) if not kept.all() else None
-        doubtful = [
-            position
-            for position, (dtype, nulls) in enumerate(
-                zip(self.schema.values(), grid.frame.null_count().row(0), strict=True)
-            )
-            if dtype is not pl.String
-            and (
-                (not self.strict and nulls > (dropped_nulls[position] if dropped_nulls else 0))
-                or (position in records.zero_led and dtype is not pl.Float64)
-                or position in records.pointed
-            )
-        ]
-        if doubtful:
-            text = pl.read_csv(
-                body,
-                separator=self.separator,
-                columns=doubtful,
-                infer_schema=False,
-                truncate_ragged_lines=True,
-            )
-            grid.replace(text.get_columns())
+        """Turn back into text the columns of numbers where a later row may belie the first ones."""
+        nulls = np.array(grid.frame.null_count().row(0))
+        if not kept.all():
+            nulls -= grid.frame.filter(pl.Series(~kept)).null_count().row(0)
+        failed = set() if self.strict else set(np.flatnonzero(nulls).tolist())
+        types = list(self.schema.values())
+        codes = {
+            position for position, dtype in enumerate(types) if dtype is not pl.Float64
+        } & records.zero_led
+        doubtful = [at for at in sorted(failed | codes | records.pointed) if at < len(types)]
+        if doubtful := [position for position in doubtful if types[position] is not pl.String]:
+            grid.replace(self._read(body, columns=doubtful, infer_schema=False).get_columns())
 
 
 def _plan(grid: Grid, sample: Rows, separator: str, options: ReadOptions) -> _Parser:
+    """Each column is parsed as numbers if it has nothing else in the sample, and otherwise as text."""
     width = len(grid.names)
     sample = [row for row in sample if len(row) >= width and any(row)]
     columns = dict(zip_longest(keys_for(width), list(map(set, zip(*sample, strict=False)))[:width]))
     seen = set[str]().union(*filter(None, columns.values()))
-    grid.decimal_marks = decimal_marks_in(seen) | options.shown_marks
-    mark = plain_decimal_mark(grid, options)
-    gaps = ABSENT | set(options.missing_marks)
+    grid.shown = decimal_marks_in(seen) | options.shown_elsewhere
+    mark, gaps = assumed_mark(grid, options), options.gaps
     schema: dict[str, type[pl.DataType]] = dict.fromkeys(columns, pl.String)
     gap_marks = {}
     for key, cells in columns.items():
@@ -195,6 +181,7 @@ def _rows_with_data(grid: Grid, body: bytes, records: Records, separator: str) -
 def _check_widths(
     grid: Grid, body: bytes, records: Records, start_line: int, dialect: Dialect, options: ReadOptions
 ) -> None:
+    """Refuse a row with too few or too many cells, unless the difference is in empty or unnamed ones."""
     width, separator = grid.frame.width, dialect.standard_separator
     uneven = np.flatnonzero(records.widths > width if options.pad_rows else records.widths != width)
     for index in uneven[np.isin(records.lines[uneven] + start_line, grid.lines)].tolist():

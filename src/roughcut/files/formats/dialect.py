@@ -74,7 +74,11 @@ def split_rows(
 
 
 def find_dialect(sample: str, separator: str | None) -> Dialect:
-    """The dialect in which most lines have the same number of cells."""
+    """The dialect in which most lines have the same number of cells.
+
+    clevercsv only breaks ties: it splits a column of `New York` at the blank, does not know runs of blanks,
+    and takes longer to import than most files take to read.
+    """
     if separator is not None:
         return _with_quote(sample, separator)
     sample = re.sub(r"(?m)^#[ #].*\n", "", sample).strip("\n") or sample

@@ -37,8 +37,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Grid:
     layout = find_layout(sample, lines[start : start + SAMPLE_ROWS].tolist(), options, "row")
     grid = layout.grid
     grid.frame, grid.lines = cells, lines
-    grid.decimal_marks = decimal_marks_in({cell for row in sample[layout.start :] for cell in row})
-    grid.decimal_marks |= options.shown_marks
+    grid.shown = decimal_marks_in({cell for row in sample[layout.start :] for cell in row})
     grid.keep_rows(filled & (np.arange(cells.height) >= start + layout.start))
     drop_footer(grid)
     grid.facts.insert(0, f"workbook, sheet {quoted(name)}")
@@ -78,14 +77,16 @@ def _choose_sheet(book: "ExcelReader", wanted: str | int | None) -> "ExcelSheet"
         raise RoughcutError("The workbook has no sheets.")
     if wanted is None:
         # A cover note or a hidden lookup list often comes before the table.
-        tables = (s for s in map(load, names) if s.visible == "visible" and min(s.width, s.height) > 1)
-        return next(tables, None) or load(names[0])
-    if isinstance(wanted, str) and wanted in names:
-        return load(wanted)
-    if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-        return load(names[int(wanted) - 1])
-    if str(wanted) in names:
-        return load(str(wanted))
+        visible = (sheet for sheet in map(load, names) if sheet.visible == "visible")
+        return next((sheet for sheet in visible if min(sheet.width, sheet.height) > 1), None) or load(
+            names[0]
+        )
+    by_position = dict(zip(map(str, range(1, len(names) + 1)), names, strict=True))
+    by_name = dict(zip(names, names, strict=True))
+    # A sheet may be named "2". The text "2" then means that one, and the number 2 the second.
+    sheets = by_position | by_name if isinstance(wanted, str) else by_name | by_position
+    if str(wanted) in sheets:
+        return load(sheets[str(wanted)])
     raise unknown("sheet", wanted, names)
 
 

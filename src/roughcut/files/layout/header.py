@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from roughcut.errors import RoughcutError
-from roughcut.files.cells.numbers import ABSENT
 from roughcut.files.formulas import unguard_name
 from roughcut.files.grid import Grid, listing, quoted
 from roughcut.files.limits import check_shape
@@ -32,6 +31,7 @@ class Layout:
 
 
 def find_layout(rows: Rows, lines: list[int], options: ReadOptions, line_word: str = "line") -> Layout:
+    """From the first rows of a file, and the lines on which they stand."""
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
         raise RoughcutError("There is no table in it." if rows else "It is empty.")
@@ -71,11 +71,12 @@ def is_comment(row: list[str]) -> bool:
 
 
 def is_figure(cell: str) -> bool:
+    """Whether the cell looks like a number or a date."""
     return _FIGURE(cell) is not None
 
 
 def _first_table_row(rows: Rows, filled: list[int], width: int) -> int:
-    """Titles, comments and `key, value` lines fill few of the table's columns."""
+    """The index of the first row that is no title, comment or `key, value` line. Those fill few columns."""
     counts = {index: len(rows[index]) - rows[index].count("") for index in filled}
     usual = sorted(counts.values())[len(counts) * 3 // 4]
     for index, following in pairwise(filled):
@@ -118,7 +119,9 @@ def _has_header(first: list[str], below: Rows, options: ReadOptions) -> bool | N
         half = _VOTING_COLUMNS // 2
         first, *below = (row[:half] + row[-half:] for row in (first, *below) if len(row) >= len(first))
     below = [row for row in below if row != first] or below
-    absent = ABSENT | set(options.missing_marks)
+    absent = options.gaps
+    # Each column votes. Words over figures, and words that never recur among recurring ones, are names.
+    # Figures, and words that recur below, are data.
     names_over_figures = new_words = known_words = 0
     figures, new_figures = [], 0
     for position, cell in enumerate(first):

@@ -7,7 +7,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from roughcut.errors import RoughcutError
-from roughcut.files.cells.numbers import ABSENT
 from roughcut.files.grid import Grid, listing, quoted
 from roughcut.files.layout.header import is_figure
 from roughcut.files.options import ReadOptions, option
@@ -19,10 +18,8 @@ _INDEX_HEADING = re.compile(r"|Unnamed: 0(?:\.\d+)?").fullmatch
 
 
 def is_blank(column: pl.Series) -> NDArray[np.bool_]:
-    blank = (
-        (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
-    )
-    return blank.to_numpy()
+    text = column.dtype == pl.String
+    return ((column.str.strip_chars() == "").fill_null(True) if text else column.is_null()).to_numpy()
 
 
 def _cells(grid: Grid, row: int) -> list[str]:
@@ -37,12 +34,8 @@ def drop_footer(grid: Grid) -> None:
     for row in range(height - 1, max(0, height - _FOOTER_ROWS), -1):
         label, *others = [cell for cell in _cells(grid, row) if cell] or [""]
         if others:
-            if (
-                _TOTAL(label)
-                and end == row + 1
-                and all(map(is_figure, others))
-                and _is_unique(grid, row, label)
-            ):
+            sums_up = _TOTAL(label) and end == row + 1 and all(map(is_figure, others))
+            if sums_up and _is_unique(grid, row, label):
                 end = row
             break
         follows_gap = grid.lines[row] > grid.lines[row - 1] + 1 and grid.frame.width > 2
@@ -72,9 +65,8 @@ def drop_repeated_headers(grid: Grid) -> None:
             repeats &= (column.str.strip_chars("\ufeff ") == heading).fill_null(False).to_numpy()
     # Where the same words are values in other rows too, the row is data.
     if repeats.any() and any(grid.headings) and not _names_are_values(grid, repeats):
-        grid.notes.append(
-            f"Skipped the header where it repeats, first on {grid.place(int(repeats.argmax()))}."
-        )
+        first = grid.place(int(repeats.argmax()))
+        grid.notes.append(f"Skipped the header where it repeats, first on {first}.")
         grid.keep_rows(~repeats)
 
 
@@ -89,7 +81,7 @@ def check_second_header(grid: Grid, options: ReadOptions) -> None:
     if not grid.headings or grid.declared or grid.frame.height < 4:
         return
     first, *below = (_cells(grid, row) for row in range(min(grid.frame.height, 6)))
-    gaps = ABSENT | set(options.missing_marks)
+    gaps = options.gaps
     over_figures = {
         key: cell
         for key, cell, *cells in zip(grid.frame.columns, first, *below, strict=True)
