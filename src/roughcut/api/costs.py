@@ -64,7 +64,7 @@ def _checked(name: str, cost: Any, height: int) -> float | list[float]:
 def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
     from roughcut.files import read_cells
 
-    rows = [(row[0], [_number(cell) for cell in row[1:] if cell is not None]) for row in read_cells(path)]
+    rows = [(row[0], [unspell(cell) for cell in row[1:] if cell is not None]) for row in read_cells(path)]
     while rows and not any(isinstance(cell, int | float) for cell in rows[0][1]) and len(rows) > 1:
         rows = rows[1:]  # A title or a header.
     costs: dict[str, Any] = {}
@@ -73,9 +73,3 @@ def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
             raise RoughcutError(f"{os.fspath(path)} must give each column once, with its cost; see {name!r}.")
         costs[name] = cells[0] if len(cells) == 1 else cells
     return costs
-
-
-def _number(cell: str) -> Any:
-    whole, comma, fraction = cell.partition(",")
-    # A decimal comma, unless it could as well separate thousands.
-    return unspell(f"{whole}.{fraction}" if comma and (len(fraction) != 3 or whole == "0") else cell)

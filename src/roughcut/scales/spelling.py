@@ -9,11 +9,10 @@ import numpy as np
 
 from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column, Kind, Value, inferred, plain_value, text_column
+from roughcut.numerals import parse_number
 
 MISSING, UNSEEN = "(missing)", "(unseen)"
 
-# With a leading zero it is a code, not a number.
-_NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(?P<fraction>\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?|[+-]?inf")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T].*)?")
 
 
@@ -27,9 +26,9 @@ def unspell(value: Value) -> Value:
     """The number, date or truth value that a text spells, else the value itself."""
     if not isinstance(value, str):
         return value
+    if (number := parse_number(value)) is not None:
+        return plain_value(number)
     try:
-        if _NUMBER.fullmatch(value):
-            return int(value) if value.lstrip("+-").isdigit() else plain_value(float(value))
         if _DATE.fullmatch(value):
             return plain_value(datetime.fromisoformat(value))
     except ValueError:
