@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from roughcut.files import read_table
+from roughcut.files.reading import read_table
 
 
 def clean_table(rows: int, columns: int) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 import pytest
 
-from roughcut.files import read_table
+from roughcut.files.reading import read_table
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from roughcut.errors import RoughcutError
-from roughcut.files import limits, read_cells, read_table
+from roughcut.files import limits
+from roughcut.files.reading import read_cells, read_table
 
 TEXT = "name,size,kind\nann,1.5,a\nbob,2.5,b\ncid,3.5,a\n"
 ROWS = [("ann", 1.5, "a"), ("bob", 2.5, "b"), ("cid", 3.5, "a")]
@@ -152,6 +153,6 @@ def test_read_cells(tmp_path):
 
 def test_a_clean_file_needs_no_slow_import(tmp_path):
     (tmp_path / "t.csv").write_text(TEXT)
-    script = "import sys, roughcut.files as f; f.read_table(sys.argv[1]); print(*sys.modules)"
+    script = "import sys, roughcut.files.reading as f; f.read_table(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "t.csv"], text=True).split()
     assert not {"pandas", "pyarrow", "sklearn", "clevercsv", "chardet", "fastexcel"} & set(loaded)

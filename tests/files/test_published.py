@@ -4,7 +4,7 @@ import csv
 
 import polars as pl
 
-from roughcut.files import read_cells, read_table
+from roughcut.files.reading import read_cells, read_table
 
 
 def test_every_file_has_its_published_shape(shared):

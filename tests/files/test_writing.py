@@ -6,8 +6,9 @@ import polars as pl
 import pytest
 
 from roughcut.errors import RoughcutError
-from roughcut.files import read_table, write_table
 from roughcut.files.atomic import atomic_path
+from roughcut.files.reading import read_table
+from roughcut.files.writing import write_table
 
 FORMULAS = ["=1+1", "@SUM(A1)", "+cmd|' /C calc'!A0", "-2+3", "-A1", "'=kept", "{=1}"]
 ORDINARY = ["-5", "-", "< 40", "-3 to 5", "+", "'quoted'", "a;b"]

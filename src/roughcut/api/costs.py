@@ -62,7 +62,7 @@ def _checked(name: str, cost: Any, height: int) -> float | list[float]:
 
 
 def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
-    from roughcut.files import read_cells
+    from roughcut.files.reading import read_cells
 
     rows = [(row[0], [unspell(cell) for cell in row[1:] if cell is not None]) for row in read_cells(path)]
     while rows and not any(isinstance(cell, int | float) for cell in rows[0][1]) and len(rows) > 1:
