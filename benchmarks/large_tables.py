@@ -8,8 +8,10 @@ import polars as pl
 import roughcut as rc
 from benchmarks import tables
 from benchmarks.measuring import best_time, header, row, seconds, time_and_memory, times
+from roughcut.engine.methods import ADAS
 from roughcut.parallel import using_threads
 from roughcut.reduction.coarsen import coarsen
+from roughcut.reduction.prior import Prior
 
 ROWS = 1_000_000
 
@@ -42,10 +44,11 @@ def costs():
     )
 
     X, y = tables.four_levels(ROWS, 50)
-    whole, state = best_time(partial(rc.reduce, X, y)), rc.DecisionSystem(X, y).table
-    columns = [state.position(name) for name in rc.reduce(X, y).columns]
+    whole, table = best_time(partial(rc.reduce, X, y)), rc.DecisionSystem(X, y).table
+    criterion = table.criterion(ADAS)
+    columns = [table.position(name) for name in rc.reduce(X, y).columns]
     with using_threads(None):
-        taken = best_time(partial(coarsen, state, state.criterion("adas"), columns))
+        taken = best_time(partial(coarsen, Prior(table, criterion), criterion, columns))
     row(
         "what coarsening adds, on four-level ladders", f"{seconds(taken)} to {seconds(whole - taken)}", "half"
     )

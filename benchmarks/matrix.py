@@ -7,7 +7,7 @@ polars reading the file where there is one, and otherwise polars counting the ta
 import sys
 import tempfile
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -103,10 +103,7 @@ class Case:
         untouched = rc.reduce(self.X, self.y, **self.options)
 
         def run():
-            result = type(untouched)(
-                **{name: getattr(untouched, name) for name in untouched.__struct_fields__}
-            )
-            vars(result).update(vars(untouched))
+            result = rc.Result(replace(untouched.parts))
             job(result)
             self.result = result  # Later cells need not build the rules again.
 

@@ -17,7 +17,7 @@ _HOMES = {
     "evaluate": "api.evaluating",
     "load": "results.model_file",
     "optimal_scales": "api.enumerating",
-    "read_table": "files",
+    "read_table": "files.reading",
     "reduce": "api.reducing",
     "reducts": "api.enumerating",
     "select": "api.selecting",
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from roughcut.api.reducing import reduce as reduce
     from roughcut.api.selecting import select as select
     from roughcut.evaluation.figures import Evaluation as Evaluation
-    from roughcut.files import read_table as read_table
+    from roughcut.files.reading import read_table as read_table
     from roughcut.results.model_file import load as load
     from roughcut.results.result import Result as Result
     from roughcut.scales.ladders import Scale as Scale

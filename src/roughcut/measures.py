@@ -1,8 +1,7 @@
 """Rough-set measures of any columns at any scales.
 
-`columns` is a list of names, each at its finest scale, or a mapping of name → scale (1 is the coarsest).
-None means all columns. Arrays have one entry for each row that was given; a row with no target belongs
-to no block and to no approximation.
+Arrays have one entry for each row that was given. A row with no target belongs to no block and to no
+approximation.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -12,15 +11,16 @@ from typing import Any
 import numpy as np
 
 from roughcut.api.decision_system import DecisionSystem
-from roughcut.engine.blocks import Blocks
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.halving import core_of
-from roughcut.engine.labels import Labelling, reaches
-from roughcut.engine.methods import Method, checked_beta, exact_beta
+from roughcut.engine.labels import reaches
+from roughcut.engine.methods import POSITIVE_REGION, VPPE, MethodName, checked_method, exact_beta
 from roughcut.engine.partition import Partition, add_up, condensed, partition
+from roughcut.engine.protocol import BlocksLike
+from roughcut.engine.requirements import Requirement, keeping_value
 from roughcut.engine.scoring import ENTROPY, GINI, PAIRS
 from roughcut.errors import RoughcutError, unknown
-from roughcut.frames.column import plain_value
+from roughcut.frames.column import Value, plain_value
 from roughcut.parallel import using_threads
 from roughcut.scales.spelling import find_values
 from roughcut.table.encoded_table import EncodedTable, Scales
@@ -46,26 +46,54 @@ Columns = str | Iterable[str] | Mapping[str, int] | None
 
 
 def blocks(system: DecisionSystem, columns: Columns = None) -> np.ndarray:
-    """Each row's block, numbered from 0 in order of first appearance; -1 for a row with no target."""
+    """Each row's block, numbered from 0 in order of first appearance; -1 for a row with no target.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+    """
     table = _table(system)
     return _for_given_rows(table, _partition(table, columns).numbered(), -1)
 
 
 def lower(
-    system: DecisionSystem, columns: Columns, of: Any, *, beta: float = 1, monotone: bool = False
+    system: DecisionSystem,
+    columns: Columns,
+    of: Value | np.ndarray,
+    *,
+    beta: float = 1,
+    monotone: bool = False,
 ) -> np.ndarray:
     """The rows in blocks that lie inside `of` (a class, or a mask of rows), by a share of at least β.
 
-    `monotone` applies β under all columns, and then takes the plain approximation under these.
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+        of: A class, or a mask of rows.
+        beta: The precision β, above 0.5 and at most 1.
+        monotone: Apply β under all columns, and then take the plain approximation under these.
     """
     table = _table(system)
     return _for_given_rows(table, _lower(table, columns, of, False, exact_beta(beta), monotone), False)
 
 
 def upper(
-    system: DecisionSystem, columns: Columns, of: Any, *, beta: float = 1, monotone: bool = False
+    system: DecisionSystem,
+    columns: Columns,
+    of: Value | np.ndarray,
+    *,
+    beta: float = 1,
+    monotone: bool = False,
 ) -> np.ndarray:
-    """The rows in blocks that meet `of` (a class, or a mask of rows), by a share above 1 − β."""
+    """The rows in blocks that meet `of` (a class, or a mask of rows), by a share above 1 − β.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+        of: A class, or a mask of rows.
+        beta: The precision β, above 0.5 and at most 1.
+        monotone: Apply β under all columns, and then take the plain approximation under these.
+    """
     table = _table(system)
     return _for_given_rows(table, ~_lower(table, columns, of, True, exact_beta(beta), monotone), False)
 
@@ -73,13 +101,20 @@ def upper(
 def positive_region(
     system: DecisionSystem, columns: Columns = None, *, beta: float = 1, monotone: bool = False
 ) -> np.ndarray:
-    """The rows in the lower approximation of any class."""
+    """The rows in the lower approximation of any class.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+        beta: The precision β, above 0.5 and at most 1.
+        monotone: Apply β under all columns, and then take the plain approximation under these.
+    """
     table, share = _table(system), exact_beta(beta)
     labels = None
     if monotone:
-        boundary = len(table.in_memory(_BY_ROW).target.classes)
+        boundary = len(table.target.classes)
         with using_threads(None):
-            labels = table.granules.row_labels(Labelling("majority", boundary, share, boundary, True))
+            labels = table.in_memory(_BY_ROW).row_labels(POSITIVE_REGION.labelling(boundary, share))
     parts = _partition(table, columns, labels)
     counts = parts.counts
     inside = reaches(counts.weights[counts.leaders], counts.totals, Fraction(1) if monotone else share)
@@ -88,16 +123,26 @@ def positive_region(
 
 
 def dependency(system: DecisionSystem, columns: Columns = None) -> float:
-    """γ: the share of rows in blocks of one class."""
+    """γ: the share of rows in blocks of one class.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+    """
     table = _table(system)
     pure = _add_up(
-        table, table.whole, table.scales_of(columns), lambda own: own.totals[own.lengths == 1].sum()
+        table, table.whole, table.scales_of(columns), lambda counts: counts.totals[counts.lengths == 1].sum()
     )
     return int(pure) / int(table.target.class_weights.sum())
 
 
 def row_similarity(system: DecisionSystem, columns: Columns = None) -> np.ndarray:
-    """For each row, the share of its block that has its class; NaN for a row with no target."""
+    """For each row, the share of its block that has its class; NaN for a row with no target.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+    """
     table = _table(system)
     parts = _partition(table, columns)
     shares = parts.counts.weights / parts.counts.by_entry(parts.counts.totals)
@@ -105,53 +150,88 @@ def row_similarity(system: DecisionSystem, columns: Columns = None) -> np.ndarra
 
 
 def similarity(system: DecisionSystem, columns: Columns = None) -> float:
-    """S: the mean of `row_similarity`."""
+    """S: the mean of `row_similarity`.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+    """
     return float(1 - _mean_loss(_table(system), columns, GINI))
 
 
 def significance(system: DecisionSystem, columns: Columns, column: str | Mapping[str, int]) -> float:
-    """What S loses without `column` if it is among `columns`, and what S gains with it if it is not."""
+    """What S loses without `column` if it is among `columns`, and what S gains with it if it is not.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+        column: A name, or a mapping of one name to its scale.
+    """
     table = _table(system)
-    scales, own = table.scales_of(columns), table.scales_of(column)
-    without = {other: scale for other, scale in scales.items() if other not in own}
-    losses = [_loss(table, table.whole, chosen, GINI) for chosen in (without, own | scales)]
+    scales, single = table.scales_of(columns), table.scales_of(column)
+    without = {other: scale for other, scale in scales.items() if other not in single}
+    losses = [_loss(table, table.whole, chosen, GINI) for chosen in (without, single | scales)]
     return float((losses[0] - losses[1]) / int(table.target.class_weights.sum()))
 
 
 def entropy(system: DecisionSystem, columns: Columns = None) -> float:
-    """H: the target's entropy within the blocks, in bits."""
+    """H: the target's entropy within the blocks, in bits.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+    """
     return float(_mean_loss(_table(system), columns, ENTROPY))
 
 
 def complementary_entropy(system: DecisionSystem, columns: Columns = None) -> float:
-    """E: the share of ordered pairs of rows that are in one block and differ in class."""
+    """E: the share of ordered pairs of rows that are in one block and differ in class.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+    """
     table = _table(system)
     return float(_mean_loss(table, columns, PAIRS) / int(table.target.class_weights.sum()))
 
 
 def vppe(system: DecisionSystem, columns: Columns = None, *, beta: float = 1) -> float:
-    """E on the granules in which a class has a share of at least β, with all their rows given that class."""
+    """E on the granules in which a class has a share of at least β, with all their rows given that class.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+        beta: The precision β, above 0.5 and at most 1.
+    """
     table = _table(system)
     with using_threads(None):
-        criterion = table.criterion("vppe", exact_beta(beta))
+        criterion = table.criterion(VPPE, exact_beta(beta))
     if not criterion.weight:
         raise RoughcutError(f"VPPE is undefined: in no group of equal rows does a class reach β = {beta:g}.")
     return float(_loss(table, criterion.items, table.scales_of(columns), PAIRS) / criterion.weight**2)
 
 
 def core(
-    system: DecisionSystem, columns: Columns = None, *, method: Method = "adas", beta: float | None = None
+    system: DecisionSystem, columns: Columns = None, *, method: MethodName = "adas", beta: float | None = None
 ) -> list[str]:
-    """The columns without which `columns` lose the method's value, in table order."""
+    """The columns without which `columns` lose the method's value, in table order.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+        method: "adas", "entropy", "vppe" or "positive-region".
+        beta: The precision β, above 0.5 and at most 1.
+    """
     table = _table(system)
     scales = dict(sorted(table.scales_of(columns).items()))
     with using_threads(None):
-        criterion = table.searchable_criterion(method, checked_beta(method, beta))
+        criterion = table.searchable_criterion(*checked_method(method, beta))
+        requirement: Requirement = criterion
         fields = np.arange(len(scales))
         if len(scales) < len(table.catalog.names) or scales != table.finest(scales):
             items = condensed(criterion.items, table.maps(scales.items()), len(criterion.class_weights))
-            criterion = criterion.value_in(items, fields)
-        found = core_of(criterion, criterion.root, fields)
+            requirement = keeping_value(criterion, fields, items)
+        found = core_of(requirement, requirement.root, fields)
     return [table.catalog.names[column] for field, column in enumerate(scales) if field in found]
 
 
@@ -163,12 +243,14 @@ def _table(system: DecisionSystem) -> EncodedTable:
     return system.table
 
 
-def _add_up(table: EncodedTable, items: Blocks, scales: Scales, measure: Callable[[ClassCounts], Any]) -> Any:
+def _add_up(
+    table: EncodedTable, items: BlocksLike, scales: Scales, measure: Callable[[ClassCounts], Any]
+) -> Any:
     with using_threads(None):
         return add_up(items, table.maps(scales.items()), len(table.target.classes), measure)
 
 
-def _loss(table: EncodedTable, items: Blocks, scales: Scales, measure: int) -> Fraction:
+def _loss(table: EncodedTable, items: BlocksLike, scales: Scales, measure: int) -> Fraction:
     return _add_up(table, items, scales, lambda counts: counts.loss(measure))
 
 
@@ -180,19 +262,20 @@ def _mean_loss(table: EncodedTable, columns: Columns, measure: int) -> Fraction:
 
 def _partition(table: EncodedTable, columns: Columns, classes: np.ndarray | None = None) -> Partition:
     """The blocks with their rows. `classes`, which may use one code more than the target, replace its own."""
-    maps = table.in_memory(_BY_ROW).maps(table.scales_of(columns).items())
+    whole, maps = table.in_memory(_BY_ROW).table, table.maps(table.scales_of(columns).items())
     with using_threads(None):
-        return partition(table.whole, maps, len(table.target.classes) + 1, with_rows=True, classes=classes)
+        return partition(whole, maps, len(table.target.classes) + 1, with_rows=True, classes=classes)
 
 
 def _lower(
     table: EncodedTable, columns: Columns, of: Any, complement: bool, beta: Fraction, monotone: bool
 ) -> np.ndarray:
-    inside, mask = _row_set(table.in_memory(_BY_ROW), of)
+    granules = table.in_memory(_BY_ROW)
+    inside, mask = _row_set(table, of)
     if monotone:
         mask = (table.target.codes == inside if mask is None else mask) != complement
         with using_threads(None):
-            twins = table.granules.twins
+            twins = granules.twins
         rows, firsts = twins.rows(), twins.bounds[:, 0]
         if len(rows):
             weights = table.target.weights[rows]

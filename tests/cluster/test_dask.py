@@ -324,7 +324,7 @@ def test_models_transforms_and_predictions(spread_thin, tmp_path, monkeypatch):
     assert result.explain(spread).compute().equals(expected.explain(frame))
 
     monkeypatch.setattr(blocks, "MOST_GATHERED", 40)
-    sampled = result.limit_rules(50).rule_set
+    sampled = result.limit_rules(50).parts.rules.rule_set
     assert sampled.learned_from < 1 and "certain" not in {rule.kind for rule in sampled.rules}
 
 

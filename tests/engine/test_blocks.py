@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import roughcut as rc
-from roughcut.engine.blocks import KEEP_ALL
+from roughcut.engine.protocol import KEEP_ALL
 from roughcut.engine.scoring import ENTROPY, GINI, PAIRS
 from tests import naive
 

@@ -100,13 +100,16 @@ def test_coarsen_keeps_the_value_of_any_columns(method, beta):
 
 @pytest.mark.parametrize(("method", "beta"), METHODS)
 def test_row_order_threads_and_weights_change_nothing(method, beta, tiny_tasks):
-    for seed in range(500, 525):
-        frame = random_frame(seed, most_rows=400)
-        options = {"method": method, "beta": beta, "keep_identifiers": True}
-        try:
-            expected = answer(rc.reduce(frame, "y", threads=1, **options))
-        except rc.RoughcutError:
-            continue
+    options = {"method": method, "beta": beta, "keep_identifiers": True}
+    frames = {seed: random_frame(seed, most_rows=400) for seed in range(500, 525)}
+    usable = {
+        seed: frame
+        for seed, frame in frames.items()
+        if not twin_of(rc.DecisionSystem(frame, "y", keep_identifiers=True), frame, method, beta).degenerate
+    }
+    assert len(usable) >= 15
+    for seed, frame in usable.items():
+        expected = answer(rc.reduce(frame, "y", threads=1, **options))
         assert (
             answer(rc.reduce(frame.sample(frac=1, random_state=seed), "y", threads=2, **options)) == expected
         )
@@ -173,9 +176,9 @@ def test_one_record_a_block_gives_the_answer_that_all_give(method, beta, seed, m
     y = (X[:, 0] // 2 + (X[:, 1] > 0) * X[:, 2] + (X[:, 3] * X[:, 0] == 3) * rng.integers(0, 2, 1200)) % 3
     frame = pd.DataFrame(X).rename(columns=str).assign(y=y)
     system = rc.DecisionSystem(frame)
-    monkeypatch.setattr("roughcut.engine.criterion._FEW_RECORDS", 10**6)
+    monkeypatch.setattr("roughcut.engine.blocks._FEW_RECORDS", 10**6)
     expected = rc.reduce(frame, method=method, beta=beta)
-    monkeypatch.setattr("roughcut.engine.criterion._FEW_RECORDS", -(10**6))
+    monkeypatch.setattr("roughcut.engine.blocks._FEW_RECORDS", -(10**6))
     result = rc.reduce(system, method=method, beta=beta)
     assert answer(result) == answer(expected)
     twin = twin_of(system, frame, method, beta)

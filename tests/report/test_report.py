@@ -57,7 +57,7 @@ def test_mixes_and_witnesses_are_those_of_the_rows(seed):
     frame = random_frame(seed, most_rows=250)
     result = rc.select(frame, n_columns=min(3, frame.shape[1] - 1)) if seed % 2 else rc.reduce(frame)
     classes, codes = result.class_values.tolist(), result.transform(frame, "codes")
-    for name, portrait in zip(result.columns, result.portraits, strict=True):
+    for name, portrait in zip(result.columns, result.parts.portraits, strict=True):
         for scale, bins in enumerate(portrait.scales, 1):
             described = result.ladders[name].describe(scale)
             table = pd.crosstab([str(at_scale(value, described)) for value in frame[name]], frame["y"])[
@@ -89,7 +89,7 @@ def test_many_columns_classes_and_values_keep_the_page_small():
     page = result.to_html()
     assert len(page) < 250_000 and "19 other classes" in page and "9,880 more" in page
     assert page.count("<article") == MOST_COLUMNS
-    bins = result.portraits[0].scales[0]
+    bins = result.parts.portraits[0].scales[0]
     assert bins[-1].code == REST and sum(sum(own.rows) for own in bins) == 400
 
 

@@ -47,12 +47,11 @@ def test_the_sample_of_select():
     assert 0.8 < result.predict_proba(new)[1, 1] < 1 and "gold, silver" in result.to_html()
 
 
-def test_the_manual_names_every_key():
+def test_the_manual_names_every_key(tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "model-format.md").read_text("utf-8")
-    model = rc.load(SAMPLES / "reduce.json")
-    keys = {*model.__struct_fields__, *model.options.__struct_fields__, *model.rule_set.__struct_fields__}
-    keys |= {*model.details.__struct_fields__, *model.rule_set.rules[0].__struct_fields__}
-    assert keys - set(re.findall(r"`(\w+)`", manual)) == {"known_details"}
+    rc.load(SAMPLES / "reduce.json").save(tmp_path / "model.json")
+    model = json.loads((tmp_path / "model.json").read_bytes())
+    assert {*model, *model["options"], *model["rules"][0]} <= set(re.findall(r"`(\w+)`", manual))
 
 
 DAMAGE = {

@@ -99,7 +99,6 @@ def test_a_save_that_fails_or_is_killed_half_way_leaves_the_old_file(result, tmp
     script = f"""
 import resource, signal, sys, roughcut as rc
 result = rc.load(sys.argv[1])
-result.rows += 1
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL if {killed} else signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
@@ -112,24 +111,33 @@ result.save(sys.argv[1])
 
 @pytest.mark.parametrize("method", ["save", "to_html"])
 @pytest.mark.parametrize(
-    "made_from",
-    [
-        rc.reduce,
-        lambda path: rc.select(rc.read_table(path).to_pandas()),
-        lambda path: rc.coarsen(rc.DecisionSystem(path), ["a"]),
-        lambda path: rc.reduce(rc.DecisionSystem({"a": [3], "y": ["p"]}).add_rows(path)),
-        lambda path: rc.reduce({"a": ["a", "1", "2"], "y": [0, 1, 1]}, hierarchies={"a": path}),
-    ],
+    "text", ["a,y\n1,p\n", '{"format": "csv"}\n', '{"a": 1}\n{"a": 2}\n', "<a>,y\n", " "]
 )
-def test_nothing_is_written_over_a_table_that_was_read(made_from, method, tmp_path, monkeypatch):
+def test_no_other_kind_of_file_is_written_over(result, method, text, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    path = tmp_path / "table.csv"
-    path.write_text("a,y\n1,p\n2,q\n")
-    write = getattr(made_from("~/table.csv"), method)
-    for spelling in (path, "~/table.csv"):
+    path = tmp_path / "never-read.json"
+    path.write_text(text)
+    for spelling in (path, "~/never-read.json"):
         with pytest.raises(rc.RoughcutError, match="never written over"):
-            write(spelling)
-    assert path.read_text() == "a,y\n1,p\n2,q\n"
+            getattr(result, method)(spelling)
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize(("method", "other"), [("save", "to_html"), ("to_html", "save")])
+def test_an_empty_file_and_one_of_its_own_kind_are_replaced(result, method, other, tmp_path):
+    path = tmp_path / "file"
+    path.touch()
+    getattr(result, method)(path)
+    written = path.read_bytes()
+    getattr(rc.reduce({"a": [1, 2], "y": [0, 1]}), method)(path)
+    assert written and path.read_bytes() != written
+    with pytest.raises(rc.RoughcutError, match="never written over"):
+        getattr(result, other)(path)
+
+
+def test_an_answer_cannot_be_changed(result):
+    with pytest.raises(AttributeError):
+        result.columns = []
 
 
 def test_a_model_can_be_saved_and_loaded_where_a_table_once_was(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ def meets(row, when):
 
 
 def first_rules(result, frame):
-    rules = result.rule_set.rules
+    rules = result.parts.rules.rule_set.rules
     return [
         next(place for place, rule in enumerate(rules) if meets(row, rule.when))
         for row in coded_rows(result, frame)

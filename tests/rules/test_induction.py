@@ -16,12 +16,12 @@ from tests.tables import METHODS, random_frame, read_shared, synthetic
 def check_figures(result, frame):
     rows, labels = coded_rows(result, frame), frame["y"].tolist()
     classes, decided = result.class_values.tolist(), Counter(first_rules(result, frame))
-    for place, rule in enumerate(result.rule_set.rules):
+    for place, rule in enumerate(result.parts.rules.rule_set.rules):
         met = [label for row, label in zip(rows, labels, strict=True) if meets(row, rule.when)]
         assert (rule.support, rule.decides) == (len(met), decided[place])
         assert rule.confidence == met.count(classes[rule.then]) / len(met)
     assert result.coverage == sum(decided[place] for place in range(len(result.rules()))) / len(rows)
-    assert result.rule_set.rules[-1].then == np.argmax(list(result.classes.values()))
+    assert result.parts.rules.rule_set.rules[-1].then == np.argmax(list(result.classes.values()))
     assert (result.class_values[result.predict_proba(frame).argmax(axis=1)] == result.predict(frame)).all()
 
 
@@ -30,7 +30,7 @@ def check_faithful(result, frame):
     rows, blocks = coded_rows(result, frame), defaultdict(Counter)
     for row, label in zip(rows, frame["y"], strict=True):
         blocks[tuple(row.values())][label] += 1
-    rules = result.rule_set.rules
+    rules = result.parts.rules.rule_set.rules
     for row, place, answer in zip(rows, first_rules(result, frame), result.predict(frame), strict=True):
         block = blocks[tuple(row.values())]
         assert block[answer] == max(block.values())
@@ -48,7 +48,7 @@ def test_rules_of_reduce_repeat_the_table_with_nothing_spare(seed):
     check_figures(result, frame)
     check_faithful(result, frame)
     rows, classes = coded_rows(result, frame), result.class_values.tolist()
-    certain = [rule for rule in result.rule_set.rules if rule.kind == "certain"]
+    certain = [rule for rule in result.parts.rules.rule_set.rules if rule.kind == "certain"]
     for rule in certain:
         for name in rule.when:
             fewer = {other: codes for other, codes in rule.when.items() if other != name}
@@ -75,7 +75,7 @@ def test_rules_depend_on_neither_row_order_nor_weights_for_repeats(seed):
     repeated = frame.loc[frame.index.repeat(times)].sample(frac=1, random_state=seed)
     for search in (rc.reduce, rc.select):
         weighted = search(frame, sample_weight=times, keep_identifiers=True)
-        assert weighted.rule_set == search(repeated, keep_identifiers=True).rule_set
+        assert weighted.parts.rules.rule_set == search(repeated, keep_identifiers=True).parts.rules.rule_set
 
 
 @pytest.mark.parametrize("work", [0, 20_000])
@@ -128,12 +128,15 @@ def test_a_bad_cap_is_refused(bad):
         rc.reduce(random_frame(1)).limit_rules(bad)
 
 
-def test_rules_wait_until_asked_and_then_replace_the_table():
+def test_rules_wait_until_asked_and_then_replace_the_table(monkeypatch):
     result = rc.reduce(random_frame(3))
-    str(result), result.to_dict(), result._repr_html_()
-    assert not {"rule_set", "portraits"} & set(vars(result))
+    with monkeypatch.context() as patch:
+        patch.delattr("roughcut.results.parts.learn_rules")
+        patch.delattr("roughcut.results.parts.portray")
+        str(result), result.to_dict(), result._repr_html_()
+        assert result == rc.reduce(random_frame(3)) != rc.reduce(random_frame(4))
     copy = pickle.loads(pickle.dumps(result))
-    assert "table" not in vars(copy) and copy.rules().equals(result.rules())
+    assert copy.parts.training is None and copy.rules().equals(result.rules())
     with pytest.raises(rc.RoughcutError, match="fixed"):
         copy.limit_rules(1)
 

@@ -8,8 +8,8 @@ import pytest
 
 import roughcut as rc
 from roughcut.rules import matching as rule_matching
-from roughcut.rules.learning.cells import Slots
 from roughcut.rules.learning.editing import Editor
+from roughcut.rules.slots import Slots
 from tests.rules.naive_rules import first_rules, shuffled_cells
 from tests.tables import random_frame, synthetic
 
@@ -53,7 +53,7 @@ def test_new_rows_get_their_first_rule_from_any_frame_and_from_a_saved_model(see
     frame = random_frame(seed, most_rows=200)
     result, new = (rc.reduce, rc.select)[seed % 2](frame), shuffled_cells(frame, seed)
     places = first_rules(result, new)
-    expected = [result.class_values[result.rule_set.rules[place].then] for place in places]
+    expected = [result.class_values[result.parts.rules.rule_set.rules[place].then] for place in places]
     result.save(tmp_path / "model.json")
     loaded = rc.load(tmp_path / "model.json")
     for data in (new, new[new.columns[::-1]], pl.from_pandas(new), pa.Table.from_pandas(new)):

@@ -87,7 +87,7 @@ def test_other_dialects_parse_as_one_case_over_the_kept_columns(dialect):
     result = rc.reduce(awkward_frame(0, 60), keep=NAMES)
     [tree] = sqlglot.parse(result.to_sql(dialect), dialect)
     assert isinstance(tree, sqlglot.exp.Case)
-    asked = {name for rule in result.rule_set.rules for name in rule.when}
+    asked = {name for rule in result.parts.rules.rule_set.rules for name in rule.when}
     assert {column.name for column in tree.find_all(sqlglot.exp.Column)} == asked
 
 

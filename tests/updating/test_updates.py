@@ -94,7 +94,7 @@ TestChangingTable.settings = settings(settings.default, max_examples=80, statefu
 @pytest.mark.parametrize("distinct", [90, 14])
 def test_what_a_system_inherits_changes_no_answer(method, beta, distinct, monkeypatch):
     """Tables that are large beside their additions, so that proofs and equal rows are handed on."""
-    monkeypatch.setattr("roughcut.engine.granules._FEW_ROWS", 0)
+    monkeypatch.setattr("roughcut.updating.granules._FEW_ROWS", 0)
     for seed in range(12):
         rng = np.random.default_rng(seed)
         X = rng.integers(0, 4, (distinct, 9))[rng.integers(0, distinct, 160)]
@@ -199,8 +199,9 @@ def test_the_core_of_a_grown_system_is_that_of_a_fresh_one(seed):
         rc.reduce(system, method=method, beta=beta)
         system = system.add_rows(X[system.rows : rows], y[system.rows : rows])
         result = rc.reduce(system, method=method, beta=beta)
-        assert result.core == rc.reduce(X[:rows], y[:rows], method=method, beta=beta).core
-        assert result.to_dict() == rc.reduce(system, method=method, beta=beta).to_dict()
+        fresh = rc.reduce(X[:rows], y[:rows], method=method, beta=beta)
+        for name in ("core", "order", "columns", "score", "undecided"):
+            assert getattr(result, name) == getattr(fresh, name)
 
 
 @pytest.mark.parametrize("declared", [True, False])

@@ -1,41 +1,53 @@
 """A table that is encoded once and can be asked many times."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
+from roughcut.api.engines import encode, open_anywhere
 from roughcut.frames.column import Value
+from roughcut.frames.types import Names, RowValues, Table, Target
 from roughcut.parallel import using_threads
 from roughcut.scales.ladders import Scale
 from roughcut.table.encoded_table import EncodedTable
-from roughcut.table.opening import encode_table, open_table
-from roughcut.table.options import Names, TableKeywords, TableOptions, as_names
+from roughcut.table.options import TableKeywords, TableOptions, as_names
 from roughcut.updating import growth
+from roughcut.updating.sufficiency_cache import SufficiencyCache
 
 
 class DecisionSystem:
     """A table with its target and each column's ladder of scales. It never changes once it is built.
 
-    `data` is a pandas, polars or pyarrow frame, a 2-D array, or the path of a file. `target` is a column's
-    name or position (by default the last), or one value for each row, paired by position.
+    It can stand for `data` in any function, and threads can share it.
+
+    Args:
+        data: A pandas, polars, pyarrow or Dask frame, a 2-D array, a sparse matrix, or the path of a file.
+        target: A column's name or position (by default the last), or one value for each row.
+        sample_weight: How much each row counts. A whole number is the same as repeating the row.
+        threads: By default, one for each core.
+        **options: How the table is encoded: see `TableKeywords`.
     """
 
     def __init__(
         self,
-        data: Any,
-        target: Any = None,
+        data: Table,
+        target: Target | None = None,
         *,
-        sample_weight: Any = None,
+        sample_weight: RowValues | None = None,
         threads: int | None = None,
         **options: Unpack[TableKeywords],
     ) -> None:
         checked = TableOptions().updated(options)
         with using_threads(threads):
-            self.table = encode_table(open_table(data, checked), target, checked, sample_weight, copy=True)
+            self.table = encode(open_anywhere(data, checked), target, checked, sample_weight, copy=True)
+        self.cache = SufficiencyCache()
 
     @classmethod
-    def of(cls, table: EncodedTable) -> "DecisionSystem":
+    def of(cls, table: EncodedTable, cache: SufficiencyCache | None = None) -> "DecisionSystem":
         system = cls.__new__(cls)
-        system.table = table
+        system.table, system.cache = table, cache or SufficiencyCache()
         return system
+
+    def _grown(self, table: EncodedTable, proofs_hold: bool) -> "DecisionSystem":
+        return self.of(table, self.cache.handed_on() if proofs_hold else None)
 
     @property
     def columns(self) -> list[str]:
@@ -61,26 +73,52 @@ class DecisionSystem:
         return dict(self.table.set_aside)
 
     def ladder(self, name: str) -> list[Scale]:
-        """A column's scales, coarsest first."""
+        """A column's scales, coarsest first.
+
+        Args:
+            name: The column.
+        """
         ladder = self.table.catalog.ladder(self.table.position(name))
         return [ladder.describe(scale) for scale in range(1, ladder.height + 1)]
 
     def add_columns(
-        self, data: Any, *, threads: int | None = None, **options: Unpack[TableKeywords]
+        self, data: Table, *, threads: int | None = None, **options: Unpack[TableKeywords]
     ) -> "DecisionSystem":
-        """A system that also has these columns, whose rows pair up with the table's by position."""
+        """A system that also has these columns.
+
+        Args:
+            data: The new columns. Their rows pair up with the table's by position.
+            threads: By default, one for each core.
+            **options: How the new columns are encoded: see `TableKeywords`.
+        """
         with using_threads(threads):
-            return self.of(growth.add_columns(self.table.in_memory("add_columns"), data, options))
+            return self._grown(*growth.add_columns(self.table, data, options))
 
     def add_rows(
-        self, data: Any, target: Any = None, *, sample_weight: Any = None, threads: int | None = None
+        self,
+        data: Table,
+        target: RowValues | str | None = None,
+        *,
+        sample_weight: RowValues | None = None,
+        threads: int | None = None,
     ) -> "DecisionSystem":
-        """A system that also has these rows. Give `target` if their classes are not among their columns."""
+        """A system that also has these rows.
+
+        Args:
+            data: The new rows.
+            target: Their classes, if those are not among their columns.
+            sample_weight: How much each new row counts.
+            threads: By default, one for each core.
+        """
         with using_threads(threads):
-            return self.of(growth.add_rows(self.table.in_memory("add_rows"), data, target, sample_weight))
+            return self._grown(*growth.add_rows(self.table, data, target, sample_weight))
 
     def drop_columns(self, names: Names) -> "DecisionSystem":
-        """A system without these columns."""
+        """A system without these columns.
+
+        Args:
+            names: A name, or several.
+        """
         return self.of(growth.drop_columns(self.table, as_names(names)))
 
     def __repr__(self) -> str:

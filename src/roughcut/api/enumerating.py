@@ -1,29 +1,32 @@
 """`reducts`, `shortest` and `optimal_scales`: the exact searches."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from numbers import Real
 from typing import Any, Unpack
 
 from roughcut.api.costs import checked_costs, cost_of
-from roughcut.api.inputs import options_used, table_of
-from roughcut.engine.methods import Method, checked_beta
+from roughcut.api.decision_system import DecisionSystem
+from roughcut.api.inputs import options_used, result_of, table_of
+from roughcut.engine.methods import MethodName, checked_method
+from roughcut.engine.requirements import keeping_value
 from roughcut.enumeration import shortest as search
 from roughcut.enumeration.conflicts import Batch, Conflicts, minimal_sets
 from roughcut.enumeration.streams import Reducts, ScaleCombinations
 from roughcut.errors import RoughcutError
+from roughcut.frames.types import Costs, Names, Table, Target
+from roughcut.model.training import Training
 from roughcut.parallel import using_threads
-from roughcut.reduction.search import find_core
-from roughcut.results.from_search import reduct_result
+from roughcut.reduction.prior import find_core
 from roughcut.results.result import Result
 from roughcut.table.options import TableKeywords, as_names, whole_number
 
 
 def reducts(
-    data: Any,
-    target: Any = None,
+    data: Table | DecisionSystem,
+    target: Target | None = None,
     *,
-    method: Method = "adas",
+    method: MethodName = "adas",
     beta: float | None = None,
     limit: int | None = None,
     max_size: int | None = None,
@@ -33,14 +36,25 @@ def reducts(
 ) -> Reducts:
     """Every reduct, as a lazy stream in a fixed order. `.summary()` counts them without storing any.
 
-    With `keep`, each holds those columns and is minimal given them. `time_limit` is in seconds of searching.
+    With `keep`, each holds those columns and is minimal given them.
+
+    Args:
+        data: A table, as for `DecisionSystem`, or such a system.
+        target: A column's name or position (by default the last), or one value for each row.
+        method: "adas" (the default), "entropy", "vppe" or "positive-region".
+        beta: For the last two: the share of a granule's rows that a class needs, in (0.5, 1] (default 1).
+        limit: Stop after this many.
+        max_size: Only reducts of at most this many columns.
+        time_limit: Stop after this many seconds of searching.
+        threads: By default, one for each core.
+        **options: How the table is encoded: see `TableKeywords`.
     """
-    share, seconds = checked_beta(method, beta), _seconds(time_limit)
+    (checked, share), seconds = checked_method(method, beta), _seconds(time_limit)
     limit = limit if limit is None else whole_number("limit", limit, 0)
     largest = math.inf if max_size is None else whole_number("max_size", max_size, 0)
     with using_threads(threads):
         table, keep = table_of(data, target, options, in_memory="The search for every reduct")
-        criterion = table.searchable_criterion(method, share)
+        criterion = table.searchable_criterion(checked, share)
         core = sorted(find_core(table, criterion))
         certain = table.finest(sorted({*core, *keep}))
         others = table.finest(column for column in table.varying_columns().tolist() if column not in certain)
@@ -52,11 +66,11 @@ def reducts(
 
 
 def shortest(
-    data: Any,
-    target: Any = None,
+    data: Table | DecisionSystem,
+    target: Target | None = None,
     *,
-    costs: Any = None,
-    method: Method = "adas",
+    costs: Costs | None = None,
+    method: MethodName = "adas",
     beta: float | None = None,
     time_limit: float | None = 60,
     max_rules: int | None = None,
@@ -65,15 +79,24 @@ def shortest(
 ) -> Result:
     """The reduct with the fewest columns or, given `costs`, the cheapest.
 
-    `costs` maps every column to a number, or to a list with one for each of its scales, coarsest first; the
-    columns and their scales are then chosen together. If `time_limit` seconds pass before a proof, the
-    result is the best reduct so far: `optimal` is False, and none costs less than `lower_bound`.
+    Args:
+        data: A table, as for `DecisionSystem`, or such a system.
+        target: A column's name or position (by default the last), or one value for each row.
+        costs: For every column a number, or a list with one for each of its scales, coarsest first. The
+            columns and their scales are then chosen together.
+        method: "adas" (the default), "entropy", "vppe" or "positive-region".
+        beta: For the last two: the share of a granule's rows that a class needs, in (0.5, 1] (default 1).
+        time_limit: If so many seconds pass before a proof, the result is the best reduct so far: `optimal`
+            is False, and none costs less than `lower_bound`.
+        max_rules: The most rules that the result will hold (default 10,000).
+        threads: By default, one for each core.
+        **options: How the table is encoded: see `TableKeywords`.
     """
-    share, seconds = checked_beta(method, beta), _seconds(time_limit)
+    (checked, share), seconds = checked_method(method, beta), _seconds(time_limit)
     with using_threads(threads):
         table, keep = table_of(data, target, options, in_memory="The search for the shortest reduct")
         prices = None if costs is None else checked_costs(table, costs)
-        criterion = table.searchable_criterion(method, share)
+        criterion = table.searchable_criterion(checked, share)
 
         def price(column: int, scale: int) -> float:
             return 1 if prices is None else cost_of(prices, table.catalog.names[column], scale)
@@ -81,30 +104,38 @@ def shortest(
         best = search.shortest(table, criterion, price, keep, seconds)
         used = options_used(table, keep, beta=beta and float(share), costs=prices, max_rules=max_rules)
         proof = {"cost": best.cost, "optimal": best.optimal, "lower_bound": best.lower_bound}
-        return reduct_result(table, criterion, best.found, "shortest", used, **proof)
+        return result_of(Training(table, criterion, best.found), "shortest", used, **proof)
 
 
 def optimal_scales(
-    system: Any,
-    columns: str | Iterable[str] | None = None,
+    system: DecisionSystem | Table,
+    columns: Names | None = None,
     *,
-    method: Method = "adas",
+    method: MethodName = "adas",
     beta: float | None = None,
     limit: int | None = None,
     time_limit: float | None = None,
     threads: int | None = None,
 ) -> ScaleCombinations:
-    """Every choice of scales that keeps the value which `columns` (default: all) have at their finest, and in
-    which no column can be coarser. A lazy stream of name → scale, in a fixed order.
+    """Every choice of scales that loses nothing and cannot be coarser, as a lazy stream of name → scale.
+
+    Args:
+        system: A `DecisionSystem`, or a table whose target is its last column.
+        columns: The columns to scale (default: all). They keep the value that they have at their finest.
+        method: "adas" (the default), "entropy", "vppe" or "positive-region".
+        beta: For the last two: the share of a granule's rows that a class needs, in (0.5, 1] (default 1).
+        limit: Stop after this many.
+        time_limit: Stop after this many seconds of searching.
+        threads: By default, one for each core.
     """
-    share, seconds = checked_beta(method, beta), _seconds(time_limit)
+    (checked, share), seconds = checked_method(method, beta), _seconds(time_limit)
     limit = limit if limit is None else whole_number("limit", limit, 0)
     with using_threads(threads):
         table, _ = table_of(system, None, {}, in_memory="The search for every combination of scales")
         finest = table.scales_of(None if columns is None else as_names(columns))
-        criterion = table.searchable_criterion(method, share).value_of(list(finest))
+        requirement = keeping_value(table.searchable_criterion(checked, share), list(finest))
         steps = [(column, scale) for column, height in finest.items() for scale in range(2, height + 1)]
-        conflicts = Conflicts(table, criterion, dict.fromkeys(finest, 1), steps)
+        conflicts = Conflicts(table, requirement, dict.fromkeys(finest, 1), steps)
     names = table.catalog.names
     heights = {names[column]: height for column, height in finest.items()}
     named = [(names[column], scale) for column, scale in steps]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from roughcut import progress
 from roughcut.api.costs import checked_costs
 from roughcut.api.decision_system import DecisionSystem
+from roughcut.api.engines import open_anywhere
 from roughcut.api.inputs import table_of
 from roughcut.api.reducing import reduce
 from roughcut.api.selecting import class_factors, select, weights_by_label
@@ -18,13 +19,16 @@ from roughcut.evaluation.classifiers import make_classifier
 from roughcut.evaluation.figures import Evaluation, Scores
 from roughcut.evaluation.folds import checked_folds, splits_of
 from roughcut.evaluation.judging import Judge
+from roughcut.evaluation.types import Classifier, Folds
+from roughcut.frames.adapting import as_column
 from roughcut.frames.column import Column
-from roughcut.frames.sources import Source, as_column
+from roughcut.frames.sources import Source
+from roughcut.frames.types import RowValues, Table, Target
 from roughcut.parallel import using_threads
 from roughcut.results.result import Result
 from roughcut.scales.spelling import spell, unique_labels
 from roughcut.table.encoded_table import EncodedTable
-from roughcut.table.opening import encode_table, open_table
+from roughcut.table.encoding import encode_table
 from roughcut.table.options import TableOptions, as_names
 
 _TASKS: dict[str, tuple[Callable[..., Result], tuple[str, ...]]] = {
@@ -34,29 +38,36 @@ _TASKS: dict[str, tuple[Callable[..., Result], tuple[str, ...]]] = {
 
 
 def evaluate(
-    data: Any,
-    target: Any = None,
+    data: Table,
+    target: Target | None = None,
     *,
     task: Literal["select", "reduce"] = "select",
-    classifier: Any = None,
+    classifier: Classifier | None = None,
     best_prefix: bool | None = None,
     folds: int | None = None,
-    cv: Any = None,
-    groups: Any = None,
-    time: Any = None,
-    sample_weight: Any = None,
+    cv: Folds | None = None,
+    groups: str | RowValues | None = None,
+    time: str | RowValues | None = None,
+    sample_weight: RowValues | None = None,
     threads: int | None = None,
     **options: Any,
 ) -> Evaluation:
     """What the cut costs: cross-validation with the ladders and the whole search inside each fold.
 
-    `options` are those of the `task`, `select` or `reduce`.
-
-    - `classifier` judges the columns: "forest" (the default), "knn", "tree", "svm", "bayes" or any
-      scikit-learn classifier. As in `reduce`, it also chooses that task's prefix, unless `best_prefix=False`.
-    - `folds` (default 5) are stratified; or `cv` is any scikit-learn splitter, or (train, test) positions.
-    - `groups`, a column's name or a value for each row: no group is both trained and tested on.
-    - `time`, likewise: each fold is tested on rows later than all that it was trained on.
+    Args:
+        data: A table, as for `DecisionSystem`.
+        target: A column's name or position (by default the last), or one value for each row.
+        task: The search to evaluate.
+        classifier: The judge of the columns: "forest" (the default), "knn", "tree", "svm", "bayes" or any
+            scikit-learn classifier.
+        best_prefix: Whether the judge also chooses the prefix of `reduce`. By default it does if it is given.
+        folds: The number of stratified folds (default 5).
+        cv: In place of those, any scikit-learn splitter, or (train, test) positions.
+        groups: A column's name, or a value for each row. No group is both trained and tested on.
+        time: Likewise. Each fold is tested on rows later than all that it was trained on.
+        sample_weight: How much each row counts. A whole number is the same as repeating the row.
+        threads: By default, one for each core.
+        **options: Those of the task's function.
     """
     if isinstance(data, DecisionSystem):
         raise RoughcutError(
@@ -71,7 +82,7 @@ def evaluate(
     with using_threads(threads):
         whole_options = TableOptions().updated(options)
         keywords = options | {"hierarchies": whole_options.hierarchies}  # Their files are read once.
-        source = open_table(data, whole_options)
+        source = open_anywhere(data, whole_options)
         whole, _ = table_of(
             source, target, _without(keywords, groups, time), sample_weight, in_memory="evaluate"
         )

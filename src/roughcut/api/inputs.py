@@ -6,11 +6,16 @@ from typing import Any
 from msgspec.structs import asdict
 
 from roughcut.api.decision_system import DecisionSystem
+from roughcut.api.engines import encode, open_anywhere
 from roughcut.errors import RoughcutError, needs_memory
-from roughcut.results.result import Result, SearchOptions
+from roughcut.model.answer import Answer
+from roughcut.model.naming import answer_of
+from roughcut.model.options import SearchOptions
+from roughcut.model.training import Training
+from roughcut.results.parts import FreshParts
+from roughcut.results.result import Result
 from roughcut.scales.ladders import Ladder
 from roughcut.table.encoded_table import EncodedTable
-from roughcut.table.opening import encode_table, open_table
 from roughcut.table.options import TableOptions
 
 _NO_OPTIONS = TableOptions()
@@ -21,7 +26,7 @@ def table_of(
     target: Any,
     keywords: Mapping[str, Any],
     sample_weight: Any = None,
-    start: Result | None = None,
+    start: Answer | None = None,
     relearn: bool = False,
     in_memory: str | None = None,
 ) -> tuple[EncodedTable, list[int]]:
@@ -30,7 +35,9 @@ def table_of(
     `in_memory` names a job that cannot run on Dask.
     """
     if isinstance(data, DecisionSystem):
-        table = data.table.in_memory(in_memory) if in_memory else data.table
+        table = data.table
+        if in_memory:
+            table.in_memory(in_memory)
         options = _NO_OPTIONS.updated(keywords)
         given = {**keywords, "target": target, "sample_weight": sample_weight, "relearn": relearn or None}
         if misplaced := [name for name, value in given.items() if value is not None and name != "keep"]:
@@ -48,16 +55,16 @@ def table_of(
     ladders: dict[str, Ladder] = {}
     if start is None:
         options = _NO_OPTIONS.updated(keywords)
-        source = open_table(data, options)
+        source = open_anywhere(data, options)
     else:
         before = table_options(start.options)
-        source = open_table(data, before.updated(keywords), start.ladders)
+        source = open_anywhere(data, before.updated(keywords), start.ladders)
         options = before.restricted([*source.names, start.target]).updated(keywords)
         ladders = {} if relearn else start.ladders
         target = start.target if target is None else target
     if in_memory and source.on_cluster:
         raise needs_memory(in_memory)
-    table = encode_table(source, target, options, sample_weight, pinned=ladders)
+    table = encode(source, target, options, sample_weight, pinned=ladders)
     return table, [table.position(name) for name in options.keep]
 
 
@@ -72,3 +79,8 @@ def options_used(table: EncodedTable, keep: list[int], **search: Any) -> SearchO
     if table.target.cuts:
         used |= {"target_bins": None, "target_cuts": table.target.cuts.cuts}
     return SearchOptions(**used, **search)
+
+
+def result_of(training: Training, task: str, options: SearchOptions, **more: Any) -> Result:
+    """`more` has the fields of the answer that only some tasks fill in."""
+    return Result(FreshParts(answer_of(training, task, options, **more), training))

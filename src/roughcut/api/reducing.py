@@ -1,50 +1,72 @@
 """`reduce` and `coarsen`."""
 
-from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, Unpack
 
-from roughcut.api.inputs import options_used, table_of
-from roughcut.engine.methods import Method, checked_beta, checked_tolerance
+from msgspec.structs import replace
+
+from roughcut.api.decision_system import DecisionSystem
+from roughcut.api.inputs import options_used, result_of, table_of
+from roughcut.engine.criterion import Criterion
+from roughcut.engine.methods import MethodName, checked_method, checked_tolerance
+from roughcut.engine.requirements import keeping_value, tolerating
 from roughcut.errors import RoughcutError
+from roughcut.evaluation.types import Classifier, Folds, Scoring
+from roughcut.frames.types import Names, RowValues, Table, Target
+from roughcut.model.answer import Answer, Prefixes
+from roughcut.model.naming import answer_of
+from roughcut.model.options import SearchOptions
+from roughcut.model.training import Training
 from roughcut.parallel import using_threads
 from roughcut.reduction import search
-from roughcut.results.from_search import changes_between, reduct_result, start_from
-from roughcut.results.result import Prefixes, Result, SearchOptions
+from roughcut.reduction.prior import Prior
+from roughcut.results.parts import FreshParts
+from roughcut.results.result import Result
+from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.options import TableKeywords, as_names
+from roughcut.updating.memory import Memory, changes_between
+from roughcut.updating.sufficiency_cache import SufficiencyCache
 
 _DEFAULTS = SearchOptions()
 
 
 def reduce(
-    data: Any,
-    target: Any = None,
+    data: Table | DecisionSystem,
+    target: Target | None = None,
     *,
-    method: Method | None = None,
+    method: MethodName | None = None,
     beta: float | None = None,
     tolerance: float | None = None,
     prune: bool | None = None,
-    classifier: Any = None,
-    cv: Any = None,
-    scoring: Any = None,
+    classifier: Classifier | None = None,
+    cv: Folds | None = None,
+    scoring: Scoring | None = None,
     start: Result | None = None,
     relearn: bool = False,
     max_rules: int | None = None,
-    sample_weight: Any = None,
+    sample_weight: RowValues | None = None,
     threads: int | None = None,
     **options: Unpack[TableKeywords],
 ) -> Result:
     """The fewest columns, at their coarsest scales, that decide the target as well as all columns do.
 
-    `data` and `target` are as for `DecisionSystem`, which also takes `options`; or `data` is such a system.
-
-    - `method`: "adas" (the default), "entropy", or, with `beta` in (0.5, 1], "vppe" or "positive-region".
-    - `tolerance`: the share of what all columns gain that may be lost (default 0).
-    - `prune=False` keeps every column that the forward search added.
-    - `classifier`: "knn", "tree", "svm", "bayes", "forest" or any scikit-learn classifier. It keeps the best
-      prefix of the forward search, by `scoring` (default "accuracy") over `cv` (default 5 folds).
-    - `start`: an earlier result to bring up to date. Options that are not given are taken from it, and its
-      columns keep their cuts unless `relearn` is set.
+    Args:
+        data: A table, as for `DecisionSystem`, or such a system.
+        target: A column's name or position (by default the last), or one value for each row.
+        method: "adas" (the default), "entropy", "vppe" or "positive-region".
+        beta: For the last two: the share of a granule's rows that a class needs, in (0.5, 1] (default 1).
+        tolerance: The share of what all columns gain that may be lost (default 0).
+        prune: False keeps every column that the forward search added.
+        classifier: "knn", "tree", "svm", "bayes", "forest" or any scikit-learn classifier. In place of
+            pruning, it keeps the prefix of the forward search that it scores best on.
+        cv: The classifier's folds: a number (default 5), or a scikit-learn splitter.
+        scoring: The classifier's score, as scikit-learn names or makes it (default "accuracy").
+        start: An earlier result to bring up to date. Options that are not given are taken from it.
+        relearn: Learn the cuts of the start's columns again.
+        max_rules: The most rules that the result will hold (default 10,000).
+        sample_weight: How much each row counts. A whole number is the same as repeating the row.
+        threads: By default, one for each core.
+        **options: How the table is encoded: see `TableKeywords`.
     """
     before = _DEFAULTS
     if start is not None:
@@ -57,36 +79,31 @@ def reduce(
         before = start.options
         if method in (None, start.method):
             method, beta = start.method, before.beta if beta is None else beta  # type: ignore[assignment]
-    method = "adas" if method is None else method
-    share = checked_beta(method, beta)
+    checked, share = checked_method("adas" if method is None else method, beta)
     tolerance = checked_tolerance(before.tolerance if tolerance is None else tolerance)
     prune = before.prune if prune is None else bool(prune)
     judging = _judging({"classifier": classifier, "cv": cv, "scoring": scoring}, before, start)
 
+    earlier = start.parts.answer if start else None
+    plain, objects = _as_stored(judging)
+
     with using_threads(threads):
-        table, keep = table_of(data, target, options, sample_weight, start, relearn)
-        criterion = table.searchable_criterion(method, share)
+        table, keep = table_of(data, target, options, sample_weight, earlier, relearn)
+        criterion = table.searchable_criterion(checked, share)
         judge = None
         if judging["classifier"] is not None:
-            from roughcut.evaluation.prefixes import PrefixJudge
+            from roughcut.evaluation.prefixes import PrefixJudge  # scikit-learn is slow to import.
 
-            judge = PrefixJudge(table.in_memory("A classifier"), **judging, shortest=len(keep))
+            table.in_memory("A classifier")
+            judge = PrefixJudge(table, **judging, shortest=len(keep))
+        prior = _prior(data, table, criterion, earlier)
         found = search.reduce(
-            table,
-            criterion,
+            prior,
             tolerance=tolerance,
             keep=keep,
             pruning=prune,
             best_prefix=judge.best_prefix if judge else None,
-            start=start_from(table, start) if start else None,
         )
-        plain = {
-            name: int(value) if isinstance(value, Integral) else value for name, value in judging.items()
-        }
-        objects = {
-            name: _name_of(value) for name, value in plain.items() if not isinstance(value, str | int | None)
-        }
-        plain = {name: value for name, value in plain.items() if name not in objects}
         used = options_used(
             table,
             keep,
@@ -97,19 +114,38 @@ def reduce(
             max_rules=before.max_rules if max_rules is None else max_rules,
             **plain,
         )
-        result = reduct_result(table, criterion, found, "reduce", used)
+        training = Training(table, criterion, found, judging)
+        answer = answer_of(training, "reduce", used)
     if judge:
-        names: dict[str, Any] = plain | objects
-        result.prefixes = Prefixes(names["classifier"], names["scoring"], judge.scores, judge.baseline)
-    if start is not None:
-        result.changes = changes_between(start, result)
-    vars(result)["judging"] = judging
-    return result
+        names = plain | objects
+        answer = replace(
+            answer, prefixes=Prefixes(names["classifier"], names["scoring"], judge.scores, judge.baseline)
+        )
+    if earlier:
+        answer = replace(answer, changes=changes_between(earlier, answer))
+    return Result(FreshParts(answer, training))
+
+
+def _prior(data: object, table: EncodedTable, criterion: Criterion, start: Answer | None) -> Prior:
+    if isinstance(data, DecisionSystem):
+        return Memory(table, criterion, data.cache, start)
+    return Memory(table, criterion, SufficiencyCache(), start) if start else Prior(table, criterion)
+
+
+def _as_stored(judging: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those options that a model file can hold, and the names of the objects given for the others."""
+    plain, objects = {}, {}
+    for name, value in judging.items():
+        if isinstance(value, str | Integral | None):
+            plain[name] = int(value) if isinstance(value, Integral) else value
+        else:
+            objects[name] = getattr(value, "__name__", type(value).__name__)
+    return plain, objects
 
 
 def _judging(given: dict[str, Any], before: SearchOptions, start: Result | None) -> dict[str, Any]:
     """The classifier, its folds and its scoring: as given, else as the start had them."""
-    live = vars(start).get("judging", {}) if start else {}
+    live = start.parts.training.objects if start and start.parts.training else {}
     chosen = {}
     for name, value in given.items():
         if value is None and name in before.objects and name not in live:
@@ -123,31 +159,35 @@ def _judging(given: dict[str, Any], before: SearchOptions, start: Result | None)
     return chosen
 
 
-def _name_of(thing: Any) -> str:
-    return getattr(thing, "__name__", type(thing).__name__)
-
-
 def coarsen(
-    system: Any,
-    columns: str | Iterable[str],
+    system: DecisionSystem | Table,
+    columns: Names,
     *,
-    method: Method = "adas",
+    method: MethodName = "adas",
     beta: float | None = None,
     tolerance: float = 0.0,
     threads: int | None = None,
 ) -> Result:
-    """The coarsest scales at which these columns keep the value that they have at their finest."""
-    share, tolerance = checked_beta(method, beta), checked_tolerance(tolerance)
+    """The coarsest scales at which these columns keep the value that they have at their finest.
+
+    Args:
+        system: A `DecisionSystem`, or a table whose target is its last column.
+        columns: A name, or several.
+        method: "adas" (the default), "entropy", "vppe" or "positive-region".
+        beta: For the last two: the share of a granule's rows that a class needs, in (0.5, 1] (default 1).
+        tolerance: The share of what these columns gain that may be lost.
+        threads: By default, one for each core.
+    """
+    (checked, share), tolerance = checked_method(method, beta), checked_tolerance(tolerance)
     with using_threads(threads):
         table, _ = table_of(system, None, {})
         chosen = [table.position(name) for name in as_names(columns)]
-        criterion = table.searchable_criterion(method, share)
-        enough = (
-            criterion.tolerating(tolerance, criterion.root.refine(chosen))
-            if tolerance
-            else criterion.value_of(chosen)
-        )
-        core = search.find_core(table, criterion)
-        found = search.settle(table, criterion, enough, chosen, order=chosen, core=core, proven={})
+        criterion = table.searchable_criterion(checked, share)
+        if tolerance:
+            enough = tolerating(criterion, tolerance, criterion.root.refine(chosen))
+        else:
+            enough = keeping_value(criterion, chosen)
+        prior = _prior(system, table, criterion, None)
+        found = search.settle(prior, enough, chosen, chosen, prior.core(), proven={})
         used = options_used(table, [], beta=beta and float(share), tolerance=tolerance)
-        return reduct_result(table, criterion, found, "coarsen", used)
+        return result_of(Training(table, criterion, found), "coarsen", used)

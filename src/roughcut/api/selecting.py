@@ -8,42 +8,52 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from roughcut.api.costs import checked_costs, cost_of
-from roughcut.api.inputs import options_used, table_of
+from roughcut.api.decision_system import DecisionSystem
+from roughcut.api.inputs import options_used, result_of, table_of
 from roughcut.errors import RoughcutError, unknown
 from roughcut.frames.column import plain_value
+from roughcut.frames.types import Costs, RowValues, Table, Target
 from roughcut.parallel import using_threads
-from roughcut.results.from_search import selection_result
 from roughcut.results.result import Result
 from roughcut.scales.spelling import find_values, spell
 from roughcut.selection import search
+from roughcut.selection.in_sample import scored_on_table
+from roughcut.selection.wording import METHOD
 from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.options import TableKeywords, whole_number
-from roughcut.table.target import Target
+from roughcut.table.target import EncodedTarget
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 
 
 def select(
-    data: Any,
-    target: Any = None,
+    data: Table | DecisionSystem,
+    target: Target | None = None,
     *,
     max_columns: int | None = None,
     n_columns: int | None = None,
     class_weight: ClassWeight = None,
-    costs: Any = None,
+    costs: Costs | None = None,
     max_rules: int | None = None,
-    sample_weight: Any = None,
+    sample_weight: RowValues | None = None,
     threads: int | None = None,
     **options: Unpack[TableKeywords],
 ) -> Result:
     """The few columns, each as coarse as it can be, that predict the target best on unseen rows.
 
-    `data` and `target` are as for `DecisionSystem`, which also takes `options`; or `data` is such a system.
     The search stops by itself, and keeps nothing if no column beats chance.
 
-    - `max_columns` caps the number of columns, and `n_columns` asks for exactly that many.
-    - `class_weight`: "balanced", or how much a row of each class counts (default 1).
-    - `costs`: each column's cost, or one for each of its scales. A dearer column has to gain more.
+    Args:
+        data: A table, as for `DecisionSystem`, or such a system.
+        target: A column's name or position (by default the last), or one value for each row.
+        max_columns: Keep at most this many.
+        n_columns: Keep exactly this many.
+        class_weight: "balanced", or how much a row of each class counts (default 1).
+        costs: Each column's cost, or one for each of its scales. A dearer column has to gain more.
+        max_rules: The most rules that the result will hold (default 10,000).
+        sample_weight: How much each row counts. A whole number is the same as repeating the row.
+        threads: By default, one for each core.
+        **options: How the table is encoded: see `TableKeywords`.
     """
     with using_threads(threads):
         table, keep = table_of(data, target, options, sample_weight)
@@ -68,10 +78,13 @@ def select(
         used = options_used(
             table, keep, costs=priced, class_weight=class_weight, max_rules=max_rules, **limits
         )
-        result = selection_result(table, selection, used)
-    if priced is not None:
-        result.cost = math.fsum(cost_of(priced, name, scale.scale) for name, scale in result.scales.items())
-    return result
+        cost = None
+        if priced is not None:
+            cost = math.fsum(
+                cost_of(priced, names[column], scale) for column, scale in selection.scales.items()
+            )
+        training = scored_on_table(table, selection.scales, selection.order, selection.regrouped)
+        return result_of(training, "select", used, method=METHOD, cost=cost)
 
 
 def _most_columns(table: EncodedTable, kept: int, max_columns: Any, n_columns: Any) -> int:
@@ -89,7 +102,7 @@ def _most_columns(table: EncodedTable, kept: int, max_columns: Any, n_columns: A
     return min(most, available)
 
 
-def class_factors(target: Target, class_weight: Any) -> np.ndarray:
+def class_factors(target: EncodedTarget, class_weight: Any) -> np.ndarray:
     """How much a row of each class counts."""
     factors = np.ones(len(target.classes))
     if class_weight is None:
@@ -111,5 +124,5 @@ def class_factors(target: Target, class_weight: Any) -> np.ndarray:
     return factors
 
 
-def weights_by_label(target: Target, factors: np.ndarray) -> dict[str, float]:
+def weights_by_label(target: EncodedTarget, factors: np.ndarray) -> dict[str, float]:
     return dict(zip(map(spell, target.classes), factors.tolist(), strict=True))

@@ -46,9 +46,7 @@ def predict(
     """Write each row's predicted class, with the rule that fired."""
 
     def predicted(result: "rc.Result", table: Any) -> Any:
-        from roughcut.rules.predicting import explained
-
-        return explained(result, table, probabilities)
+        return result.explain(table, probabilities)
 
     _write_for_each_row(model, file, reading, out, predicted, needs_columns=False)
 
@@ -70,7 +68,7 @@ def _write_for_each_row(
         result = rc.load(model)
         if needs_columns and not result.columns:
             raise rc.RoughcutError("The model keeps no column, so there is nothing to write.")
-        table = files.read(file, reading, result.options, result.ladders, **file_options(result))
+        table = files.read(file, reading, result.options, result.ladders, **file_options(result.parts.answer))
         return (
             partial(table.write_each, partial(compute, result), out)
             if reading.scheduler
@@ -132,14 +130,15 @@ def rules(
     elif as_json:
         files.print_json({"coverage": result.coverage, "rules": result.rules(fallbacks).to_dicts()})
     else:
-        files.show(rendered_rules(result, fallbacks))
+        files.show(rendered_rules(result.parts.rules, fallbacks))
 
 
 def _write_sql(query: str, out: str | None) -> None:
-    from roughcut.results.model_file import write
+    from roughcut.files.atomic import atomic_path
 
     if out not in (None, "-"):
-        write(str(out), f"{query}\n".encode())
+        with atomic_path(str(out)) as temporary:
+            temporary.write_bytes(f"{query}\n".encode())
         return
     shown = "\n".join(map(printable, query.split("\n"))) if sys.stdout.isatty() else query
     print(shown)

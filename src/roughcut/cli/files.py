@@ -14,11 +14,12 @@ from roughcut.cli.options import Encoding, Reading, Saving
 from roughcut.cli.running import watched
 from roughcut.cluster import client as cluster
 from roughcut.errors import RoughcutError
-from roughcut.files import read_table
 from roughcut.files.paths import refuse_input, resolved
-from roughcut.results.model_file import as_json
+from roughcut.files.reading import read_table
+from roughcut.results.document import as_json
 from roughcut.results.result import Result
-from roughcut.results.text import rendered
+from roughcut.results.writing import MODEL, WEB_PAGE
+from roughcut.rules.listing import coverage_in_words
 from roughcut.scales.ladders import Ladder
 from roughcut.table.opening import reading_options
 from roughcut.table.options import TableOptions, whole_number
@@ -100,6 +101,9 @@ def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:
     # This also keeps a report off the model that `update` reads, which --save alone may replace.
     if saving.report is not None and not saving.report.lower().endswith((".html", ".htm")):
         raise RoughcutError(f"--report takes the name of a file that ends in .html, not {saving.report!r}.")
+    for kind, path in ((MODEL, saving.save), (WEB_PAGE, saving.report)):
+        if path:
+            kind.check(path)
 
 
 def deliver(
@@ -110,7 +114,7 @@ def deliver(
     if saving.as_json:
         print_json(result.to_dict())
     else:
-        show(rendered(result))
+        show(result)
 
 
 def written(
@@ -122,19 +126,17 @@ def written(
     def described() -> Result:
         result = search()
         progress.report("Describing the result")
-        _ = result.details
+        _ = result.parts.details
         if saving.max_rules is not None:
             result.limit_rules(saving.max_rules)
         if saving.save or saving.report:
-            _ = result.rule_set, result.portraits
+            _ = result.parts.rules, result.parts.portraits
         return result
 
     result = watched(described)
     if saving.save:
-        from roughcut.rules.listing import coverage_in_words
-
         result.save(saving.save)
-        note(f"Saved the model to {saving.save}. {coverage_in_words(result)}.")
+        note(f"Saved the model to {saving.save}. {coverage_in_words(result.parts.rules)}.")
     if saving.report:
         result.to_html(saving.report)
         note(f"Wrote the report to {saving.report}.")

@@ -8,10 +8,10 @@ import msgspec
 
 from roughcut.cli import files
 from roughcut.cli.running import watched
+from roughcut.display import notes_grid, plain
 from roughcut.enumeration.streams import Reducts, ScaleCombinations, Stream
-from roughcut.results.text import notes_grid, plain
-from roughcut.results.wording import counted, listed, share_in_words
 from roughcut.terminal import printable
+from roughcut.words import counted, listed, share_in_words
 
 
 def _print_each(stream: Stream[Any], line: Callable[[Any], str]) -> None:

@@ -80,7 +80,7 @@ def evaluate(
         raise RoughcutError("evaluate takes its number of folds as --folds, not --cv.")
     from roughcut.cli import files
     from roughcut.cli.running import watched
-    from roughcut.results.text import rendered_evaluation
+    from roughcut.evaluation.figures import rendered_evaluation
 
     asked = choosing.keywords() | measure.keywords() | relaxing.keywords()
     asked |= {"task": task, "best_prefix": best_prefix, "groups": groups, "time": time}

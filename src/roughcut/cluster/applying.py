@@ -1,22 +1,26 @@
-"""A result applied to a Dask frame, part by part. What comes back is lazy, and has the frame's index."""
+"""An answer applied to a Dask frame, part by part. What comes back is lazy, and has the frame's index."""
 
 import pickle
 from collections.abc import Callable
 from functools import lru_cache, partial
-from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from dask.dataframe.dispatch import make_meta
 
-from roughcut.model.applying import open_for, transform
-from roughcut.results.result import Output, Result
+from roughcut.cluster.frames import DaskSource
+from roughcut.model.answer import Answer
+from roughcut.model.applying import open_for
 
 
-def _by_part(result: Result, frame: Any, apply: Callable[[pd.DataFrame], Any]) -> Any:
-    source = open_for(result, frame)
-    kept = frame[[frame.columns[source.position(name)] for name in result.columns or source.names[:1]]]
+def by_part(answer: Answer, frame: Any, apply: Callable[[pd.DataFrame], Any]) -> Any:
+    """`apply` may give a frame, a value for each row, or a matrix with a column for each class."""
+    source = open_for(answer, DaskSource(frame))
+    kept = frame[[frame.columns[source.position(name)] for name in answer.columns or source.names[:1]]]
+    framed = partial(_framed, apply, answer.target, list(answer.classes))
     # Dask would pickle a model several times to name the tasks, and a worker unpickle it for each of them.
-    return kept.map_partitions(partial(_applied, pickle.dumps(apply)), meta=apply(kept._meta))
+    return kept.map_partitions(partial(_applied, pickle.dumps(framed)), meta=framed(make_meta(kept)))
 
 
 _unpickled = lru_cache(maxsize=1)(pickle.loads)
@@ -26,29 +30,10 @@ def _applied(pickled: bytes, part: pd.DataFrame) -> Any:
     return _unpickled(pickled)(part)
 
 
-def transformed(result: Result, frame: Any, output: Output) -> Any:
-    # Pickling the result itself would build its rules.
-    needed = ("columns", "scales", "ladders", "options", "table_columns", "target")
-    scales: Any = SimpleNamespace(**{name: getattr(result, name) for name in needed})
-    return _by_part(result, frame, partial(transform, scales, output=output))
-
-
-def predicted(result: Result, frame: Any) -> Any:
-    return _by_part(result, frame, partial(_predictions, result))
-
-
-def shares(result: Result, frame: Any) -> Any:
-    return _by_part(result, frame, partial(_shares, result))
-
-
-def explained(result: Result, frame: Any, probabilities: bool) -> Any:
-    return _by_part(result, frame, partial(Result.explain, result, probabilities=probabilities))
-
-
-def _predictions(result: Result, part: pd.DataFrame) -> pd.Series:
-    classes = result.predict(part)
-    return pd.Series(classes, part.index, classes.dtype, result.target)
-
-
-def _shares(result: Result, part: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(result.predict_proba(part), part.index, list(result.classes))
+def _framed(apply: Callable[[pd.DataFrame], Any], target: str, classes: list[str], part: pd.DataFrame) -> Any:
+    made = apply(part)
+    if not isinstance(made, np.ndarray):
+        return made
+    if made.ndim == 1:
+        return pd.Series(made, part.index, made.dtype, target)
+    return pd.DataFrame(made, part.index, classes)

@@ -1,9 +1,11 @@
 """A partition of rows into blocks, of which only the undecided ones are usually kept."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, TypeVar
+from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -11,24 +13,34 @@ from roughcut.engine import records as record
 from roughcut.engine import scoring, splitting
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
+from roughcut.engine.protocol import KEEP_ALL, KEEP_UNDECIDED, Fields, Maps, Pair, T
 from roughcut.parallel import run, spans, task_count, thread_count
-
-T = TypeVar("T")
-Fields = Sequence[int] | np.ndarray
-Pair = tuple[int, int]
-Maps = Sequence[tuple[int, np.ndarray]]  # Fields, each with a new code for each of its codes.
-
-# What `refine` keeps besides the blocks with two labels: those of at least this many records.
-KEEP_ALL, KEEP_TWINS, KEEP_UNDECIDED = 1, 2, 1 << 62
 
 _CACHED_ROWS = 1 << 15  # A larger block is dealt into buckets first, so that its hash tables fit the cache.
 _SPLIT_COST = 8  # Splitting a record costs about as much as scoring this many cells.
-_SLOTS_A_TASK = 1 << 10
+_SLOTS_A_TASK = 1 << 10  # A slot is one code of one candidate. So many counters stay in the cache.
+_FEW_RECORDS = 1 << 10  # Splitting so few costs no more than the call.
 _BLOCKS_A_SUM = 1 << 12  # Short sums keep rounding far below the tolerance for ties.
 
 
+@dataclass(frozen=True)
+class _InMemory:
+    """A `Resident` with one share."""
+
+    held: Any
+
+    def total(self, question: Callable[..., T], *arguments: Any) -> T:
+        return question(self.held, *arguments)
+
+    def derived(self, make: Callable[..., Any], *arguments: Any) -> "_InMemory":
+        return _InMemory(make(self.held, *arguments))
+
+
 class Blocks:
-    """Immutable. `bounds` holds each block's range of `records`; there may be gaps between blocks."""
+    """`BlocksLike` in memory, which says what the shared methods do.
+
+    `bounds` (blocks × 2) holds each block's range of `records`. There may be gaps between blocks.
+    """
 
     __slots__ = ("bounds", "in_class_order", "layout", "records", "size")
 
@@ -69,11 +81,9 @@ class Blocks:
 
     @property
     def decided(self) -> bool:
-        """Whether no block is left."""
         return self.size == 0
 
     def refine(self, fields: Fields, keep: int = KEEP_UNDECIDED) -> "Blocks":
-        """Split every block by the fields."""
         if not self.size:
             return self
         width = self.records.shape[1]
@@ -88,8 +98,8 @@ class Blocks:
             )
         else:
             tasks = [
-                (source.records, own, masks, shift, key_count, keep, out, at)
-                for own, at in source._pieces(count)
+                (source.records, piece, masks, shift, key_count, keep, out, at)
+                for piece, at in source._pieces(count)
             ]
             parts = run(splitting.split, tasks)
             bounds, size = np.concatenate([part[0] for part in parts]), sum(part[1] for part in parts)
@@ -118,12 +128,12 @@ class Blocks:
         return [(self.bounds[a:b], int(before[a])) for a, b in pairwise(edges) if a < b]
 
     def by_class(self) -> "Blocks":
-        """The same blocks, each with its records grouped by class. Refining keeps them so."""
+        """Each block's records are put in order of class."""
         if self.in_class_order or not self.size:
             return self
         sizes = self.sizes()
         ends = sizes.cumsum()
-        layout = self.layout.copy()
+        layout = self.layout.copy()  # With a class field no wider than it need be, no hashing is needed.
         highest = int(np.bitwise_or.reduce(self.compact().records[:, 0])) & record.CLASS_MASK
         layout[record.CLASS, record.MASK] = (1 << highest.bit_length()) - 1
         narrowed = Blocks(self.records, layout, self.bounds, self.size)
@@ -131,7 +141,6 @@ class Blocks:
         return Blocks(records, self.layout, np.column_stack([ends - sizes, ends]), self.size, True)
 
     def losses(self, fields: Fields, measure: int) -> np.ndarray:
-        """The loss that these blocks would have after a split by each field."""
         blocks = self.by_class()
         candidates = self.layout[fields]
         count = task_count(self.size * len(candidates))
@@ -149,12 +158,10 @@ class Blocks:
         return np.concatenate(run(scoring.candidate_losses, tasks)).reshape(len(pieces), -1).sum(axis=0)
 
     def splits(self, fields: Fields) -> np.ndarray:
-        """Whether each field splits any block."""
         varying = splitting.varying_bits(self.records, self.bounds)
         return record.codes_of(varying[np.newaxis], self.layout, fields)[0] != 0
 
     def conflict(self) -> Pair | None:
-        """Two rows of the first block that have different labels."""
         if not self.size:
             return None
         start, stop = self.bounds[0].tolist()
@@ -165,15 +172,12 @@ class Blocks:
         return min(one, other), max(one, other)
 
     def recode(self, maps: Maps) -> "Blocks":
-        """The same blocks with other fields: one for each (field, its codes → new codes)."""
         blocks = self.compact()
         records, layout = record.recode(blocks.records, self.layout, maps)
         return Blocks(records, layout, blocks.bounds, self.size, self.in_class_order)
 
     def refine_through(self, maps: Maps, keep: int = KEEP_UNDECIDED) -> "Blocks":
-        """Split every block by fields with their codes mapped. The result may have lost its fields."""
-        sizes = self.layout[:, record.SIZE]
-        if all(np.array_equal(codes[: sizes[field]], np.arange(sizes[field])) for field, codes in maps):
+        if record.change_nothing(self.layout, maps):
             return self.refine([field for field, _ in maps], keep)
         return self.recode(maps).refine(range(len(maps)), keep)
 
@@ -200,24 +204,46 @@ class Blocks:
         pieces = spans(self.size, min(thread_count(), task_count(self.size * _SPLIT_COST)))
         return Blocks.whole(np.concatenate(run(agreeing, [(records[a:b],) for a, b in pieces])), self.layout)
 
+    def refine_by(self, codes: np.ndarray) -> "Blocks":
+        """Split compact blocks by a code, 0 or more, for each record. The result has no other field."""
+        records = np.column_stack([self.records[:, : record.HEAD], codes])
+        return Blocks(
+            records, record.lay_out(np.array([int(codes.max()) + 1])), self.bounds, self.size
+        ).refine([0])
+
+    def representatives(self, fields: Fields) -> "Blocks":
+        if 2 * prod(self.layout[fields, record.SIZE].tolist()) + _FEW_RECORDS > self.size:
+            return self
+        blocks = self.refine(fields, KEEP_ALL)
+        return Blocks.whole(blocks.records[blocks.bounds[:, 0]], self.layout)
+
     def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
-        """A function of the records whose values add up, however the records are divided."""
         return function(self, *arguments)
 
-    def over_blocks(self, fields: Fields, function: Callable[["Blocks"], T]) -> list[T]:
-        """What the function makes of a single block's parts under these fields, in one or more batches."""
-        return [function(self.refine(fields, KEEP_ALL))]
+    def over_blocks(self, maps: Maps, measure: Callable[[ClassCounts], Any]) -> Any:
+        return measure(self.refine_through(maps, KEEP_ALL).class_counts())
 
-    def gathered(self, fields: Fields) -> "Blocks":
-        """A single block's parts under these fields, in memory. From Dask, too many come as a sample."""
-        return self.refine(fields, KEEP_ALL)
+    def resident(self, make: Callable[..., Any], *arguments: Any) -> _InMemory:
+        return _InMemory(make(self, *arguments))
 
-    def records_of(self, rows: Sequence[int]) -> np.ndarray:
-        """Some records of a table, whose records are its rows in order."""
-        return self.records[list(rows)]
+    def entries(self, fields: Fields) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.refine(fields, KEEP_ALL).entries_of_blocks(fields)
+
+    def entries_of_blocks(self, fields: Fields) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """`entries`, of blocks that are split by the fields already and have no other fields."""
+        counts = self.class_counts()
+        records = self.records.take(counts.places, axis=0)
+        order = np.lexsort([counts.classes, *records[:, record.HEAD :].T])
+        records, codes = records.take(order, axis=0), np.empty((len(order), len(fields)), np.int32)
+        for place, field in enumerate(fields):
+            codes[:, place] = record.codes_of(records, self.layout, field)
+        return codes, counts.classes[order], counts.weights[order]
+
+    def rows_at(self, rows: Sequence[int], fields: Fields) -> tuple[np.ndarray, np.ndarray]:
+        records = self.records[list(rows)]
+        return record.codes_of(records, self.layout, fields), record.classes_of(records)
 
     def relabelled(self, fields: Fields, labelling: Labelling) -> "Blocks":
-        """A single block, with the rows that agree on the fields labelled and folded together."""
         blocks = self.refine(fields, KEEP_ALL)
         counts = blocks.class_counts()
         return Blocks.whole(labelling.fold(blocks.records, counts, labelling.labels(counts)), self.layout)
@@ -229,7 +255,6 @@ class Blocks:
         return Blocks.whole(records.take(np.lexsort(keys), axis=0), self.layout)
 
     def with_fields(self, fields: Fields) -> "Blocks":
-        """The same records, seen as having only these fields."""
         layout = record.select_fields(self.layout[np.asarray(fields, np.int64)])
         return Blocks(self.records, layout, self.bounds, self.size, self.in_class_order)
 
@@ -237,10 +262,6 @@ class Blocks:
         bounds = np.ascontiguousarray(self.bounds[chosen])
         size = int((bounds[:, 1] - bounds[:, 0]).sum())
         return Blocks(self.records, self.layout, bounds, size, self.in_class_order)
-
-    def varying_fields(self) -> np.ndarray:
-        """The fields that have more than one code."""
-        return (self.layout[: record.LABEL, record.SIZE] > 1).nonzero()[0]
 
     def sizes(self) -> np.ndarray:
         """The number of records in each block."""
@@ -262,7 +283,6 @@ class Blocks:
         return sum(run(loss_of, self._pieces(task_count(self.size * _SPLIT_COST))), Fraction())
 
     def class_weights(self, class_count: int) -> np.ndarray:
-        """The rows of each class, in all blocks together."""
         if not self.size:
             return np.zeros(class_count, np.int64)
         counts = self.class_counts()

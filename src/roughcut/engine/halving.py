@@ -4,21 +4,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roughcut.engine.blocks import Blocks, Pair
-from roughcut.engine.criterion import Criterion
+from roughcut.engine.protocol import BlocksLike, Pair
+from roughcut.engine.requirements import Requirement
 
 
 def needed(
-    criterion: Criterion, blocks: Blocks, fields: np.ndarray, if_spare: np.ndarray
-) -> Iterator[tuple[int, Blocks]]:
-    """Go through `fields` in order, and yield each index without which the goal is not met.
+    requirement: Requirement, blocks: BlocksLike, fields: np.ndarray, if_spare: np.ndarray
+) -> Iterator[tuple[int, BlocksLike]]:
+    """Go through `fields` in order, and yield each index without which the requirement is not met.
 
     With it come the blocks under all the other fields. A field that is not needed is replaced, in place, by
     its entry of `if_spare`; the caller may replace the one that was just yielded. Later fields see both.
     """
 
-    def visit(blocks: Blocks, start: int, stop: int) -> Iterator[tuple[int, Blocks]]:
-        if criterion.met(blocks):
+    def visit(blocks: BlocksLike, start: int, stop: int) -> Iterator[tuple[int, BlocksLike]]:
+        """`blocks` are split by every field outside fields[start:stop]."""
+        if requirement.met(blocks):
             fields[start:stop] = if_spare[start:stop]
         elif stop - start == 1:
             yield start, blocks
@@ -30,12 +31,12 @@ def needed(
     return visit(blocks, 0, len(fields)) if len(fields) else iter(())
 
 
-def core_of(criterion: Criterion, blocks: Blocks, fields: np.ndarray) -> dict[int, Pair]:
+def core_of(requirement: Requirement, blocks: BlocksLike, fields: np.ndarray) -> dict[int, Pair]:
     """The fields that the others cannot do without, each with two rows that only it tells apart."""
-    return {int(fields[index]): witness(rest) for index, rest in needed(criterion, blocks, fields, fields)}
+    return {int(fields[index]): witness(rest) for index, rest in needed(requirement, blocks, fields, fields)}
 
 
-def witness(undecided: Blocks) -> Pair:
+def witness(undecided: BlocksLike) -> Pair:
     pair = undecided.conflict()
     assert pair is not None
     return pair

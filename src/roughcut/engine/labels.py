@@ -13,7 +13,7 @@ from roughcut.engine.records import restamp
 LEFT_OUT = -1
 
 
-def own_labels(counts: ClassCounts, class_count: int) -> np.ndarray:
+def labels_apart(counts: ClassCounts, class_count: int) -> np.ndarray:
     """A block of one class is labelled with it; each other block has a label to itself."""
     mixed = counts.lengths > 1
     return np.where(mixed, class_count - 1 + mixed.cumsum(), counts.classes[counts.starts[:-1]])
@@ -57,9 +57,14 @@ def majority_labels(counts: ClassCounts, beta: Fraction, otherwise: int) -> np.n
 
 @dataclass(frozen=True)
 class Labelling:
-    """One of the three ways to label blocks, and what becomes of their classes."""
+    """A way to label blocks. A block of one class always gets that class. Mixed blocks get, by `kind`:
 
-    kind: Literal["own", "ratio", "majority"]
+    - "apart": a label each;
+    - "ratio": one label for each ratio of classes;
+    - "majority": the class that reaches β, or else `otherwise`.
+    """
+
+    kind: Literal["apart", "ratio", "majority"]
     class_count: int
     beta: Fraction = Fraction(1)
     otherwise: int = LEFT_OUT  # The label of a block in which no class reaches β.
@@ -68,7 +73,7 @@ class Labelling:
     def labels(self, counts: ClassCounts) -> np.ndarray:
         if self.kind == "majority":
             return majority_labels(counts, self.beta, self.otherwise)
-        return (own_labels if self.kind == "own" else ratio_labels)(counts, self.class_count)
+        return (labels_apart if self.kind == "apart" else ratio_labels)(counts, self.class_count)
 
     def weights(self, counts: ClassCounts) -> np.ndarray:
         """Of a majority labelling: the rows that get each class, and then those in the boundary."""

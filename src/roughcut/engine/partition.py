@@ -1,14 +1,15 @@
 """Every block of a table under some fields, decided or not, as the measures need them."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from roughcut.engine.blocks import KEEP_ALL, Blocks, Maps
+from roughcut.engine.blocks import Blocks
 from roughcut.engine.counts import ClassCounts
+from roughcut.engine.protocol import KEEP_ALL, BlocksLike, Maps
 from roughcut.engine.records import (
     CLASS_MASK,
     ROW_SHIFT,
@@ -40,7 +41,7 @@ class Partition:
         """A value for each block, spread over its rows."""
         by_key = np.zeros(self.key_count, by_block.dtype)
         by_key[self.block_keys] = by_block
-        return _spread(by_key, self.keys)
+        return _by_row(by_key, self.keys)
 
     def entry_by_row(self, by_entry: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """A value for each entry of `counts`, spread over its rows."""
@@ -87,7 +88,7 @@ class _CountedInPlace(Partition):
     """Blocks are few, so records are counted where they lie."""
 
     def __init__(
-        self, table: Blocks, maps: Maps, class_count: int, with_rows: bool, classes: np.ndarray
+        self, table: BlocksLike, maps: Maps, class_count: int, with_rows: bool, classes: np.ndarray
     ) -> None:
         steps, tables, self.key_count, offset = [], [np.empty(0, np.int64)], 1, 0
         for field, codes in maps:
@@ -104,7 +105,7 @@ class _CountedInPlace(Partition):
     def entry_by_row(self, by_entry: np.ndarray, classes: np.ndarray) -> np.ndarray:
         by_slot = np.zeros((self.key_count, self._class_count))
         by_slot[self.counts.by_entry(self.block_keys), self.counts.classes] = by_entry
-        return _spread(by_slot.reshape(-1), self.keys * np.int32(self._class_count) + classes)
+        return _by_row(by_slot.reshape(-1), self.keys * np.int32(self._class_count) + classes)
 
     def folded(self) -> Blocks:
         """One block with a record for each entry, and a field for each map. Its rows are not the table's."""
@@ -144,7 +145,7 @@ def partition(
 
     Values by row need `with_rows`, and a table whose records are its rows in order.
     """
-    maps = [(field, codes[: table.layout[field, SIZE]]) for field, codes in maps]
+    maps = _in_use(table, maps)
     if _are_few(maps, class_count):
         return _CountedInPlace(
             table, maps, class_count, with_rows, _NONE if classes is None else classes.astype(np.int32)
@@ -155,29 +156,30 @@ def partition(
     return _Sorted(table.refine_through(maps, KEEP_ALL))
 
 
+def _in_use(table: BlocksLike, maps: Maps) -> Maps:
+    """Without the code for missing values where a column has none."""
+    return [(field, codes[: table.layout[field, SIZE]]) for field, codes in maps]
+
+
 def _are_few(maps: Maps, class_count: int) -> bool:
     return len(maps) <= 18 and prod(int(codes.max()) + 1 for _, codes in maps) * class_count <= _CACHED_COUNTS
 
 
-def condensed(table: Blocks, maps: Maps, class_count: int) -> Blocks:
-    """A table with a field for each map and the same class counts in every block, but no labels to trust."""
+def condensed(table: BlocksLike, maps: Maps, class_count: int) -> BlocksLike:
+    """`table.recode(maps)`, with equal rows folded where that is cheap. Only classes survive, not labels."""
     if _are_few(maps, class_count):
         return _CountedInPlace(table, maps, class_count, False, _NONE).folded()
     return table.recode(maps)
 
 
-def add_up(table: Blocks, maps: Maps, class_count: int, measure: Callable[[ClassCounts], Any]) -> Any:
+def add_up(table: BlocksLike, maps: Maps, class_count: int, measure: Callable[[ClassCounts], Any]) -> Any:
     """A sum over all blocks, wherever the table's rows are."""
-    if type(table) is Blocks or _are_few(maps, class_count):
-        return measure(partition(table, maps, class_count).counts)
-    return sum(table.recode(maps).over_blocks(range(len(maps)), partial(_measured, measure)))
+    if _are_few(used := _in_use(table, maps), class_count):
+        return measure(_CountedInPlace(table, used, class_count, False, _NONE).counts)
+    return table.over_blocks(maps, measure)
 
 
-def _measured(measure: Callable[[ClassCounts], Any], blocks: Blocks) -> Any:
-    return measure(blocks.class_counts())
-
-
-def _spread(by_key: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def _by_row(by_key: np.ndarray, keys: np.ndarray) -> np.ndarray:
     out = np.empty(len(keys), by_key.dtype)
     _look_up(by_key, keys, out)
     return out

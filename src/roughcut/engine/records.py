@@ -66,6 +66,15 @@ def select_fields(*parts: np.ndarray) -> np.ndarray:
     return np.concatenate([*parts, _BUILT_IN])
 
 
+def field_sizes(layout: np.ndarray) -> np.ndarray:
+    """The number of codes of each field that is a column."""
+    return layout[:LABEL, SIZE]
+
+
+def varying_fields(layout: np.ndarray) -> np.ndarray:
+    return (field_sizes(layout) > 1).nonzero()[0]
+
+
 def width_of(layout: np.ndarray) -> int:
     return max(HEAD, int(layout[:, WORD].max()) + 1)
 
@@ -85,14 +94,19 @@ def _write_heads(records: np.ndarray, classes: np.ndarray, weights: np.ndarray, 
         records[row, 1] = weights[row] << WEIGHT_SHIFT | classes[row]
 
 
-def copy_fields(records: np.ndarray, fields: np.ndarray, width: int) -> np.ndarray:
-    """A copy, `width` words wide, in which all bits but the heads and these fields are free."""
+def widened(
+    records: np.ndarray, layout: np.ndarray, staying: Sequence[int] | np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A copy of the records and its layout: the `staying` fields, and then empty ones of these sizes."""
+    fields = layout[np.asarray(staying, np.int64)]
+    layout = select_fields(fields, lay_out(sizes, select_fields(fields))[:LABEL])
+    width = width_of(layout)
     masks = np.zeros(width, np.int64)
     np.bitwise_or.at(masks, fields[:, WORD], fields[:, MASK] << fields[:, SHIFT])
     masks[:HEAD] = -1
     out = np.empty((len(records), width), np.int64)
     run(_copy_masked, [(records[a:b], masks, out[a:b]) for a, b in spans(len(out), task_count(out.size))])
-    return out
+    return out, layout
 
 
 @kernel
@@ -145,6 +159,12 @@ def _pack_bytes(
                     packed |= signed(cell) << fields[unsigned(field), SHIFT]
                 records[row, word] |= packed
             first = last
+
+
+def change_nothing(layout: np.ndarray, maps: Sequence[tuple[int, np.ndarray]]) -> bool:
+    """Whether every code in use is mapped to itself."""
+    sizes = layout[:, SIZE]
+    return all(np.array_equal(codes[: sizes[field]], np.arange(sizes[field])) for field, codes in maps)
 
 
 def recode(
@@ -204,6 +224,15 @@ def weights_of(records: np.ndarray) -> np.ndarray:
 
 def labels_of(records: np.ndarray) -> np.ndarray:
     return records[:, 1] & LABEL_MASK
+
+
+def renumber(records: np.ndarray, rows: np.ndarray) -> None:
+    records[:, 0] = rows << ROW_SHIFT | classes_of(records)
+
+
+def content_keys(records: np.ndarray) -> list[np.ndarray]:
+    """Keys for `lexsort` that hold all of a record but its row number and its class."""
+    return list(records[:, 1:].T)
 
 
 def restamp(records: np.ndarray, classes: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> None:

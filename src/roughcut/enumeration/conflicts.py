@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from roughcut.engine.blocks import Blocks
-from roughcut.engine.criterion import Criterion
+from roughcut.engine.requirements import Requirement
 from roughcut.enumeration.hitting import HittingSets, sample_edges
 from roughcut.table.encoded_table import EncodedTable, Scales
 
@@ -22,12 +22,14 @@ class Conflicts:
     """The rows that the scales `floor` leave undecided, and the (column, scale) `steps` to part them."""
 
     def __init__(
-        self, table: EncodedTable, criterion: Criterion, floor: Scales, steps: Sequence[tuple[int, int]]
+        self, table: EncodedTable, requirement: Requirement, floor: Scales, steps: Sequence[tuple[int, int]]
     ) -> None:
         self.steps = list(steps)
         self.owners = np.array([column for column, _ in steps], np.int64)
+        items = requirement.root
+        assert isinstance(items, Blocks)  # The exact searches refuse a table on a cluster.
         # In order of content: near rows give small edges, and nothing depends on the order of the table.
-        ordered = criterion.root.recode(table.maps([*steps, *floor.items()])).in_content_order()
+        ordered = items.recode(table.maps([*steps, *floor.items()])).in_content_order()
         self.undecided = ordered.refine(range(len(steps), len(steps) + len(floor))).with_fields(
             range(len(steps))
         )

@@ -9,9 +9,12 @@ import numpy as np
 
 from roughcut import progress
 from roughcut.engine.criterion import TIE, Criterion
+from roughcut.engine.requirements import Separation
 from roughcut.enumeration.conflicts import Conflicts, Search
 from roughcut.enumeration.hitting import as_matrix
+from roughcut.model.found import Found
 from roughcut.reduction import search as reducing
+from roughcut.reduction.prior import Prior
 from roughcut.reduction.prune import prune
 from roughcut.table.encoded_table import EncodedTable, Scales
 
@@ -21,7 +24,7 @@ _SOLVER_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Cheapest:
-    found: reducing.Reduction
+    found: Found
     cost: float
     lower_bound: float
     optimal: bool
@@ -108,7 +111,7 @@ def shortest(
 ) -> Cheapest:
     """`price` gives a column's cost at a scale, which never falls as the scale gets finer."""
     deadline = time.monotonic() + time_limit
-    greedy = reducing.reduce(table, criterion, keep=keep)
+    greedy = reducing.reduce(Prior(table, criterion), keep=keep)
 
     # Of the scales that cost the same only the finest is worth a look. What is certain or free is taken now.
     floor: Scales = {}
@@ -143,14 +146,12 @@ def shortest(
 
 def _as_reduction(
     table: EncodedTable, criterion: Criterion, scales: Scales, keep: Sequence[int], core: list[int]
-) -> reducing.Reduction:
+) -> Found:
     """Drop the free columns that are spare, and coarsen. No column gets finer than was paid for."""
     columns = list(scales)
-    paid_for = criterion.recoded(table.maps(scales.items()))
+    paid_for = Separation(criterion.root.recode(table.maps(scales.items())), loses_nothing=True)
     needs = prune(paid_for, range(len(columns)), [columns.index(column) for column in keep], {})
     proven = {columns[field]: pair for field, pair in needs.items()}
     columns = [column for column in columns if column in proven or column in keep]
-    start = None if scales == table.finest(scales) else reducing.Start(scales, (), {}, {})
-    return reducing.settle(
-        table, criterion, criterion, columns, order=columns, core=core, proven=proven, start=start
-    )
+    prior = Prior(table, criterion, None if scales == table.finest(scales) else scales)
+    return reducing.settle(prior, criterion, columns, columns, core, proven)

@@ -10,9 +10,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
+from roughcut.api.engines import open_anywhere
 from roughcut.errors import RoughcutError
-from roughcut.frames.sources import Source, as_source, library_of
+from roughcut.frames.adapting import as_source
+from roughcut.frames.sources import Source, library_of
 from roughcut.results.result import Result
+from roughcut.table.options import TableOptions
 
 _ANY_CELLS: dict[str, Any] = {"dtype": None, "ensure_all_finite": False, "accept_sparse": ["csr", "csc"]}
 
@@ -25,7 +28,7 @@ class TableEstimator(BaseEstimator):
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep the constructor's `locals()` as they are, which is all that scikit-learn lets it do."""
-        for name in self._get_param_names():
+        for name in arguments.keys() - {"self"}:
             setattr(self, name, arguments[name])
 
     def _fit_result(
@@ -34,7 +37,7 @@ class TableEstimator(BaseEstimator):
         """Check the input, run the search with these options, and set `result_`."""
         if y is None:
             raise RoughcutError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        source = as_source(self._checked(X, reset=True))
+        source = open_anywhere(self._checked(X, reset=True), TableOptions())
         if not library_of(y):
             y = column_or_1d(np.asarray(y), warn=True)
         if sample_weight is not None and not np.any(np.asarray(sample_weight)):

@@ -1,6 +1,6 @@
 """`reduce` and `select` as scikit-learn transformers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -10,11 +10,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from roughcut.api.reducing import reduce
-from roughcut.api.selecting import select
+from roughcut.api.selecting import ClassWeight, select
+from roughcut.engine.methods import MethodName
 from roughcut.errors import unknown
 from roughcut.estimators.base import TableEstimator
+from roughcut.evaluation.types import Classifier, Folds, Scoring
+from roughcut.frames.column import Value
+from roughcut.frames.types import Costs, Hierarchies, Names, Orders, RowValues, Table
 from roughcut.model.applying import kept_codes
 from roughcut.results.result import Result
+from roughcut.table.options import ScaleKind
 
 Output = Literal["values", "codes"]
 _OUTPUTS = ("values", "codes")
@@ -24,19 +29,23 @@ class _Selector(SelectorMixin, TableEstimator):
     _search: ClassVar[Callable[..., Result]]
     output: Output
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Table, y: RowValues, sample_weight: RowValues | None = None) -> Self:
+        """Run the search on the rows `X`, whose classes are `y` and which count as `sample_weight` says."""
         if self.output not in _OUTPUTS:
             raise unknown("output", self.output, _OUTPUTS)
         self._fit_result(type(self)._search, X, y, sample_weight, **self._options("output"))
         return self
 
-    def transform(self, X: Any) -> Any:
-        """The kept columns in the table's order, as the same kind of table."""
+    def transform(self, X: Table) -> Any:
+        """The kept columns of `X` in the table's order, as the same kind of table."""
         source, positions = self._table(X), self.get_support(indices=True).tolist()
         if self.output == "values":
             kept = source.select(positions)
-            return kept.asformat(X.format) if sparse.issparse(X) else kept
-        codes, names = kept_codes(self.result_, source), [source.names[position] for position in positions]
+            return kept.asformat(X.format) if isinstance(X, sparse.sparray | sparse.spmatrix) else kept
+        codes, names = (
+            kept_codes(self.result_.parts.answer, source),
+            [source.names[position] for position in positions],
+        )
         return source.like({name: (codes[name], None) for name in names})
 
     def _get_support_mask(self) -> np.ndarray:
@@ -52,33 +61,55 @@ class _Selector(SelectorMixin, TableEstimator):
 class ReductSelector(_Selector):
     """Keep the fewest columns that decide the target on the training rows: `roughcut.reduce`.
 
-    The options are those of `reduce`. `output="codes"` gives each kept column's bins in place of its values,
-    and `n_jobs` is the number of threads (None is one, -1 is all). After `fit`, `result_` is the full result.
+    Args:
+        method: "adas", "entropy", "vppe" or "positive-region".
+        beta: For the last two methods: the share of a granule's rows that a class needs.
+        tolerance: The share of what all columns gain that may be lost.
+        prune: Drop spare columns after the forward search.
+        classifier: In place of pruning, keep the prefix that this classifier scores best on.
+        cv: The classifier's folds.
+        scoring: The classifier's score.
+        scales: How numbers and dates are binned: "auto", "quantile" or "none".
+        bins: The most bins at the finest scale.
+        categorical: Columns whose numbers are categories.
+        ordinal: For a column, its values in their order.
+        hierarchies: For a column, its scales.
+        levels: For a column, other columns that are its coarser scales.
+        ignore: Columns to leave out.
+        keep: Columns that must be kept.
+        keep_identifiers: Set no column aside for looking like an identifier.
+        target_bins: Cut a numeric target into so many classes.
+        target_cuts: Cut a numeric target into classes at these values.
+        output: "values" passes the kept columns on unchanged, and "codes" gives their bins.
+        n_jobs: The number of threads. None is one, and -1 is all.
+
+    Attributes:
+        result_: After `fit`, the full result.
     """
 
     _search = reduce
 
     def __init__(
         self,
-        method: str = "adas",
+        method: MethodName = "adas",
         *,
         beta: float | None = None,
         tolerance: float = 0.0,
         prune: bool = True,
-        classifier: Any = None,
-        cv: Any = None,
-        scoring: Any = None,
-        scales: str = "auto",
+        classifier: Classifier | None = None,
+        cv: Folds | None = None,
+        scoring: Scoring | None = None,
+        scales: ScaleKind = "auto",
         bins: int = 16,
-        categorical: Any = None,
-        ordinal: Any = None,
-        hierarchies: Any = None,
-        levels: Any = None,
-        ignore: Any = None,
-        keep: Any = None,
+        categorical: Names | None = None,
+        ordinal: Orders | None = None,
+        hierarchies: Hierarchies | None = None,
+        levels: Mapping[str, Names] | None = None,
+        ignore: Names | None = None,
+        keep: Names | None = None,
         keep_identifiers: bool = False,
         target_bins: int | None = None,
-        target_cuts: Any = None,
+        target_cuts: Sequence[Value] | None = None,
         output: Output = "values",
         n_jobs: int | None = None,
     ) -> None:
@@ -92,8 +123,27 @@ class ReductSelector(_Selector):
 class PredictiveSelector(_Selector):
     """Keep the few columns that predict unseen rows best: `roughcut.select`.
 
-    The options are those of `select`. `output="codes"` gives each kept column's bins in place of its values,
-    and `n_jobs` is the number of threads (None is one, -1 is all). After `fit`, `result_` is the full result.
+    Args:
+        max_columns: Keep at most this many columns.
+        n_columns: Keep exactly this many.
+        class_weight: "balanced", or how much a row of each class counts.
+        costs: Each column's cost. A dearer column has to gain more.
+        scales: How numbers and dates are binned: "auto", "quantile" or "none".
+        bins: The most bins at the finest scale.
+        categorical: Columns whose numbers are categories.
+        ordinal: For a column, its values in their order.
+        hierarchies: For a column, its scales.
+        levels: For a column, other columns that are its coarser scales.
+        ignore: Columns to leave out.
+        keep: Columns that must be kept.
+        keep_identifiers: Set no column aside for looking like an identifier.
+        target_bins: Cut a numeric target into so many classes.
+        target_cuts: Cut a numeric target into classes at these values.
+        output: "values" passes the kept columns on unchanged, and "codes" gives their bins.
+        n_jobs: The number of threads. None is one, and -1 is all.
+
+    Attributes:
+        result_: After `fit`, the full result.
     """
 
     _search = select
@@ -103,19 +153,19 @@ class PredictiveSelector(_Selector):
         max_columns: int | None = None,
         *,
         n_columns: int | None = None,
-        class_weight: Any = None,
-        costs: Any = None,
-        scales: str = "auto",
+        class_weight: ClassWeight = None,
+        costs: Costs | None = None,
+        scales: ScaleKind = "auto",
         bins: int = 16,
-        categorical: Any = None,
-        ordinal: Any = None,
-        hierarchies: Any = None,
-        levels: Any = None,
-        ignore: Any = None,
-        keep: Any = None,
+        categorical: Names | None = None,
+        ordinal: Orders | None = None,
+        hierarchies: Hierarchies | None = None,
+        levels: Mapping[str, Names] | None = None,
+        ignore: Names | None = None,
+        keep: Names | None = None,
         keep_identifiers: bool = False,
         target_bins: int | None = None,
-        target_cuts: Any = None,
+        target_cuts: Sequence[Value] | None = None,
         output: Output = "values",
         n_jobs: int | None = None,
     ) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from roughcut.engine.records import content_keys
 from roughcut.errors import RoughcutError
 from roughcut.evaluation.classifiers import stratified_folds
 from roughcut.frames.column import Column
@@ -45,8 +46,8 @@ def splits_of(
         raise RoughcutError(f"{count} folds need {count} {unit}, and the table has {available}.")
     if members is not None:
         return "with no group in two", _by_group(classes, members, count)
-    keys = list(table.whole.records[:, 1:].T)
-    if table.granules.twins.size:  # Rows that binning has made equal are put in order by their values.
+    keys = content_keys(table.in_memory("evaluate").table.records)
+    if table.in_memory().twins.size:  # Rows that binning has made equal are put in order by their values.
         keys[:0] = [table.original(column).data for column in np.flatnonzero(table.catalog.binned).tolist()]
     return "stratified", list(stratified_folds(classes, keys, count))
 

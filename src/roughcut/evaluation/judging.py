@@ -11,7 +11,7 @@ from roughcut.evaluation.classifiers import features, fitted, make_classifier, s
 from roughcut.frames.sources import Source
 from roughcut.scales.ladders import CutLadder, Ladder, codes_at
 from roughcut.table.encoded_table import EncodedTable
-from roughcut.table.target import Target
+from roughcut.table.target import EncodedTarget
 
 Score = tuple[float, float]  # Accuracy, and balanced accuracy.
 
@@ -21,7 +21,7 @@ class Judge:
     classifier: Any
     learned: EncodedTable  # The training rows, encoded.
     source: Source  # All rows, and their…
-    target: Target
+    target: EncodedTarget
     class_factors: np.ndarray
     train: np.ndarray
     test: np.ndarray

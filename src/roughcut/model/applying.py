@@ -1,36 +1,39 @@
-"""A result's columns and scales, applied to any table that has those columns."""
+"""An answer's columns and scales, applied to any table that has those columns."""
 
 import sys
 import warnings
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from roughcut.errors import RoughcutError, RoughcutWarning, unknown
+from roughcut.frames.adapting import by_position
 from roughcut.frames.column import Column
-from roughcut.frames.sources import ArraySource, Source, by_position
+from roughcut.frames.from_arrays import ArraySource
+from roughcut.frames.sources import Source
+from roughcut.frames.types import Table
+from roughcut.model.answer import Answer
 from roughcut.parallel import run, spans, task_count, using_threads
-from roughcut.results.result import Output, Result
 from roughcut.scales.ladders import CutLadder, Ladder, codes_at
 from roughcut.scales.spelling import UNSEEN, spell, unique_labels
 from roughcut.table.opening import open_table
 
-OUTPUTS = ("labels", "codes", "values")
+Output = Literal["labels", "codes", "values"]
 
 _TILE = 1 << 19  # Bytes that stay in the cache.
 
 
-def file_options(result: Result) -> dict[str, Any]:
+def file_options(answer: Answer) -> dict[str, Any]:
     """Read only the kept columns, as they are spelled: the ladders say which spellings are one value."""
-    return {"ignore": (), "columns": result.columns, "case_sensitive": True, "compact": False}
+    return {"ignore": (), "columns": answer.columns, "case_sensitive": True, "compact": False}
 
 
-def open_for(result: Result, data: Any) -> Source:
+def open_for(answer: Answer, data: Table | Source) -> Source:
     """The table, after checking that it has the kept columns."""
-    source = open_table(data, result.options, result.ladders, **file_options(result))
-    source = by_position(source, result.table_columns, result.target)
-    if lacking := [name for name in result.columns if name not in source.positions]:
-        others = [name for name in source.names if name not in result.scales]
+    source = open_table(data, answer.options, answer.ladders, **file_options(answer))
+    source = by_position(source, answer.table_columns, answer.target)
+    if lacking := [name for name in answer.columns if name not in source.positions]:
+        others = [name for name in source.names if name not in answer.scales]
         hint = f" {unknown('column', lacking[0], others)}" if others else ""
         hint = hint if "Did you mean" in hint else ""
         raise RoughcutError(f"The table lacks {', '.join(map(repr, lacking))}, which the result keeps.{hint}")
@@ -57,19 +60,19 @@ def _encoded(column: Column, name: str, ladder: Ladder, scale: int) -> np.ndarra
     return codes_at(ladder, ladder.encode(column, name), scale)
 
 
-def kept_codes(result: Result, source: Source) -> dict[str, np.ndarray]:
+def kept_codes(answer: Answer, source: Source) -> dict[str, np.ndarray]:
     """Each kept column's codes at its scale. Categories never seen before are reported, and get -1."""
-    source = _by_column(source, result.columns)
+    source = _by_column(source, answer.columns)
 
     def encode(name: str) -> tuple[str, np.ndarray]:
         column = source.column(source.position(name))
-        return name, _encoded(column, name, result.ladders[name], result.scales[name].scale)
+        return name, _encoded(column, name, answer.ladders[name], answer.scales[name].scale)
 
-    with using_threads(None if task_count(source.rows * len(result.columns)) > 1 else 1):
-        codes = dict(run(encode, [(name,) for name in result.columns]))
-    for name, own in codes.items():
-        if len(own) and own.min() < 0:
-            _warn_of_unseen(name, source.column(source.position(name)).take(np.flatnonzero(own < 0)))
+    with using_threads(None if task_count(source.rows * len(answer.columns)) > 1 else 1):
+        codes = dict(run(encode, [(name,) for name in answer.columns]))
+    for name, column in codes.items():
+        if len(column) and column.min() < 0:
+            _warn_of_unseen(name, source.column(source.position(name)).take(np.flatnonzero(column < 0)))
     return codes
 
 
@@ -81,14 +84,16 @@ def _warn_of_unseen(name: str, unseen: Column) -> None:
     warn(f"In {name!r}, {where} never seen before: {shown}.", RoughcutWarning, stacklevel=5)
 
 
-def transform(result: Result, data: Any, output: Output) -> Any:
-    if output not in OUTPUTS:
-        raise unknown("output", output, OUTPUTS)
-    source = open_for(result, data)
+def transform(answer: Answer, data: Table | Source, output: Output) -> Any:
+    if output not in get_args(Output):
+        raise unknown("output", output, get_args(Output))
+    source = open_for(answer, data)
     if output == "values":
-        return source.select([source.position(name) for name in result.columns])
-    codes = kept_codes(result, source)
+        return source.select([source.position(name) for name in answer.columns])
+    codes = kept_codes(answer, source)
     if output == "codes":
-        return source.like({name: (own, None) for name, own in codes.items()})
-    labels = {name: result.ladders[name].labels(result.scales[name].scale) for name in codes}
-    return source.like({name: (own, unique_labels([*labels[name], UNSEEN])) for name, own in codes.items()})
+        return source.like({name: (column, None) for name, column in codes.items()})
+    labels = {name: answer.ladders[name].labels(answer.scales[name].scale) for name in codes}
+    return source.like(
+        {name: (column, unique_labels([*labels[name], UNSEEN])) for name, column in codes.items()}
+    )

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from roughcut.engine import records as record
-from roughcut.engine.blocks import Blocks, Maps
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.criterion import Criterion
 from roughcut.engine.partition import add_up
+from roughcut.engine.protocol import Maps
+from roughcut.model.answer import Details
+from roughcut.model.training import Training
+from roughcut.parallel import using_threads
 from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.identifiers import FEWEST_ROWS
 
@@ -22,16 +24,20 @@ def undecided_weights(table: EncodedTable) -> tuple[int, int]:
         return total, 0
     if table.count_by_binning:
         return total, table.count_by_binning(table)
-    mixed = table.granules.mixed
+    mixed = table.in_memory().mixed
     for column in np.flatnonzero(table.catalog.binned).tolist():
         mixed = mixed.compact()
-        values, codes = table.catalog.scaled(column).binned_values(mixed.rows()).distinct()
-        layout = record.lay_out(np.array([len(values) + 1]))
-        records = np.column_stack([mixed.records[:, : record.HEAD], codes + 1])
-        mixed = Blocks(records, layout, mixed.bounds, mixed.size).refine([0])
-        if mixed.decided:
+        _, codes = table.catalog.scaled(column).binned_values(mixed.rows()).distinct()
+        if (mixed := mixed.refine_by(codes + 1)).decided:
             return total, total
-    return total, total - int(record.weights_of(mixed.compact().records).sum())
+    return total, total - int(mixed.class_weights(len(table.target.classes)).sum())
+
+
+def details_of(training: Training) -> Details:
+    table, maps = training.table, training.maps
+    with using_threads(None):
+        steps = scores_so_far(training.criterion, maps)
+        return Details(steps, share_alone(table, maps), giveaways(table, list(training.found.scales)))
 
 
 def scores_so_far(criterion: Criterion, maps: Maps) -> list[float]:

@@ -1,43 +1,49 @@
-"""The forward search: add the best-ranked column until the goal is met."""
+"""The forward search: add the best-ranked column until the requirement is met."""
 
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from roughcut import progress
-from roughcut.engine.blocks import Blocks
-from roughcut.engine.criterion import TIE, Criterion
+from roughcut.engine.criterion import TIE
+from roughcut.engine.protocol import BlocksLike
 from roughcut.engine.records import NOTHING
-from roughcut.table.encoded_table import EncodedTable
+from roughcut.engine.requirements import Requirement
 
 
 def forward(
-    table: EncodedTable, criterion: Criterion, start: Sequence[int], first: Collection[int]
+    requirement: Requirement,
+    loss: int,
+    blocks: BlocksLike,
+    candidates: np.ndarray,
+    start: Sequence[int] = (),
+    first: Collection[int] = (),
 ) -> list[int]:
-    """`start`, and then the columns in the order they are added. Those in `first` come before any other."""
-    order = list(start)
-    blocks = table.undecided(criterion, order) if order else criterion.root
+    """`start`, which leaves `blocks` undecided, and then the candidates in the order they are added.
+
+    Those in `first` come before any other.
+    """
+    order, undecided_at_first = list(start), blocks.size
     pending = sorted(set(first).difference(order))
-    free = np.zeros(len(table.catalog.names), bool)
-    free[table.varying_columns()] = True
-    free[[*order, *pending]] = False
-    while not criterion.met(blocks):
-        progress.report(f"Choosing column {len(order) + 1}", 1 - blocks.size / table.whole.size)
+    others = np.delete(candidates, np.isin(candidates, taken)) if (taken := order + pending) else candidates
+    while not requirement.met(blocks):
+        progress.report(f"Choosing column {len(order) + 1}", 1 - blocks.size / undecided_at_first)
         if len(pending) == 1:
             best = pending.pop()
         else:
             blocks = blocks.by_class()
-            best = _best(criterion, blocks, np.array(pending) if pending else free.nonzero()[0])
+            best = _best(loss, blocks, np.array(pending) if pending else others)
             if pending:
                 pending.remove(best)
-        free[best] = False
+            else:
+                others = others[others != best]
         order.append(best)
         blocks = blocks.refine([best])
     return order
 
 
-def _best(criterion: Criterion, blocks: Blocks, candidates: np.ndarray) -> int:
-    losses = blocks.losses(np.concatenate([candidates, [NOTHING]]), criterion.measure)
+def _best(loss: int, blocks: BlocksLike, candidates: np.ndarray) -> int:
+    losses = blocks.losses(np.concatenate([candidates, [NOTHING]]), loss)
     now, losses = losses[-1], losses[:-1]
     tied = candidates[losses <= losses.min() + TIE * now]
     if losses.min() >= now * (1 - 2 * TIE):

@@ -4,14 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from roughcut.engine.blocks import Pair
-from roughcut.engine.criterion import Criterion
 from roughcut.engine.halving import core_of, needed, witness
+from roughcut.engine.protocol import Pair
 from roughcut.engine.records import NOTHING
+from roughcut.engine.requirements import Requirement
 
 
 def prune(
-    criterion: Criterion, order: Sequence[int], keep: Collection[int], proven: Mapping[int, Pair]
+    requirement: Requirement, order: Sequence[int], keep: Collection[int], proven: Mapping[int, Pair]
 ) -> dict[int, Pair]:
     """Go through `order` backwards. Returns the columns that are needed, with two rows that prove each so.
 
@@ -21,17 +21,17 @@ def prune(
     doubtful = [column for column in reversed(order) if column not in needs and column not in keep]
     if doubtful:
         certain = [column for column in order if column in needs or column in keep]
-        blocks = criterion.root.refine(certain) if certain else criterion.root
-        for index, rest in needed(criterion, blocks, np.array(doubtful), np.full(len(doubtful), NOTHING)):
+        blocks = requirement.root.refine(certain) if certain else requirement.root
+        for index, rest in needed(requirement, blocks, np.array(doubtful), np.full(len(doubtful), NOTHING)):
             needs[doubtful[index]] = witness(rest)
     return needs
 
 
-def needs_of(criterion: Criterion, columns: Sequence[int], proven: Mapping[int, Pair]) -> dict[int, Pair]:
+def needs_of(requirement: Requirement, columns: Sequence[int], proven: Mapping[int, Pair]) -> dict[int, Pair]:
     """The columns that all the others cannot do without, with two rows that prove each so."""
     needs = {column: proven[column] for column in columns if column in proven}
     doubtful = [column for column in columns if column not in needs]
     if doubtful:
-        blocks = criterion.root.refine(list(needs)) if needs else criterion.root
-        needs |= core_of(criterion, blocks, np.array(doubtful))
+        blocks = requirement.root.refine(list(needs)) if needs else requirement.root
+        needs |= core_of(requirement, blocks, np.array(doubtful))
     return needs

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from roughcut.model.answer import Answer
 from roughcut.report.portrait import REST, Bin, Portrait
-from roughcut.results import wording
-from roughcut.results.result import Result
 from roughcut.rules.listing import rows_in_words
 from roughcut.scales.ladders import CutLadder, used_labels
 from roughcut.scales.spelling import spell
+from roughcut.words import counted, share_in_words
 
 _ALL_LISTED, _MOST_LISTED = 17, 12  # Lines for the chosen scale's bins: all of a few, or the largest of many.
 _MOST_SCALES = 8
@@ -64,16 +64,14 @@ def shares_of(rows: Sequence[float]) -> list[tuple[int, float]]:
     return [(colour, 100 * own / sum(rows)) for colour, own in enumerate(rows) if own]
 
 
-def _mixes(result: Result, name: str, scale: int, bins: list[Bin], colours: list[str]) -> list[Mix]:
-    ladder, classes, total = result.ladders[name], list(result.classes), sum(result.classes.values())
+def _mixes(answer: Answer, name: str, scale: int, bins: list[Bin], colours: list[str]) -> list[Mix]:
+    ladder, classes, total = answer.ladders[name], list(answer.classes), sum(answer.classes.values())
     labels, cuts = ladder.labels(scale), ladder.cuts_at(scale) if isinstance(ladder, CutLadder) else []
     mixes = []
     for own in bins:
         label, size = "all others" if own.code == REST else labels[own.code], sum(own.rows)
         shares = shares_of(own.rows)
-        words = ", ".join(
-            f"{wording.share_in_words(share / 100)} {colours[colour]}" for colour, share in shares
-        )
+        words = ", ".join(f"{share_in_words(share / 100)} {colours[colour]}" for colour, share in shares)
         ticked = bool(cuts) and 0 <= own.code <= len(cuts)
         mixes.append(
             Mix(
@@ -83,43 +81,43 @@ def _mixes(result: Result, name: str, scale: int, bins: list[Bin], colours: list
                 rows=rows_in_words(size),
                 width=100 * size / total,
                 shares=shares,
-                leader=f"{wording.share_in_words(own.leading / size)} {classes[own.leader]}",
-                hint=f"{label}: {wording.counted(size, 'row')}; {words}",
+                leader=f"{share_in_words(own.leading / size)} {classes[own.leader]}",
+                hint=f"{label}: {counted(size, 'row')}; {words}",
             )
         )
     return mixes
 
 
-def ladder_view(result: Result, name: str, portrait: Portrait, colours: list[str]) -> LadderView:
-    ladder, chosen = result.ladders[name], result.scales[name].scale
-    mixes = partial(_mixes, result, name, colours=colours)
+def ladder_view(answer: Answer, name: str, portrait: Portrait, colours: list[str]) -> LadderView:
+    ladder, chosen = answer.ladders[name], answer.scales[name].scale
+    mixes = partial(_mixes, answer, name, colours=colours)
     nearest = sorted(range(1, ladder.height + 1), key=lambda scale: abs(scale - chosen))[:_MOST_SCALES]
     strips = []
     for scale in sorted(nearest):
         bins = portrait.scales[scale - 1]
         count = len(used_labels(ladder, scale)) if bins[-1].code == REST else len(bins)
-        strips.append(Strip(scale, scale == chosen, wording.counted(count, "bin"), mixes(scale, bins)))
+        strips.append(Strip(scale, scale == chosen, counted(count, "bin"), mixes(scale, bins)))
     bins = portrait.scales[chosen - 1]
     largest = sorted((own for own in bins if own.code != REST), key=lambda own: -sum(own.rows))
     shown = bins if len(bins) <= _ALL_LISTED else sorted(largest[:_MOST_LISTED], key=lambda own: own.code)
     return LadderView(
-        name, strips, mixes(chosen, shown), len(shown) < len(bins), _proof(result, name, portrait)
+        name, strips, mixes(chosen, shown), len(shown) < len(bins), _proof(answer, name, portrait)
     )
 
 
-def _proof(result: Result, name: str, portrait: Portrait) -> WitnessView | None:
+def _proof(answer: Answer, name: str, portrait: Portrait) -> WitnessView | None:
     if not portrait.witnesses:
         return None
     cells = {
-        column: [result.ladders[column].labels(result.scales[column].scale)[code] for code in codes]
-        for column, *codes in zip(result.columns, *(row.codes for row in portrait.witnesses), strict=False)
+        column: [answer.ladders[column].labels(answer.scales[column].scale)[code] for code in codes]
+        for column, *codes in zip(answer.columns, *(row.codes for row in portrait.witnesses), strict=False)
     }
-    classes = [list(result.classes)[row.label] for row in portrait.witnesses]
-    change = "Without this column" if result.scales[name].scale == 1 else "One scale coarser"
+    classes = [list(answer.classes)[row.label] for row in portrait.witnesses]
+    change = "Without this column" if answer.scales[name].scale == 1 else "One scale coarser"
     if classes[0] != classes[1]:
         claim = f"{change}, these two rows of different classes could not be told apart."
     else:
         claim = f"{change}, these two rows could not be told apart, though their equals differ in class mix."
     own = cells.pop(name)
     shared = [(column, labels[0]) for column, labels in cells.items()]
-    return WitnessView(claim, result.witnesses[name], classes, own, shared)
+    return WitnessView(claim, answer.witnesses[name], classes, own, shared)

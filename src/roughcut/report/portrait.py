@@ -4,7 +4,7 @@ from math import inf
 
 from msgspec import Struct
 
-from roughcut.results.result import Result
+from roughcut.model.answer import Answer
 from roughcut.rules.rule_set import Count
 
 MOST_COLUMNS = 24
@@ -31,9 +31,9 @@ class Portrait(Struct, frozen=True):
     witnesses: list[Witness]  # Two or none.
 
 
-def class_groups(result: Result) -> list[list[int]]:
+def class_groups(answer: Answer) -> list[list[int]]:
     """The classes that each colour stands for: the commonest have their own, and the others share one."""
-    counts = list(result.classes.values())
+    counts = list(answer.classes.values())
     if len(counts) <= MOST_COLOURS:
         return [[code] for code in range(len(counts))]
     ranked = sorted(range(len(counts)), key=lambda code: -counts[code])
@@ -43,21 +43,21 @@ def class_groups(result: Result) -> list[list[int]]:
 class Portraits(Struct, frozen=True):
     portraits: list[Portrait]  # Of the first kept columns.
 
-    def check(self, result: Result) -> None:
-        names, colours = result.columns[:MOST_COLUMNS], len(class_groups(result))
+    def check(self, answer: Answer) -> None:
+        names, colours = answer.columns[:MOST_COLUMNS], len(class_groups(answer))
         if len(self.portraits) != len(names):
             raise ValueError("its portraits do not match its columns")
-        sizes = [len(result.ladders[name].labels(result.scales[name].scale)) for name in names]
+        sizes = [len(answer.ladders[name].labels(answer.scales[name].scale)) for name in names]
         for name, portrait in zip(names, self.portraits, strict=True):
-            ladder = result.ladders[name]
+            ladder = answer.ladders[name]
             fits = len(portrait.scales) == ladder.height and all(
-                _fits(own, len(ladder.labels(scale)), colours, len(result.classes))
+                _fits(own, len(ladder.labels(scale)), colours, len(answer.classes))
                 for scale, bins in enumerate(portrait.scales, 1)
                 for own in bins
             )
             fits &= all(portrait.scales)
-            fits &= len(portrait.witnesses) == len(result.witnesses.get(name, ())) and all(
-                0 <= row.label < len(result.classes)
+            fits &= len(portrait.witnesses) == len(answer.witnesses.get(name, ())) and all(
+                0 <= row.label < len(answer.classes)
                 and len(row.codes) == len(sizes)
                 and all(0 <= code < size for code, size in zip(row.codes, sizes, strict=True))
                 for row in portrait.witnesses

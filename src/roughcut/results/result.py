@@ -1,285 +1,228 @@
-"""What a search found."""
+"""What users hold: an answer, and the doors to what can be made of it."""
 
-import os
 from collections.abc import Callable
-from functools import cached_property
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct, field
-from msgspec.structs import force_setattr, replace
+import numpy as np
+from msgspec.structs import replace
 
+from roughcut.display import as_text
+from roughcut.enumeration import wording as enumeration
 from roughcut.errors import RoughcutError
 from roughcut.evaluation.figures import Evaluation
 from roughcut.frames.sources import library_of
-from roughcut.scales.ladders import Ladder, Scale
-from roughcut.table.options import TableOptions, whole_number
+from roughcut.frames.types import FilePath, Table
+from roughcut.model.answer import Answer, Changes, Prefixes
+from roughcut.model.applying import Output, transform
+from roughcut.model.wording import Summary
+from roughcut.reduction import wording as reduction
+from roughcut.results import document, writing
+from roughcut.results.parts import FreshParts, Parts
+from roughcut.results.text import rendered
+from roughcut.rules import listing, predicting
+from roughcut.scales.ladders import Scale
+from roughcut.selection import wording as selection
+from roughcut.table.options import whole_number
 
 if TYPE_CHECKING:
-    import numpy as np
     import polars as pl
-
-    from roughcut.engine.blocks import Maps
-    from roughcut.report.portrait import Portrait
-    from roughcut.rules.rule_set import RuleSet
-    from roughcut.table.encoded_table import EncodedTable
-
-Output = Literal["labels", "codes", "values"]
-
-MAX_RULES = 10_000
+    from rich.console import Group
 
 
-class SearchOptions(TableOptions, frozen=True, kw_only=True):
-    """Everything that a result was asked for with, so that an update can ask again."""
+class Result:
+    """The columns and scales that a search chose. It can transform and predict rows, and be saved.
 
-    beta: float | None = None
-    tolerance: float = 0.0
-    prune: bool = True
-    classifier: str | None = None
-    cv: int = 5
-    scoring: str = "accuracy"
-    costs: dict[str, float | list[float]] | None = None  # For each column, or for each of its scales.
-    max_columns: int | None = None
-    n_columns: int | None = None
-    class_weight: Literal["balanced"] | dict[str, float] | None = None
-    objects: dict[str, str] = field(default_factory=dict)  # Options given as objects, which no file can hold.
-    max_rules: int = MAX_RULES
+    A fresh result refers to its encoded table, and works out its rules when they are first asked for. A saved
+    or pickled one holds the rules in place of the table. Results are equal if their answers are.
+    """
 
-    def __post_init__(self) -> None:
-        given = MAX_RULES if self.max_rules is None else self.max_rules
-        force_setattr(self, "max_rules", whole_number("max_rules", given, 1))
+    __slots__ = ("__weakref__", "evaluation", "parts")
 
-
-class Prefixes(Struct, frozen=True):
-    """How a classifier scored the first 1, 2, … columns of `order`, by cross-validation."""
-
-    classifier: str
-    scoring: str
-    scores: list[float]
-    baseline: float | None  # Of always answering with the commonest class.
-
-
-class Changes(Struct, frozen=True):
-    """How an updated result differs from its start."""
-
-    added: list[str]
-    removed: list[str]
-    rescaled: dict[str, list[int]]  # The old scale and the new, which are equal if only the bins moved.
-
-
-class Details(Struct, frozen=True):
-    """What describes an answer and is no part of it. It takes more passes, so it waits until it is read."""
-
-    steps: list[float]
-    alone: float
-    giveaways: dict[str, str]
-
-
-def _on_dask(data: Any) -> Any:
-    return import_module("roughcut.cluster.applying") if library_of(data) == "dask" else None
-
-
-class Result(Struct, dict=True, kw_only=True, rename={"known_details": "details"}):
-    """The columns and scales that were chosen, with what is needed to apply them to new rows."""
-
+    # These are read from the frozen answer.
     task: str
-    rows: int
-    target: str
     method: str
+    target: str
+    rows: int
+    classes: dict[str, int | float]
     columns: list[str]
+    scales: dict[str, Scale]
     order: list[str]
     core: list[str]
-    scales: dict[str, Scale]
+    dropped: list[str]
+    set_aside: dict[str, str]
     score: float
     full_score: float
-    witnesses: dict[str, list[int]]
     exact: bool
     minimal: bool
-    set_aside: dict[str, str]
-    dropped: list[str]
-    classes: dict[str, int | float]
-    unlabelled: int  # Rows with no target.
-    undecided: int | float  # Rows that agree on every column with a row of another class.
-    undecided_by_binning: int | float
-    left_out: int | float = 0  # Rows in which no class reaches β.
-    lost_classes: list[str] = field(default_factory=list)
-    prefixes: Prefixes | None = None
-    changes: Changes | None = None
-    evaluation: Evaluation | None = None
-    cost: float | None = None
-    optimal: bool | None = None  # Whether `shortest` proved that nothing is cheaper.
-    lower_bound: float | None = None
-    known_details: Details | None = None
+    witnesses: dict[str, list[int]]
+    prefixes: Prefixes | None
+    changes: Changes | None
 
-    # The rest is in a model file, and not in `to_dict`.
-    options: SearchOptions
-    ladders: dict[str, Ladder]
-    needs: dict[str, list[int]]  # Two rows that no other kept column tells apart at any scale.
-    table_columns: list[str]
+    def __init__(self, parts: Parts, evaluation: Evaluation | None = None) -> None:
+        self.parts = parts
+        self.evaluation = evaluation
 
-    def attach(
-        self, table: "EncodedTable", maps: Callable[[], "Maps"], describe: Callable[[], Details]
-    ) -> "Result":
-        """A fresh result refers to its encoded table; a saved or pickled one does not.
+    def __getattr__(self, name: str) -> Any:
+        if name not in Answer.__struct_fields__:
+            raise AttributeError(f"A result has no attribute {name!r}.", name=name, obj=self)
+        return getattr(self.parts.answer, name)
 
-        `maps` gives each kept column's position there, with the code at its chosen scale for each code there.
-        """
-        vars(self).update(table=table, _maps=maps, _describe=describe)
-        return self
-
-    @property
-    def details(self) -> Details:
-        if self.known_details is None:
-            self.known_details = vars(self)["_describe"]()
-        return self.known_details
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *Answer.__struct_fields__]
 
     @property
     def steps(self) -> list[float]:
         """The score of the first kept column at its scale, of the first two, and so on."""
-        return self.details.steps
+        return self.parts.details.steps
 
     @property
     def alone(self) -> float:
         """The share of rows that are alone in their block. Near 1, the columns memorise the rows."""
-        return self.details.alone
+        return self.parts.details.alone
 
     @property
     def giveaways(self) -> dict[str, str]:
         """The kept columns that decide nearly every row by themselves, as one recorded afterwards would."""
-        return self.details.giveaways
-
-    def transform(self, data: Any, output: Output = "labels") -> Any:
-        """The kept columns of a table, as the same kind of table.
-
-        `output` is "labels" (readable bins and groups), "codes" (their numbers, from 0) or "values"
-        (unchanged). A category never seen before becomes "(unseen)" or -1, with a warning.
-        """
-        from roughcut.model.applying import transform
-
-        if on_dask := _on_dask(data):
-            return on_dask.transformed(self, data, output)
-        return transform(self, data, output)
-
-    @cached_property
-    def rule_set(self) -> "RuleSet":
-        """Built on first use. A saved or pickled result holds it in place of the table."""
-        from roughcut.rules.from_table import build_rules
-
-        return build_rules(self)
-
-    @cached_property
-    def portraits(self) -> "list[Portrait]":
-        """What the report draws for the kept columns. Like the rules, it outlives the table."""
-        from roughcut.report.class_mixes import portray
-
-        return portray(self)
-
-    def limit_rules(self, max_rules: int) -> "Result":
-        """Set `max_rules` afresh, which takes the table. Returns this result."""
-        options = replace(self.options, max_rules=whole_number("max_rules", max_rules, 1))
-        if options != self.options:
-            if "table" not in vars(self):
-                raise RoughcutError("A saved model's rules are fixed. Give max_rules when the model is made.")
-            self.options = options
-            vars(self).pop("rule_set", None)
-        return self
-
-    def rules(self, fallbacks: bool = False) -> "pl.DataFrame":
-        """The rules, in the order in which they are tried, with their support and confidence.
-
-        `fallbacks` adds the more general rules for rows that meet none of these, and the commonest class.
-        """
-        from roughcut.rules.listing import rules_frame
-
-        return rules_frame(self, fallbacks)
+        return self.parts.details.giveaways
 
     @property
     def coverage(self) -> float:
         """The share of the table's rows that meet one of `rules()`."""
-        return self.rule_set.coverage
+        return self.parts.rules.rule_set.coverage
 
     @property
-    def class_values(self) -> "np.ndarray":
+    def class_values(self) -> np.ndarray:
         """The classes in their own types, in the order of the columns of `predict_proba`."""
-        return self.rule_set.class_array.copy()
+        return self.parts.rules.rule_set.class_array.copy()
 
-    def predict(self, data: Any) -> "np.ndarray":
-        """Each row's class, by the first rule that it meets. Columns are found as for `transform`."""
-        from roughcut.rules.predicting import fired
+    def transform(self, data: Table, output: Output = "labels") -> Any:
+        """The kept columns of a table, as the same kind of table.
 
-        if on_dask := _on_dask(data):
-            return on_dask.predicted(self, data)
-        return self.rule_set.class_array[self.rule_set.answers].take(fired(self, data))
+        Args:
+            data: Any table that has the kept columns. They are found by name, and an array's by position.
+            output: "labels" (readable bins and groups), "codes" (their numbers, from 0) or "values"
+                (unchanged). A category never seen before becomes "(unseen)" or -1, with a warning.
+        """
+        return self._apply(partial(transform, self.parts.answer, output=output), data)
 
-    def predict_proba(self, data: Any) -> "np.ndarray":
-        """Rows × `class_values`: the shares of the classes among the rows that each row's rule decided."""
-        from roughcut.rules.predicting import fired
+    def predict(self, data: Table) -> np.ndarray:
+        """Each row's class, by the first rule that it meets.
 
-        if on_dask := _on_dask(data):
-            return on_dask.shares(self, data)
-        return self.rule_set.shares(fired(self, data))
+        Args:
+            data: As for `transform`.
+        """
+        return self._apply(partial(predicting.predicted, self.parts.rules), data)
 
-    def explain(self, data: Any, probabilities: bool = False) -> Any:
+    def predict_proba(self, data: Table) -> np.ndarray:
+        """Rows × `class_values`: the shares of the classes among the rows that each row's rule decided.
+
+        Args:
+            data: As for `transform`.
+        """
+        return self._apply(partial(predicting.class_shares, self.parts.rules), data)
+
+    def explain(self, data: Table, probabilities: bool = False) -> Any:
         """Each row's prediction, its probability and the rule that fired, as the same kind of table.
 
-        `probabilities` adds a column for each class.
+        Args:
+            data: As for `transform`.
+            probabilities: Add a column for each class.
         """
-        from roughcut.rules.predicting import explained
+        return self._apply(partial(predicting.explained, self.parts.rules, probabilities=probabilities), data)
 
-        if on_dask := _on_dask(data):
-            return on_dask.explained(self, data, probabilities)
-        return explained(self, data, probabilities)
+    def _apply(self, function: Callable[[Any], Any], data: Table) -> Any:
+        if library_of(data) != "dask":
+            return function(data)
+        from roughcut.cluster.applying import by_part  # Dask is an extra.
+
+        return by_part(self.parts.answer, data, function)
+
+    def rules(self, fallbacks: bool = False) -> "pl.DataFrame":
+        """The rules, in the order in which they are tried, with their support and confidence.
+
+        Args:
+            fallbacks: Add the more general rules for rows that meet none of these, and the commonest class.
+        """
+        return listing.rules_frame(self.parts.rules, fallbacks)
+
+    def limit_rules(self, max_rules: int) -> "Result":
+        """Set the cap on rules afresh, which only a fresh result can do. Returns this result.
+
+        Args:
+            max_rules: The most rules to keep.
+        """
+        answer, training = self.parts.answer, self.parts.training
+        options = replace(answer.options, max_rules=whole_number("max_rules", max_rules, 1))
+        if options != answer.options:
+            if training is None:
+                raise RoughcutError("A saved model's rules are fixed. Give max_rules when the model is made.")
+            self.parts = FreshParts(replace(answer, options=options), training)
+        return self
 
     def to_sql(self, dialect: str = "sqlite") -> str:
-        """One CASE expression that equals `predict`, in any dialect that sqlglot writes."""
-        from roughcut.rules.sql import as_sql
+        """One CASE expression that equals `predict`.
 
-        return as_sql(self, dialect)
+        Args:
+            dialect: Any that sqlglot writes, such as "sqlite", "duckdb" or "postgres".
+        """
+        from roughcut.rules.sql import as_sql  # sqlglot is slow to import.
 
-    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The report: one page that needs no network. With a `path`, it is also written there."""
-        from roughcut.report.page import as_html
-        from roughcut.results.model_file import write
+        return as_sql(self.parts.rules, dialect)
 
-        page = as_html(self)
+    def to_html(self, path: FilePath | None = None) -> str:
+        """The report: one page that needs no network.
+
+        Args:
+            path: Where to write it too. Only a web page or an empty file is replaced.
+        """
+        from roughcut.report.page import as_html  # So is Jinja2.
+
+        page = as_html(self.parts.rules, self._summary(), self.parts.portraits, self.evaluation)
         if path is not None:
-            write(path, page.encode())
+            writing.WEB_PAGE.write(path, page.encode())
         return page
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return document.public_document(self.parts, self.evaluation)
+
+    def save(self, path: FilePath) -> None:
+        """Write a model file, which `roughcut.load` reads. A failed save leaves the old file whole.
+
+        Args:
+            path: Where to write it. Only a model file or an empty file is replaced.
+        """
+        writing.MODEL.write(path, document.as_model_file(self.__getstate__()))
+
+    def _summary(self) -> Summary:
+        answer, details = self.parts.answer, self.parts.details
+        if answer.task == "select":
+            return selection.summary(answer, details, evaluated=self.evaluation is not None)
+        return (enumeration if answer.task == "shortest" else reduction).summary(answer, details)
+
+    def __getstate__(self) -> document.Document:
+        return document.model_document(self.parts, self.evaluation)
+
+    def __setstate__(self, state: document.Document) -> None:
+        self.parts, self.evaluation = document.parsed(state)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and (self.parts.answer, self.evaluation) == (
+            other.parts.answer,
+            other.evaluation,
+        )
+
+    def __rich__(self) -> "Group":
+        return rendered(self.parts.answer, self._summary(), self.evaluation)
+
+    def __str__(self) -> str:
+        return as_text(self)
 
     def _repr_html_(self) -> str:
         from roughcut.report.page import as_notebook_html
 
-        return as_notebook_html(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        from roughcut.results.model_file import public_document
-
-        return public_document(self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model file, which `roughcut.load` reads. A failed save leaves the old file whole."""
-        from roughcut.results.model_file import save
-
-        save(self, path)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        from roughcut.results.model_file import from_document, model_document
-
-        return from_document, (model_document(self),)
-
-    def __eq__(self, other: object) -> bool:
-        from roughcut.results.model_file import model_document
-
-        return isinstance(other, Result) and model_document(self) == model_document(other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __str__(self) -> str:
-        from roughcut.results.text import as_text
-
-        return as_text(self)
+        return as_notebook_html(self.parts.answer, self._summary())
 
     def __repr__(self) -> str:
         scales = ", ".join(f"{name!r} at {scale.scale}/{scale.of}" for name, scale in self.scales.items())

@@ -4,10 +4,10 @@ from functools import cached_property
 from typing import Any
 
 from roughcut.frames.column import Value
-from roughcut.results.wording import listed
 from roughcut.rules.learning.choosing import is_ordered
 from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder
 from roughcut.scales.spelling import MISSING, spell
+from roughcut.words import listed
 
 
 def _runs(codes: list[int]) -> list[tuple[int, int]]:

@@ -6,29 +6,25 @@ from itertools import groupby
 import numpy as np
 
 from roughcut import progress
+from roughcut.model.answer import Answer
+from roughcut.model.training import Training
 from roughcut.parallel import using_threads
-from roughcut.results.result import Result
 from roughcut.rules.learning.assembling import Assembler, CountedRule
-from roughcut.rules.learning.cells import BlockCounts
-from roughcut.rules.predicting import slots_of
+from roughcut.rules.rule_model import slots_of
 from roughcut.rules.rule_set import Rule, RuleSet
+from roughcut.rules.slots import BlockCounts
 from roughcut.scales.ladders import to_stored
-from roughcut.table.target import Target
+from roughcut.table.target import EncodedTarget
 
 
-def block_counts(result: Result) -> BlockCounts:
-    """All that rules read of the table: its blocks under the kept columns at their chosen scales."""
-    return BlockCounts.of(vars(result)["table"].whole, vars(result)["_maps"](), len(result.classes))
-
-
-def build_rules(result: Result) -> RuleSet:
+def learn_rules(answer: Answer, training: Training) -> RuleSet:
     progress.report("Finding rules")
-    target, slots = vars(result)["table"].target, slots_of(result)
+    target, slots = training.table.target, slots_of(answer)
     with using_threads(None):
-        counts = block_counts(result)
+        counts = BlockCounts.of(training.table.whole, training.maps, len(target.classes))
         share = int(counts.weights.sum()) / int(target.class_weights.sum())  # No rule of a sample is certain.
-        assembler = Assembler(slots, counts, _class_factors(result, target), target.unit)
-        found = assembler.rules(result.task != "select" and share == 1, result.options.max_rules)
+        assembler = Assembler(slots, counts, _class_factors(answer, target), target.unit)
+        found = assembler.rules(answer.task != "select" and share == 1, answer.options.max_rules)
     columns, starts = slots.columns.tolist(), slots.starts.tolist()
 
     @cache  # Rules share their conditions, which would otherwise be most of a large model's memory.
@@ -39,7 +35,7 @@ def build_rules(result: Result) -> RuleSet:
         return Rule(
             kind=rule.kind,
             when={
-                result.columns[column]: codes(column, *own)
+                answer.columns[column]: codes(column, *own)
                 for column, own in groupby(rule.conditions.tolist(), columns.__getitem__)
             },
             then=rule.answer,
@@ -56,9 +52,9 @@ def build_rules(result: Result) -> RuleSet:
     return RuleSet(classes, assembler.priors.tolist(), covered / found[-1].support, rules, share)
 
 
-def _class_factors(result: Result, target: Target) -> np.ndarray:
+def _class_factors(answer: Answer, target: EncodedTarget) -> np.ndarray:
     """What a row of each class counts for, by the `class_weight` that the result holds."""
-    given = result.options.class_weight
+    given = answer.options.class_weight
     if isinstance(given, dict):
-        return np.array([given.get(label, 1.0) for label in result.classes])
+        return np.array([given.get(label, 1.0) for label in answer.classes])
     return np.ones(len(target.classes)) if given is None else target.balancing_factors()

@@ -2,24 +2,25 @@
 
 from typing import TYPE_CHECKING
 
-from roughcut.results.result import Result
-from roughcut.results.wording import counted, share_in_words
+from roughcut.model.answer import Answer
 from roughcut.rules.conditions import Conditions
+from roughcut.rules.rule_model import RuleModel
 from roughcut.rules.rule_set import Rule
+from roughcut.words import counted, share_in_words
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-def conditions_of(result: Result) -> dict[str, Conditions]:
-    return {name: Conditions(name, own, result.scales[name].scale) for name, own in result.ladders.items()}
+def conditions_of(answer: Answer) -> dict[str, Conditions]:
+    return {name: Conditions(name, own, answer.scales[name].scale) for name, own in answer.ladders.items()}
 
 
 class RuleWords:
     """`most` limits the values that one condition spells out."""
 
-    def __init__(self, result: Result, most: int | None = None) -> None:
-        self._columns, self._classes, self._most = conditions_of(result), list(result.classes), most
+    def __init__(self, answer: Answer, most: int | None = None) -> None:
+        self._columns, self._classes, self._most = conditions_of(answer), list(answer.classes), most
         self._known: dict[tuple[object, ...], str] = {}
 
     def conditions(self, rule: Rule) -> list[str]:
@@ -44,15 +45,15 @@ class RuleWords:
         )
 
 
-def main_rules(result: Result) -> list[Rule]:
-    return [rule for rule in result.rule_set.rules if not rule.is_fallback]
+def main_rules(model: RuleModel) -> list[Rule]:
+    return [rule for rule in model.rule_set.rules if not rule.is_fallback]
 
 
-def rules_frame(result: Result, fallbacks: bool) -> "pl.DataFrame":
+def rules_frame(model: RuleModel, fallbacks: bool) -> "pl.DataFrame":
     import polars as pl
 
-    rule_set, words = result.rule_set, RuleWords(result)
-    rules = rule_set.rules if fallbacks else main_rules(result)
+    rule_set, words = model.rule_set, RuleWords(model.answer)
+    rules = rule_set.rules if fallbacks else main_rules(model)
     classes = pl.Series(rule_set.class_array.tolist(), strict=False)
     rows = pl.Int64 if all(type(rule.support) is int for rule in rules) else pl.Float64
     return pl.DataFrame(
@@ -69,28 +70,36 @@ def rules_frame(result: Result, fallbacks: bool) -> "pl.DataFrame":
     )
 
 
-def coverage_in_words(result: Result) -> str:
-    count = len(main_rules(result))
+def coverage_in_words(model: RuleModel) -> str:
+    count = len(main_rules(model))
     if not count:
         return "It has no rules"
-    share = "every row" if result.coverage == 1 else f"{share_in_words(result.coverage)} of the rows"
-    if result.rule_set.learned_from < 1:
-        share += f" in a sample of {share_in_words(result.rule_set.learned_from)} of the table"
-    limit = " (max_rules allows no more)" if count == result.options.max_rules and result.coverage < 1 else ""
+    share = (
+        "every row"
+        if model.rule_set.coverage == 1
+        else f"{share_in_words(model.rule_set.coverage)} of the rows"
+    )
+    if model.rule_set.learned_from < 1:
+        share += f" in a sample of {share_in_words(model.rule_set.learned_from)} of the table"
+    limit = (
+        " (max_rules allows no more)"
+        if count == model.answer.options.max_rules and model.rule_set.coverage < 1
+        else ""
+    )
     return f"{counted(count, 'rule')} {'covers' if count == 1 else 'cover'} {share}{limit}"
 
 
-def rules_summary(result: Result) -> str:
+def rules_summary(model: RuleModel) -> str:
     """How many rules there are, what they cover, and what becomes of other rows."""
-    rules, count = result.rule_set.rules, len(main_rules(result))
-    which = "heaviest" if isinstance(result.options.class_weight, dict) else "commonest"
-    commonest = f"the {which} class, {list(result.classes)[rules[-1].then]!r}"
+    rules, count = model.rule_set.rules, len(main_rules(model))
+    which = "heaviest" if isinstance(model.answer.options.class_weight, dict) else "commonest"
+    commonest = f"the {which} class, {list(model.answer.classes)[rules[-1].then]!r}"
     if not count:
         return f"There are no rules: every row gets {commonest}."
     fallbacks = len(rules) - count - 1
     general = f"falls back to {counted(fallbacks, 'more general rule')}, and last to" if fallbacks else "gets"
     first = "The first rule that a row meets decides it."
-    return f"{coverage_in_words(result)}. {first} A row that meets none {general} {commonest}."
+    return f"{coverage_in_words(model)}. {first} A row that meets none {general} {commonest}."
 
 
 RULES_LEGEND = (

@@ -10,7 +10,7 @@ import numpy as np
 
 from roughcut.engine.bits import lowest
 from roughcut.parallel import inlined, kernel, run, spans, unsigned
-from roughcut.rules.learning.cells import Slots
+from roughcut.rules.slots import Slots
 
 _MOST_WORDS = 1 << 20  # In the shelves, and in the work of filling them: they should stay in the cache.
 _ROWS_A_TASK = 1 << 13

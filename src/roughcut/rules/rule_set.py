@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
-from roughcut.results.result import Result
+from roughcut.model.answer import Answer
 from roughcut.scales.ladders import Stored, from_stored
 
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]
@@ -74,8 +74,8 @@ class RuleSet(Struct, frozen=True, dict=True):
         own = dict(zip(rule.classes, rule.counts, strict=True)).get(rule.then, 0)
         return (own + rule.smoothing * self.priors[rule.then]) / (sum(rule.counts) + rule.smoothing)
 
-    def check(self, result: Result) -> None:
-        class_count = len(result.classes)
+    def check(self, answer: Answer) -> None:
+        class_count = len(answer.classes)
         if not len(self.class_array) == len(self.priors) == class_count or abs(sum(self.priors) - 1) > 1e-6:
             raise ValueError("the classes of its rules are not its classes")
         if not self.rules or any(
@@ -83,7 +83,7 @@ class RuleSet(Struct, frozen=True, dict=True):
             for number, rule in enumerate(self.rules, 1)
         ):
             raise ValueError("its last rule, and no other, must be the default, with no condition")
-        sizes = {name: len(own.labels(result.scales[name].scale)) for name, own in result.ladders.items()}
+        sizes = {name: len(own.labels(answer.scales[name].scale)) for name, own in answer.ladders.items()}
         for number, rule in enumerate(self.rules, 1):
             if not all(codes and _ascend(codes, sizes.get(name, 0)) for name, codes in rule.when.items()):
                 raise ValueError(f"rule {number} has a condition that is not on its scales")

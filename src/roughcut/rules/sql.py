@@ -12,9 +12,9 @@ from sqlglot.dialects import DIALECTS
 
 from roughcut.errors import RoughcutError, unknown
 from roughcut.frames.column import Value
-from roughcut.results.result import Result
 from roughcut.rules.conditions import Conditions
 from roughcut.rules.listing import conditions_of
+from roughcut.rules.rule_model import RuleModel
 from roughcut.scales.ladders import CutLadder, from_stored
 from roughcut.scales.spelling import spell
 
@@ -27,13 +27,13 @@ _CONTROL = re.compile("([\x00-\x1f\x7f])")
 Node = Any  # sqlglot's base class has changed its name between releases.
 
 
-def as_sql(result: Result, dialect: str) -> str:
+def as_sql(model: RuleModel, dialect: str) -> str:
     known = sorted({name.lower() for name in DIALECTS} - _NOT_SQL)
     name = str(dialect).lower()
     if (name := _ALIASES.get(name, name)) not in known:
         raise unknown("SQL dialect", dialect, dict.fromkeys(["sqlite", "duckdb", "postgres", *known]))
-    writer, columns = _Writer(name), conditions_of(result)
-    classes = _of_one_type([from_stored(value) for value in result.rule_set.class_values])
+    writer, columns = _Writer(name), conditions_of(model.answer)
+    classes = _of_one_type([from_stored(value) for value in model.rule_set.class_values])
 
     # Rules share conditions, and a tree for each use would take seconds.
     @cache
@@ -44,7 +44,7 @@ def as_sql(result: Result, dialect: str) -> str:
     def answer(code: int) -> str:
         return writer.text(writer.literal(classes[code]))
 
-    *rules, default = result.rule_set.rules
+    *rules, default = model.rule_set.rules
     lines = [
         f"  WHEN {' AND '.join(condition(column, *codes) for column, codes in rule.when.items())} "
         f"THEN {answer(rule.then)}"

@@ -12,8 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from roughcut.errors import RoughcutError
+from roughcut.frames.adapting import as_source
 from roughcut.frames.column import Column, Kind, Value, plain_value, to_microseconds
-from roughcut.frames.sources import as_source, library_of
+from roughcut.frames.sources import library_of
 from roughcut.scales.ladders import CutLadder, Grouping, GroupLadder, Ladder
 from roughcut.scales.spelling import MISSING, find_values, spell, unique_labels, unspell
 
@@ -31,7 +32,7 @@ def read_hierarchy(name: str, given: Any) -> Hierarchy:
     if isinstance(given, Hierarchy):
         return given
     if isinstance(given, str | os.PathLike):
-        from roughcut.files import read_cells
+        from roughcut.files.reading import read_cells
 
         rows: list[Any] = read_cells(given)
     elif library_of(given) or isinstance(given, np.ndarray):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roughcut.engine.records import LABEL, SIZE
+from roughcut.engine.records import field_sizes
 from roughcut.selection.fine_bins import MOST_VIEWS, Atoms, atoms_of
-from roughcut.selection.tally import Tally, code_counts, squared_weight
+from roughcut.selection.tally import Tallies, Tally, code_counts, squared_weight
 from roughcut.table.encoded_table import EncodedTable
 
 MOST_CLASSES = 64
@@ -35,13 +35,13 @@ class Sample:
         )
         self.rows = float(weights.sum() / self.unit)
 
-        sizes = table.whole.layout[:LABEL, SIZE].tolist()
+        sizes = field_sizes(table.whole.layout).tolist()
         self.candidates = table.varying_columns()
         self.atoms: list[Atoms] = [
             atoms_of(table, column, size, self.code_counts) for column, size in enumerate(sizes)
         ]
         maps = {column: own.of_code for column, own in enumerate(self.atoms) if own.size < sizes[column]}
-        self.tally = _tally_type(table)(table.whole, groups, maps)
+        self.tally = Tallies(table.whole.resident(Tally, groups, maps))
         self.sizes = np.array([own.size for own in self.atoms], np.int64)
         self.views = np.full((len(sizes), MOST_VIEWS, self.sizes.max(initial=1)), -1, np.int32)
         for column, own in enumerate(self.atoms):
@@ -76,14 +76,6 @@ class Sample:
     def column_counts(self, context: Context, column: int) -> np.ndarray:
         """Rows by cell, atom and class."""
         return self.as_rows(next(self.weights(context, np.array([column])))[1][0])
-
-
-def _tally_type(table: EncodedTable) -> type[Tally]:
-    if not table.on_cluster:
-        return Tally
-    from roughcut.cluster.engine.tally import ClusterTally
-
-    return ClusterTally
 
 
 def _class_groups(count: int) -> np.ndarray:

@@ -5,11 +5,14 @@ partitioning of the rows. Sums are whole numbers, so no order of rows, threads o
 """
 
 from collections.abc import Mapping
+from copy import copy
+from typing import Any
 
 import numpy as np
 
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
+from roughcut.engine.protocol import Resident
 from roughcut.parallel import run, spans, task_count
 from roughcut.selection import tally_kernels as kernels
 
@@ -48,6 +51,9 @@ class Tally:
         for field, atoms in maps.items():
             self._atoms[field] = atoms[record.codes_of(records, table.layout, field)]
 
+    def __sizeof__(self) -> int:
+        return sum(part.nbytes for part in (self._classes, self._weights, self._leaves, self._atoms))
+
     def place(self, columns: np.ndarray, bits: np.ndarray, depth: int) -> None:
         """Put the rows into new ferns. `bits[fern, column, atom]` is what an atom adds to the leaf."""
         self._leaves, self._depth = np.zeros((len(bits), len(self._classes)), np.uint16), depth
@@ -83,3 +89,28 @@ class Tally:
         pieces = spans(len(self._classes), task_count(self._leaves.size * (8 + self._class_count)))
         parts = run(kernels.add_losses, [(*rows, estimates, class_factors, a, b) for a, b in pieces])
         return np.sum(parts, axis=0)
+
+
+class Tallies:
+    """A `Tally` of each share of the rows, wherever they are. Their answers are added up."""
+
+    def __init__(self, tallies: Resident) -> None:
+        self._unplaced = self._placed = tallies
+
+    def place(self, *arguments: Any) -> None:
+        self._placed = self._unplaced.derived(_placed, *arguments)
+
+    def leaf_counts(self) -> np.ndarray:
+        return self._placed.total(Tally.leaf_counts)
+
+    def cell_counts(self, *arguments: Any) -> np.ndarray:
+        return self._placed.total(Tally.cell_counts, *arguments)
+
+    def losses(self, *arguments: Any) -> np.ndarray:
+        return self._placed.total(Tally.losses, *arguments)
+
+
+def _placed(tally: Tally, *arguments: Any) -> Tally:
+    placed = copy(tally)  # On a worker, other tasks share it.
+    placed.place(*arguments)
+    return placed

@@ -3,24 +3,22 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from roughcut import progress
-from roughcut.engine.blocks import Blocks, Maps
-from roughcut.engine.criterion import WITH_BETA, Criterion
-from roughcut.engine.granules import Granules
-from roughcut.engine.records import SIZE, codes_of
+from roughcut.engine.criterion import Criterion
+from roughcut.engine.granules import Granules, MemoryGranules
+from roughcut.engine.methods import Method
+from roughcut.engine.protocol import BlocksLike, Maps
+from roughcut.engine.records import codes_of, field_sizes, varying_fields
 from roughcut.errors import RoughcutError, needs_memory, unknown
 from roughcut.frames.column import Column
 from roughcut.scales.ladders import Ladder
 from roughcut.scales.spelling import spell
 from roughcut.table.catalog import Catalog
 from roughcut.table.options import TableOptions, as_names, whole_number
-from roughcut.table.target import Target
-from roughcut.updating.sufficiency_cache import SufficiencyCache
+from roughcut.table.target import EncodedTarget
 
 Scales = dict[int, int]  # Column → scale.
 # Columns with a ladder of their own, and its finest code for each of the table's.
@@ -29,68 +27,50 @@ Regrouped = Mapping[int, tuple[Ladder, np.ndarray]]
 
 @dataclass(frozen=True)
 class EncodedTable:
-    whole: Blocks  # One block of all rows in order, with one field for each column of the catalog.
+    granules: Granules
     catalog: Catalog
-    target: Target
+    target: EncodedTarget
     options: TableOptions
     set_aside: dict[str, str]
     given_names: list[str]  # Every column that was given, which is how an array's columns are told apart.
     target_is_column: bool
-    inherited: Granules | None = None  # From the system that this one grew from.
-    count_by_binning: Callable[["EncodedTable"], int] | None = (
-        None  # For a table whose values are not in memory.
-    )
-    proofs: SufficiencyCache = field(default_factory=SufficiencyCache)
+    # Counts the rows that only binning leaves undecided, for a table whose values are not in memory.
+    count_by_binning: Callable[["EncodedTable"], int] | None = None
     _criteria: dict[tuple[str, Fraction], Criterion] = field(default_factory=dict, init=False)
 
-    @cached_property
-    def granules(self) -> Granules:
-        progress.report("Finding equal rows")
-        if self.on_cluster:
-            from roughcut.cluster.engine.granules import ClusterGranules
-
-            return ClusterGranules(self.whole, len(self.target.classes))
-        return self.inherited or Granules(self.whole, len(self.target.classes))
+    @property
+    def whole(self) -> BlocksLike:
+        """One block of all rows in order, with one field for each column of the catalog."""
+        return self.granules.table
 
     @property
     def on_cluster(self) -> bool:
-        """Whether the rows are on Dask's workers."""
-        return type(self.whole) is not Blocks
+        return not isinstance(self.granules, MemoryGranules)
 
-    def in_memory(self, job: str) -> "EncodedTable":
-        if self.on_cluster:
+    def in_memory(self, job: str = "This") -> MemoryGranules:
+        """The granules, and in them the records, for a job that cannot run on a cluster."""
+        if not isinstance(self.granules, MemoryGranules):
             raise needs_memory(job)
-        return self
+        return self.granules
 
-    def known_granules(self) -> Granules | None:
-        """If they have been asked for, or were handed on."""
-        return vars(self).get("granules", self.inherited)
-
-    def criterion(self, method: str, beta: Fraction = Fraction(1)) -> Criterion:
-        if (method, beta) not in self._criteria:
-            self._criteria[method, beta] = Criterion.of(
-                self.granules, self.target.class_weights, method, beta
-            )
-        return self._criteria[method, beta]
-
-    def undecided(self, criterion: Criterion, columns: Iterable[int]) -> Blocks:
-        """`goal.root` split by these columns, without looking again at what has been proved."""
-        scales = self.finest(columns)
-        blocks = self.proofs.root_for(criterion, scales).refine(list(scales))
-        if blocks.decided:
-            self.proofs.note(criterion, scales, self.catalog.heights)
-        return blocks
+    def criterion(self, method: Method, beta: Fraction = Fraction(1)) -> Criterion:
+        if (key := (method.name, beta)) not in self._criteria:
+            self._criteria[key] = Criterion(self.granules, self.target.class_weights, method, beta)
+        return self._criteria[key]
 
     def lost_classes(self, criterion: Criterion) -> list[str]:
         """The classes that win no granule."""
         lost = (criterion.class_weights[:-1] == 0) & (self.target.class_weights > 0)
         return [spell(self.target.classes[code]) for code in np.flatnonzero(lost)]
 
-    def searchable_criterion(self, method: str, beta: Fraction) -> Criterion:
-        """The goal, unless β leaves so few labels that no column would be needed to tell them apart."""
+    def searchable_criterion(self, method: Method, beta: Fraction) -> Criterion:
+        """The criterion, unless β leaves so few labels that no column would be needed to tell them apart."""
         criterion = self.criterion(method, beta)
-        labels, classes = (int((own.class_weights > 0).sum()) for own in (criterion, self.target))
-        if method in WITH_BETA and labels < min(2, classes):
+        labels, classes = (
+            np.count_nonzero(criterion.class_weights),
+            np.count_nonzero(self.target.class_weights),
+        )
+        if labels < 2 and labels < classes:
             lost = self.lost_classes(criterion)
             named = ", ".join(map(repr, lost[:10])) + (", …" if len(lost) > 10 else "")
             raise RoughcutError(
@@ -115,7 +95,7 @@ class EncodedTable:
         raise unknown("column", name, self.catalog.names)
 
     def varying_columns(self) -> np.ndarray:
-        return self.whole.varying_fields()
+        return varying_fields(self.whole.layout)
 
     def finest(self, columns: Iterable[int]) -> Scales:
         columns = list(columns)
@@ -132,31 +112,26 @@ class EncodedTable:
                 scales[column] = whole_number(f"The scale of {name!r}", number, 1, scales[column])
         return scales
 
-    def maps(self, steps: Iterable[tuple[int, int]]) -> Maps:
+    def maps(self, steps: Iterable[tuple[int, int]], regrouped: Regrouped | None = None) -> Maps:
         """What the engine needs to see each (column, scale) as a field."""
-        heights, sizes = self.catalog.heights, self.whole.layout[:, SIZE]
-        return [
-            (
-                column,
+        heights, sizes = self.catalog.heights, field_sizes(self.whole.layout)
+
+        def codes(column: int, scale: int) -> np.ndarray:
+            if regrouped and column in regrouped:
+                ladder, finest = regrouped[column]
+                return ladder.parents(scale)[finest]
+            # At the finest scale no ladder has to be spelled out.
+            return (
                 np.arange(sizes[column])
                 if scale == heights[column]
-                else self.catalog.ladder(column).parents(scale),
+                else self.catalog.ladder(column).parents(scale)
             )
-            for column, scale in steps
-        ]
 
-    def maps_through(self, scales: Scales, regrouped: Regrouped) -> Maps:
-        """The same, where some of the scales are on ladders of their own."""
-        return [
-            (column, own[0].parents(scale)[own[1]])
-            if (own := regrouped.get(column))
-            else (column, self.catalog.ladder(column).parents(scale))
-            for column, scale in scales.items()
-        ]
+        return [(column, codes(column, scale)) for column, scale in steps]
 
     def codes(self, column: int) -> np.ndarray:
         """A column's finest codes, by row."""
-        return codes_of(self.whole.records, self.whole.layout, column)
+        return codes_of(self.in_memory().table.records, self.whole.layout, column)
 
     def original(self, column: int) -> Column:
         """A column's values, by row."""

@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from functools import partial
 from operator import call
+from typing import Any
 
 import numpy as np
 
 from roughcut import progress
+from roughcut.engine import records as record
+from roughcut.engine.blocks import Blocks
+from roughcut.engine.granules import MemoryGranules
 from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column
 from roughcut.frames.sources import Source, as_slice
@@ -20,8 +24,9 @@ from roughcut.scales.sorting import in_columns
 from roughcut.scales.texts import Texts
 from roughcut.table import identifiers
 from roughcut.table.codes import Codes, Part
+from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.options import TableOptions
-from roughcut.table.target import Target
+from roughcut.table.target import EncodedTarget, find_target, make_target
 
 _HEAD_ROWS = 64
 _COUNTED_CELLS = 1 << 23  # In one batch of a frame's columns, which may be copied into a matrix.
@@ -30,14 +35,14 @@ _FEWEST_CELLS = 1 << 14
 _NEIGHBOURS = 4  # Columns of an array that lies by row are fetched together: they share cache lines.
 
 
-def learner_for(target: Target, options: TableOptions, copy: bool) -> Learner:
+def learner_for(target: EncodedTarget, options: TableOptions, copy: bool) -> Learner:
     total = int(target.class_weights.sum())
     cutter = Cutter(len(target.classes), total, target.unit, options.bins, options.scales == "auto")
     return Learner(target.codes, target.weights, target.weighted, cutter, options.scales != "none", copy)
 
 
 def candidate_columns(
-    source: Source, options: TableOptions, target: str | None = None, own_position: int | None = None
+    source: Source, options: TableOptions, target: str | None = None, target_position: int | None = None
 ) -> list[int]:
     """The positions of the columns that may be chosen, after checking the names in the options."""
     for name in (*options.described, *options.coarser_columns, *options.ignore, *options.keep):
@@ -51,10 +56,10 @@ def candidate_columns(
         raise RoughcutError(f"Name {twice!r} in only one of categorical, ordinal, hierarchies and levels.")
     declared = set(source.declared_ignored).difference(options.keep, options.described)
     left_out = {*options.ignore, *options.coarser_columns, *declared}
-    if own_position is not None:
+    if target_position is not None:
         if target in (*options.keep, *options.ignore, *options.coarser_columns):
             raise RoughcutError(f"{target!r} is the target, so it cannot be named in keep, ignore or levels.")
-        left_out.add(source.names[own_position])
+        left_out.add(source.names[target_position])
     positions = list(range(len(source.names)))
     if left_out:
         positions = [position for position, name in enumerate(source.names) if name not in left_out]
@@ -80,7 +85,12 @@ def encode_column(
 
 class Encoder:
     def __init__(
-        self, source: Source, target: Target, options: TableOptions, copy: bool, pinned: Mapping[str, Ladder]
+        self,
+        source: Source,
+        target: EncodedTarget,
+        options: TableOptions,
+        copy: bool,
+        pinned: Mapping[str, Ladder],
     ) -> None:
         self.source = source
         self.used = source if target.used is None else source.take(target.used)
@@ -223,3 +233,25 @@ class Encoder:
         pieces = spans(len(positions), matrix.size // _SORTED_CELLS)
         by_column = in_columns(matrix) if len(pieces) > 1 else matrix
         return [(positions[a:b], self.learner.sorted(by_column[:, a:b], matrix[:, a:b])) for a, b in pieces]
+
+
+def encode_table(
+    source: Source,
+    target: Any,
+    options: TableOptions,
+    sample_weight: Any = None,
+    copy: bool = False,
+    pinned: Mapping[str, Ladder] | None = None,
+) -> EncodedTable:
+    """`copy` makes the table safe from later changes to the source. `pinned` ladders stay while they fit."""
+    name, values, target_position = find_target(source, target)
+    positions = candidate_columns(source, options, name, target_position)
+    made = make_target(name, values, options, sample_weight)
+    codes, set_aside = Encoder(source, made, options, copy, pinned or {}).encode(positions)
+    layout = record.lay_out(codes.sizes)
+    records = record.new_records(record.width_of(layout), made.codes, made.weights)
+    codes.pack(records, layout)
+    granules = MemoryGranules(Blocks.whole(records, layout), len(made.classes))
+    return EncodedTable(
+        granules, codes.catalog, made, options, set_aside, source.names, target_position is not None
+    )

@@ -1,17 +1,13 @@
-"""From what a user hands over to an encoded table."""
+"""From what a user hands over, which may be a path, to named columns."""
 
 import os
 from collections.abc import Mapping
 from typing import Any
 
-from roughcut.engine import records as record
-from roughcut.engine.blocks import Blocks
-from roughcut.frames.sources import Source, as_source
+from roughcut.frames.adapting import as_source
+from roughcut.frames.sources import Source
 from roughcut.scales.ladders import GroupLadder, Ladder
-from roughcut.table.encoded_table import EncodedTable
-from roughcut.table.encoding import Encoder, candidate_columns
 from roughcut.table.options import TableOptions
-from roughcut.table.target import find_target, make_target
 
 
 def reading_options(options: TableOptions, ladders: Mapping[str, Ladder]) -> dict[str, Any]:
@@ -41,35 +37,9 @@ def open_table(
     data: Any, options: TableOptions, ladders: Mapping[str, Ladder] | None = None, **reading: Any
 ) -> Source:
     if isinstance(data, str | os.PathLike):
-        from roughcut.files import read_table
+        from roughcut.files.reading import read_table
 
         data = read_table(data, **reading_options(options, ladders or {}) | reading)
     source = as_source(data)
     source.loosely_cased &= not options.case_sensitive
     return source
-
-
-def encode_table(
-    source: Source,
-    target: Any,
-    options: TableOptions,
-    sample_weight: Any = None,
-    copy: bool = False,
-    pinned: Mapping[str, Ladder] | None = None,
-) -> EncodedTable:
-    """`copy` makes the state safe from later changes to the source. `pinned` ladders stay while they fit."""
-    if source.on_cluster:
-        from roughcut.cluster.encoding.table import encode_on_cluster
-
-        return encode_on_cluster(source, target, options, sample_weight, pinned or {})
-    name, values, own_position = find_target(source, target)
-    positions = candidate_columns(source, options, name, own_position)
-    made = make_target(name, values, options, sample_weight)
-    codes, set_aside = Encoder(source, made, options, copy, pinned or {}).encode(positions)
-    layout = record.lay_out(codes.sizes)
-    records = record.new_records(record.width_of(layout), made.codes, made.weights)
-    codes.pack(records, layout)
-    table = Blocks.whole(records, layout)
-    return EncodedTable(
-        table, codes.catalog, made, options, set_aside, source.names, own_position is not None
-    )

@@ -3,36 +3,53 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from roughcut.errors import RoughcutError, unknown
-from roughcut.frames.column import plain_value
+from roughcut.frames.column import Value, plain_value
+from roughcut.frames.types import Hierarchies, Names, Orders
 from roughcut.scales.hierarchies import Hierarchy, as_cuts, read_hierarchy
 from roughcut.scales.spelling import spell
 
-SCALES = ("auto", "quantile", "none")
+ScaleKind = Literal["auto", "quantile", "none"]
+SCALES = get_args(ScaleKind)
 MOST_BINS = 4096
-
-Names = str | Iterable[str]
 
 
 class TableKeywords(TypedDict, total=False):
-    """The keyword arguments of every function that takes a table."""
+    """The keyword arguments of every function that takes a table.
 
-    scales: Literal["auto", "quantile", "none"]
+    Attributes:
+        scales: How numbers and dates are binned: "auto" (the default), "quantile" or "none".
+        bins: The most bins at the finest scale, from 2 to 4,096 (default 16).
+        categorical: Columns whose values are taken as categories, though they are numbers.
+        ordinal: For a column, its values in their order, lowest first.
+        hierarchies: For a column, its scales: a file or frame with a row for each value and the finest level
+            first, or nested lists of cuts such as `[[40], [20, 40, 60]]`.
+        levels: For a column, other columns that are its coarser scales, finest first.
+        ignore: Columns to leave out.
+        keep: Columns that must be in the result.
+        keep_identifiers: Set no column aside for looking like an identifier.
+        target_bins: Cut a numeric target into so many classes of equal size.
+        target_cuts: Cut a numeric target into classes at these values.
+        missing: More ways in which a file writes a missing value.
+        case_sensitive: Keep a file's `Yes` and `yes` apart.
+    """
+
+    scales: ScaleKind
     bins: int
     categorical: Names
-    ordinal: Mapping[str, Sequence[Any]]
-    hierarchies: Mapping[str, Any]
+    ordinal: Orders
+    hierarchies: Hierarchies
     levels: Mapping[str, Names]
     ignore: Names
     keep: Names
     keep_identifiers: bool
     target_bins: int
-    target_cuts: Sequence[Any]
+    target_cuts: Sequence[Value]
     missing: Names
     case_sensitive: bool
 
@@ -40,7 +57,7 @@ class TableKeywords(TypedDict, total=False):
 class TableOptions(Struct, frozen=True, kw_only=True):
     """`TableKeywords`, checked and made plain."""
 
-    scales: Literal["auto", "quantile", "none"] = "auto"
+    scales: ScaleKind = "auto"
     bins: int = 16
     categorical: list[str] = field(default_factory=list)
     ordinal: dict[str, list[str]] = field(default_factory=dict)
@@ -78,8 +95,8 @@ class TableOptions(Struct, frozen=True, kw_only=True):
         """With what the other options say about their columns."""
         changes = {}
         for option in _BY_COLUMN:
-            own, more = getattr(self, option), getattr(other, option)
-            changes[option] = own | more if isinstance(own, dict) else own + more
+            mine, more = getattr(self, option), getattr(other, option)
+            changes[option] = mine | more if isinstance(mine, dict) else mine + more
         return replace(self, **changes)
 
     @property

@@ -10,8 +10,9 @@ import numpy as np
 
 from roughcut.engine.records import CLASS_MASK
 from roughcut.errors import RoughcutError
+from roughcut.frames.adapting import as_column
 from roughcut.frames.column import Column, Value
-from roughcut.frames.sources import Source, as_column
+from roughcut.frames.sources import Source
 from roughcut.parallel import kernel, unsigned
 from roughcut.scales.hierarchies import in_order
 from roughcut.scales.ladders import CutLadder
@@ -23,7 +24,7 @@ MOST_WEIGHT = 10**10
 
 
 @dataclass(frozen=True)
-class Target:
+class EncodedTarget:
     name: str
     classes: list[Value]
     cuts: CutLadder | None  # If the classes are bins of a measurement.
@@ -86,7 +87,7 @@ def find_target(source: Source, target: Any) -> tuple[str, Column, int | None]:
     return given_name or "y", column, None
 
 
-def make_target(name: str, column: Column, options: TableOptions, sample_weight: Any) -> Target:
+def make_target(name: str, column: Column, options: TableOptions, sample_weight: Any) -> EncodedTarget:
     used, weights, unit = _usable_rows(column, sample_weight)
     if not len(weights):
         reason = "has no value" if sample_weight is None else "has no value in a row whose weight is not zero"
@@ -107,10 +108,12 @@ def make_target(name: str, column: Column, options: TableOptions, sample_weight:
                 raise measurement(name, f"{len(classes):,}", rows)
     if len(classes) >= CLASS_MASK:
         raise RoughcutError(f"The target {name!r} has more than {CLASS_MASK - 1:,} classes.")
-    return Target(name, list(classes), cuts, codes, weights, unit, used, given, unlabelled)
+    return EncodedTarget(name, list(classes), cuts, codes, weights, unit, used, given, unlabelled)
 
 
-def extend_target(old: Target, column: Column, sample_weight: Any) -> tuple[Target, np.ndarray | None]:
+def extend_target(
+    old: EncodedTarget, column: Column, sample_weight: Any
+) -> tuple[EncodedTarget, np.ndarray | None]:
     """The target with more rows, and which of the new ones are used. Old classes keep their codes."""
     used, weights, unit = _usable_rows(column, sample_weight)
     taken = column if used is None else column.take(used)
@@ -137,7 +140,9 @@ def extend_target(old: Target, column: Column, sample_weight: Any) -> tuple[Targ
         )
     codes, weights = np.concatenate([old.codes, codes]), np.concatenate([old.weights, weights])
     given, unlabelled = old.given_rows + len(column), old.unlabelled + int(column.missing().sum())
-    return Target(old.name, classes, old.cuts, codes, weights, old.unit, everyone, given, unlabelled), used
+    return EncodedTarget(
+        old.name, classes, old.cuts, codes, weights, old.unit, everyone, given, unlabelled
+    ), used
 
 
 def measurement(name: str, values: str, rows: float) -> RoughcutError:

@@ -9,8 +9,11 @@ import numpy as np
 
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
-from roughcut.errors import RoughcutError, needs_memory, unknown
-from roughcut.frames.sources import ArraySource, by_position
+from roughcut.engine.granules import MemoryGranules
+from roughcut.engine.protocol import Fields
+from roughcut.errors import RoughcutError, unknown
+from roughcut.frames.adapting import by_position
+from roughcut.frames.from_arrays import ArraySource
 from roughcut.table.codes import Codes, Part, pack_columns
 from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.encoding import Encoder, candidate_columns, learner_for
@@ -18,10 +21,14 @@ from roughcut.table.opening import open_table
 from roughcut.table.options import TableOptions
 from roughcut.table.target import extend_target, find_target
 from roughcut.updating.extending import extend_column, known_numbers_in
-from roughcut.updating.sufficiency_cache import SufficiencyCache
+from roughcut.updating.granules import with_columns, with_rows
+
+# A table, and whether what was proved of the old one still holds for the rows that it had.
+Grown = tuple[EncodedTable, bool]
 
 
-def add_columns(old: EncodedTable, data: Any, keywords: Mapping[str, Any]) -> EncodedTable:
+def add_columns(old: EncodedTable, data: Any, keywords: Mapping[str, Any]) -> Grown:
+    before = old.in_memory("add_columns")
     inherited = TableOptions(
         scales=old.options.scales, bins=old.options.bins, keep_identifiers=old.options.keep_identifiers
     )
@@ -29,8 +36,6 @@ def add_columns(old: EncodedTable, data: Any, keywords: Mapping[str, Any]) -> En
     source = open_table(
         data.reshape(-1, 1) if isinstance(data, np.ndarray) and data.ndim == 1 else data, options
     )
-    if source.on_cluster:
-        raise needs_memory("add_columns")
     if source.is_array:
         numbers = [int(name[1:]) + 1 for name in old.given_names if name[:1] == "x" and name[1:].isdecimal()]
         first = max([len(old.given_names), *numbers])
@@ -44,27 +49,24 @@ def add_columns(old: EncodedTable, data: Any, keywords: Mapping[str, Any]) -> En
 
     positions = candidate_columns(source, options)
     codes, set_aside = Encoder(source, old.target, options, True, {}).encode(positions)
-    table = _with_fields(old.whole.records, old.whole.layout[: record.LABEL], codes)
-    granules, same_labels = known.with_columns(table) if (known := old.known_granules()) else (None, False)
-    return replace(
+    table = _with_fields(before.table, before.fields, codes)
+    granules, same_labels = with_columns(before, table)
+    grown = replace(
         old,
-        whole=table,
+        granules=granules,
         catalog=old.catalog + codes.catalog,
         options=old.options.joined(options),
         set_aside=old.set_aside | set_aside,
         given_names=old.given_names + source.names,
-        inherited=granules,
-        proofs=old.proofs.handed_on() if same_labels else SufficiencyCache(),
     )
+    return grown, same_labels
 
 
-def _with_fields(records: np.ndarray, fields: np.ndarray, codes: Codes) -> Blocks:
-    """A copy of the records with more fields after these."""
-    more = record.lay_out(codes.sizes, record.select_fields(fields))
-    layout = record.select_fields(fields, more[: record.LABEL])
-    wider = record.copy_fields(records, fields, record.width_of(layout))
-    codes.pack(wider, more)
-    return Blocks.whole(wider, layout)
+def _with_fields(table: Blocks, staying: Fields, codes: Codes) -> Blocks:
+    """A copy of the table with only the `staying` fields, and after them new ones for these codes."""
+    records, layout = record.widened(table.records, table.layout, staying, codes.sizes)
+    codes.pack(records, layout[len(staying) :])
+    return Blocks.whole(records, layout)
 
 
 def drop_columns(old: EncodedTable, names: list[str]) -> EncodedTable:
@@ -82,18 +84,16 @@ def drop_columns(old: EncodedTable, names: list[str]) -> EncodedTable:
     remaining = [name for name in old.given_names if name not in dropped]
     return replace(
         old,
-        whole=old.whole.with_fields(kept),
+        granules=old.granules.with_fields(kept),
         catalog=old.catalog.take(kept),
         options=old.options.restricted([*remaining, old.target.name]),
         set_aside={name: reason for name, reason in old.set_aside.items() if name not in dropped},
         given_names=remaining,
-        inherited=None,
-        proofs=SufficiencyCache(),
     )
 
 
-def add_rows(old: EncodedTable, data: Any, target: Any, sample_weight: Any) -> EncodedTable:
-    catalog = old.catalog
+def add_rows(old: EncodedTable, data: Any, target: Any, sample_weight: Any) -> Grown:
+    before, catalog = old.in_memory("add_rows"), old.catalog
     names = catalog.names if isinstance(data, str | os.PathLike) else ()  # A file is read with their types.
     ladders = {name: catalog.ladder(column) for column, name in enumerate(names)}
     source = open_table(data, old.options, ladders)
@@ -106,7 +106,7 @@ def add_rows(old: EncodedTable, data: Any, target: Any, sample_weight: Any) -> E
     longer, used = extend_target(old.target, values, sample_weight)
     source = source if used is None else source.take(used)
     if not source.rows:
-        return replace(old, target=longer, inherited=old.known_granules(), proofs=old.proofs.handed_on())
+        return replace(old, target=longer), True
 
     learner = learner_for(longer, old.options, copy=True)
     entries, appended = list(catalog.entries), known_numbers_in(source, catalog)
@@ -121,24 +121,17 @@ def add_rows(old: EncodedTable, data: Any, target: Any, sample_weight: Any) -> E
         else:
             moving.append(([column], extended))
 
-    before, layout = old.whole.size, old.whole.layout
-    more = record.new_records(
-        old.whole.records.shape[1], longer.codes[before:], longer.weights[before:], before
-    )
+    rows, records, layout = before.table.size, before.table.records, before.table.layout
+    more = record.new_records(records.shape[1], longer.codes[rows:], longer.weights[rows:], rows)
     pack_columns(more, layout, appended)
-    table = Blocks.whole(record.joined(old.whole.records, more), layout)
-    catalog = replace(catalog, entries=entries)
-    if moving:  # These are encoded again, into new fields.
-        moved = Codes.of(catalog.names, moving)
-        table = _with_fields(table.records, layout[staying], moved)
-        order = np.argsort([*staying, *(columns[0] for columns, _ in moving)])
-        table = Blocks.whole(table.records, record.select_fields(table.layout[order]))
-        catalog = (catalog.take(staying) + moved.catalog).take(order.tolist())
+    table, catalog = Blocks.whole(record.joined(records, more), layout), replace(catalog, entries=entries)
+    if not moving:
         return replace(
-            old, whole=table, catalog=catalog, target=longer, inherited=None, proofs=SufficiencyCache()
-        )
-    known = old.known_granules() if len(longer.classes) == len(old.target.classes) else None
-    granules = known.with_rows(table) if known and 4 * len(more) <= table.size else None
-    return replace(
-        old, whole=table, catalog=catalog, target=longer, inherited=granules, proofs=old.proofs.handed_on()
-    )
+            old, granules=with_rows(before, table, len(longer.classes)), catalog=catalog, target=longer
+        ), True
+    # These columns have new ladders, so all their rows get new codes, in new fields.
+    moved = Codes.of(catalog.names, moving)
+    order = np.argsort([*staying, *(columns[0] for columns, _ in moving)])
+    granules = MemoryGranules(_with_fields(table, staying, moved).with_fields(order), len(longer.classes))
+    catalog = (catalog.take(staying) + moved.catalog).take(order.tolist())
+    return replace(old, granules=granules, catalog=catalog, target=longer), False

@@ -1,4 +1,4 @@
-"""What the engine has found sufficient, which a system hands on to those that grow from it.
+"""What searches have found sufficient, which a system hands on to those that grow from it.
 
 A block that gets no new row keeps its labels. So where some scales were sufficient, only the blocks that
 new rows fall in can be undecided, under those scales and under any finer.
@@ -7,11 +7,10 @@ new rows fall in can be undecided, under those scales and under any finer.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
-from roughcut.engine.blocks import Blocks, Fields, Pair
-from roughcut.engine.criterion import Criterion
 from roughcut.engine.labels import Labelling
+from roughcut.engine.protocol import BlocksLike, Fields, Pair
+from roughcut.table.encoded_table import EncodedTable, Scales
+from roughcut.updating.granules import labelled_near
 
 _REMEMBERED = 8
 
@@ -19,63 +18,54 @@ _REMEMBERED = 8
 @dataclass(frozen=True, eq=False)
 class SufficientScales:
     labelling: Labelling
-    scales: dict[int, int]
-    finest: list[int]  # Those of its columns that are at their finest.
-    rows: int  # It holds for so many of the first rows.
-
-    def is_for(self, criterion: Criterion) -> bool:
-        return criterion.labelling == self.labelling and criterion.is_original
+    scales: Scales
+    rows: int  # They were sufficient for so many of the first rows.
 
 
 @dataclass(frozen=True)
 class EarlierCore:
-    columns: set[int]  # Any other was spare…
-    rows: int  # …in so many of the first rows.
+    columns: dict[int, Pair]
+    rows: int  # Every other column was spare in so many of the first rows.
 
 
-def rows_since(rows: int, criterion: Criterion, fields: Fields) -> Blocks:
+def rows_since(table: EncodedTable, labelling: Labelling, rows: int, fields: Fields) -> BlocksLike:
     """One block with every record that agrees on the fields with a row after the first so many."""
-    table = criterion.granules.table
-    if rows == table.size:
-        return table.emptied()
-    return criterion.granules.labelled_near(table.records[rows:], fields, criterion.labelling)
+    if rows == table.whole.size:
+        return table.whole.emptied()
+    return labelled_near(table.in_memory("Updating"), labelling, rows, fields)
 
 
 class SufficiencyCache:
+    """It belongs to one table."""
+
     def __init__(
-        self, known: tuple[SufficientScales, ...] = (), cores: Mapping[Labelling, EarlierCore] = {}
+        self, known: tuple[SufficientScales, ...] = (), earlier_cores: Mapping[Labelling, EarlierCore] = {}
     ) -> None:
-        self._known, self._cores = known, dict(cores)
-        self.exact_cores: dict[Labelling, dict[int, Pair]] = {}  # Of this very table, so never handed on.
-        self._suspects: dict[SufficientScales, Blocks] = {}
+        self._known = known
+        self._suspects: dict[SufficientScales, BlocksLike] = {}
+        self.earlier_cores = earlier_cores  # Of the tables that this one grew from.
+        self.cores: dict[Labelling, EarlierCore] = {}  # Of this very table.
 
-    def root_for(self, criterion: Criterion, scales: dict[int, int]) -> Blocks:
-        """In place of `goal.root`, for a split by these scales or finer ones."""
-        for proof in reversed(self._known):
-            if proof.is_for(criterion) and all(
-                scales.get(column, 0) >= own for column, own in proof.scales.items()
+    def suspects(self, table: EncodedTable, labelling: Labelling, scales: Scales) -> BlocksLike | None:
+        """One block of the only rows that these scales might leave undecided; None if nothing is known."""
+        for known in reversed(self._known):
+            if known.labelling == labelling and all(
+                scales.get(column, 0) >= scale for column, scale in known.scales.items()
             ):
-                if proof not in self._suspects:
-                    self._suspects[proof] = rows_since(proof.rows, criterion, proof.finest)
-                return self._suspects[proof]
-        return criterion.root
+                if known not in self._suspects:
+                    # Records hold finest codes, so only those columns can narrow the search for new rows.
+                    finest = [
+                        column
+                        for column, _ in sorted(known.scales.items() & table.finest(known.scales).items())
+                    ]
+                    self._suspects[known] = rows_since(table, labelling, known.rows, finest)
+                return self._suspects[known]
+        return None
 
-    def earlier_core(self, criterion: Criterion) -> EarlierCore | None:
-        return self._cores.get(criterion.labelling)
-
-    def note_core(self, criterion: Criterion, core: dict[int, Pair]) -> None:
-        self.exact_cores[criterion.labelling] = core
-        self._cores[criterion.labelling] = EarlierCore(set(core), criterion.granules.table.size)
-
-    def note(self, criterion: Criterion, scales: dict[int, int], heights: np.ndarray) -> None:
-        """These scales are sufficient."""
-        if criterion.is_original:
-            finest = [column for column, scale in scales.items() if scale == heights[column]]
-            others = [
-                own for own in self._known if (own.labelling, own.scales) != (criterion.labelling, scales)
-            ]
-            proof = SufficientScales(criterion.labelling, scales, finest, criterion.granules.table.size)
-            self._known = (*others, proof)[-_REMEMBERED:]
+    def note(self, sufficient: SufficientScales) -> None:
+        key = sufficient.labelling, sufficient.scales
+        others = [known for known in self._known if (known.labelling, known.scales) != key]
+        self._known = (*others, sufficient)[-_REMEMBERED:]
 
     def handed_on(self) -> "SufficiencyCache":
-        return SufficiencyCache(self._known, self._cores)
+        return SufficiencyCache(self._known, {**self.earlier_cores, **self.cores})

@@ -21,7 +21,7 @@ from roughcut.scales.ladders import CutLadder, Ladder
 from roughcut.table import identifiers
 from roughcut.table.encoding import encode_column, learner_for
 from roughcut.table.options import TableOptions
-from roughcut.table.target import Target
+from roughcut.table.target import EncodedTarget
 
 
 def briefs_of(frames: Sequence[Any], reader: PartReader, may_be_long: Sequence[str]) -> dict[str, Brief]:
@@ -35,7 +35,11 @@ def briefs_of(frames: Sequence[Any], reader: PartReader, may_be_long: Sequence[s
 
 
 def learn_ladders(
-    source: Any, reader: PartReader, target: Target, options: TableOptions, pinned: Mapping[str, Ladder]
+    source: Any,
+    reader: PartReader,
+    target: EncodedTarget,
+    options: TableOptions,
+    pinned: Mapping[str, Ladder],
 ) -> tuple[dict[str, Ladder], list[str], dict[str, str]]:
     """The ladders, the names of those that put several values in a bin, and the columns set aside."""
     progress.report("Learning the scales")

@@ -10,8 +10,8 @@ from roughcut.cluster.encoding.counting import Brief, ValueCounts, brief
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
 from roughcut.errors import RoughcutError
+from roughcut.frames.adapting import as_source
 from roughcut.frames.column import Column
-from roughcut.frames.sources import as_source
 from roughcut.scales.hierarchies import distinct_rows
 from roughcut.scales.ladders import Ladder
 from roughcut.table.codes import pack_columns
@@ -73,7 +73,7 @@ class PartReader:
         """The part as records. The values of `raw` columns follow the ladders' codes, in two fields each."""
         columns, classes, rows = self.labelled(frame)
         records = record.new_records(record.width_of(layout), classes, np.ones(len(rows), np.int64))
-        records[:, 0] = (first_row + rows) << record.ROW_SHIFT | classes
+        record.renumber(records, first_row + rows)
         narrow = [at for at, ladder in enumerate(ladders.values()) if ladder.size <= 256]
         cells = np.empty((len(narrow), len(rows)), np.uint8)
         places = dict(zip(narrow, cells, strict=True))

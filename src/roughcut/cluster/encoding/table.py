@@ -20,6 +20,7 @@ from roughcut.cluster.encoding.long_columns import LongColumns
 from roughcut.cluster.encoding.reading import PartReader
 from roughcut.cluster.engine import shards
 from roughcut.cluster.engine.blocks import ClusterBlocks
+from roughcut.cluster.engine.granules import ClusterGranules
 from roughcut.cluster.frames import DaskSource, WithSeries
 from roughcut.engine import records as record
 from roughcut.errors import RoughcutError, needs_memory
@@ -32,7 +33,14 @@ from roughcut.table.catalog import Catalog, Entry
 from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.encoding import candidate_columns
 from roughcut.table.options import TableOptions
-from roughcut.table.target import MOST_WEIGHT, Target, even_gaps, make_target, measurement, target_position
+from roughcut.table.target import (
+    MOST_WEIGHT,
+    EncodedTarget,
+    even_gaps,
+    make_target,
+    measurement,
+    target_position,
+)
 
 
 def encode_on_cluster(
@@ -74,12 +82,13 @@ def encode_on_cluster(
     entries: list[Entry] = [Scaled(ladder) for ladder in ladders.values()]
     catalog = Catalog(list(ladders), heights, is_binned, entries, KnownNumbers.none(len(ladders)))
     by_binning = partial(_undecided_by_binning, encode, binned)
+    granules = ClusterGranules(encode(), len(made.classes))
     return EncodedTable(
-        encode(), catalog, made, options, set_aside, given_names, position is not None, None, by_binning
+        granules, catalog, made, options, set_aside, given_names, position is not None, by_binning
     )
 
 
-def _target(source: Any, reader: PartReader, options: TableOptions) -> tuple[Target, list[int]]:
+def _target(source: Any, reader: PartReader, options: TableOptions) -> tuple[EncodedTarget, list[int]]:
     """The target, with one entry for each class in place of each row; and the rows of each part."""
     [name] = reader.names
     frames = reader.tasks(source)
@@ -117,7 +126,7 @@ def _with_even_cuts(
     return options.updated({"target_cuts": segments.cuts_below(brief.kind, [gap + 1 for gap in gaps])})
 
 
-def _with_bins_counted(source: Any, reader: PartReader, made: Target) -> Target:
+def _with_bins_counted(source: Any, reader: PartReader, made: EncodedTarget) -> EncodedTarget:
     def count(frame: Any) -> np.ndarray:
         return np.bincount(reader(frame)[1], minlength=reader.class_count)[:-1]
 
@@ -152,6 +161,6 @@ def _records(
 
 def _undecided_by_binning(encode: Any, binned: Sequence[str], table: EncodedTable) -> int:
     with_values = encode(binned)
-    undecided = table.granules.mixed, with_values.refine(range(len(with_values.layout) + record.LABEL))
+    undecided = table.granules.mixed, with_values.refine(range(len(record.field_sizes(with_values.layout))))
     by_codes, by_values = (int(own.class_weights(len(table.target.classes)).sum()) for own in undecided)
     return by_codes - by_values

@@ -1,4 +1,4 @@
-"""`Blocks` whose records are on Dask's workers.
+"""`BlocksLike` whose records are on Dask's workers.
 
 Every score is a sum over blocks. A *heavy* block stays where its rows are, and its counts are added up. Any
 other is shuffled once, by the hash of the fields so far; all its finer blocks then lie in one shard, where
@@ -16,12 +16,14 @@ import numpy as np
 from roughcut.cluster import tasks as cluster
 from roughcut.cluster.engine import folding, heavy, shards, shuffling
 from roughcut.cluster.engine.heavy import Heavy
+from roughcut.cluster.engine.resident import OnWorkers
 from roughcut.cluster.engine.shards import Shard, futures, settled
 from roughcut.engine import records as record
 from roughcut.engine import splitting
-from roughcut.engine.blocks import KEEP_ALL, KEEP_UNDECIDED, Blocks, Fields, Maps, Pair, T
+from roughcut.engine.blocks import Blocks
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
+from roughcut.engine.protocol import KEEP_ALL, KEEP_UNDECIDED, BlocksLike, Fields, Maps, Pair, T
 
 MOST_GATHERED = 1 << 18
 _SAMPLES_A_SHARD = 32
@@ -29,10 +31,8 @@ _MOST_COUNTS = 1 << 21  # In one tally of the heavy blocks.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ClusterBlocks(Blocks):
-    """It has what the searches use of `Blocks`, and neither `records` nor `bounds`."""
-
-    layout: np.ndarray = field()
+class ClusterBlocks:
+    layout: np.ndarray
     width: int
     class_count: int
     shard_rows: int
@@ -42,10 +42,18 @@ class ClusterBlocks(Blocks):
     examples: np.ndarray = field(default_factory=lambda: np.empty((0, record.HEAD), np.int64))
     sampled: np.ndarray = field(default_factory=lambda: np.empty((0, record.HEAD), np.int64))  # Of `shared`.
     pair: Pair | None = None  # A conflict within a heavy block.
-    _remembered: dict[tuple[tuple[int, ...], int], Blocks] = field(default_factory=dict, init=False)
+    _remembered: dict[tuple[tuple[int, ...], int], BlocksLike] = field(default_factory=dict, init=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "size", sum(shard.size for shard in (*self.local, *self.shared)))
+    @property
+    def size(self) -> int:
+        return sum(shard.size for shard in (*self.local, *self.shared))
+
+    @property
+    def decided(self) -> bool:
+        return not (self.local or self.shared)
+
+    def emptied(self) -> Blocks:
+        return Blocks.side_by_side([], self.layout, self.width)
 
     def one_block(self, tasks: Sequence[Any]) -> "ClusterBlocks":
         """All the records of tasks that give `Blocks.whole`, with this layout."""
@@ -93,12 +101,12 @@ class ClusterBlocks(Blocks):
         receive = partial(_grouped, self.layout, keys, keep)
         return shuffling.shuffled(futures(own), send, receive, self.width, count)
 
-    def refine_and_remember(self, fields: Fields) -> Blocks:
+    def refine_and_remember(self, fields: Fields) -> BlocksLike:
         """The next call of `refine` with the same fields gets the same blocks."""
         blocks = self._remembered[tuple(map(int, fields)), KEEP_UNDECIDED] = self.refine(fields)
         return blocks
 
-    def refine(self, fields: Fields, keep: int = KEEP_UNDECIDED) -> Blocks:
+    def refine(self, fields: Fields, keep: int = KEEP_UNDECIDED) -> BlocksLike:
         fields = list(map(int, fields))
         if known := self._remembered.pop((tuple(fields), keep), None):
             return known
@@ -123,7 +131,7 @@ class ClusterBlocks(Blocks):
                 finer = replace(finer, shared=shared, examples=blocks.examples, sampled=sampled)
         return replace(finer, local=settled(tasks)).fetched_if_few()
 
-    def fetched_if_few(self) -> Blocks:
+    def fetched_if_few(self) -> BlocksLike:
         if self.shared or 8 * self.width * self.size > shards.FEW_BYTES:
             return self
         return Blocks.side_by_side(cluster.gather(futures(self.local)), self.layout, self.width)
@@ -203,6 +211,14 @@ class ClusterBlocks(Blocks):
             sampled=record.recode(self.sampled, self.layout, maps)[0],
         )
 
+    def refine_through(self, maps: Maps, keep: int = KEEP_UNDECIDED) -> BlocksLike:
+        if record.change_nothing(self.layout, maps):
+            return self.refine([field for field, _ in maps], keep)
+        return self.recode(maps).refine(range(len(maps)), keep)
+
+    def representatives(self, fields: Fields) -> "ClusterBlocks":
+        return self  # Finding them would take a shuffle, which is all that they could save.
+
     def with_fields(self, fields: Fields) -> "ClusterBlocks":
         return self.recode([(int(own), np.arange(self.layout[own, record.SIZE])) for own in fields])
 
@@ -217,17 +233,16 @@ class ClusterBlocks(Blocks):
     def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
         return self._sum(function, [*self.local, *self.shared], *arguments)
 
-    def over_blocks(self, fields: Fields, function: Callable[[Blocks], T]) -> list[T]:
-        def unless_empty(blocks: Blocks) -> list[T]:
-            return [function(blocks)] if blocks.size else []
+    def over_blocks(self, maps: Maps, measure: Callable[[ClassCounts], Any]) -> Any:
+        def measured(blocks: Blocks) -> Any:
+            return measure(blocks.class_counts()) if blocks.size else 0
 
-        return [
-            found
-            for own in cluster.results(cluster.each(unless_empty, self.grouped(fields)))
-            for found in own
-        ]
+        return sum(cluster.results(cluster.each(measured, self.recode(maps).grouped(range(len(maps))))))
 
-    def gathered(self, fields: Fields) -> Blocks:
+    def resident(self, make: Callable[..., Any], *arguments: Any) -> OnWorkers:
+        return OnWorkers(cluster.start(cluster.each(make, futures(self.shared), *arguments)))
+
+    def entries(self, fields: Fields) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         grouped = settled(self.grouped(fields))
         tasks = futures(grouped)
         if sum(shard.size for shard in grouped) > MOST_GATHERED:
@@ -235,11 +250,13 @@ class ClusterBlocks(Blocks):
             tasks = cluster.start(
                 cluster.each(folding.sampled, tasks, self._heavy(list(fields)).masks, share)
             )
-        return Blocks.side_by_side(cluster.gather(tasks), self.layout, self.width)
+        return Blocks.side_by_side(cluster.gather(tasks), self.layout, self.width).entries_of_blocks(fields)
 
-    def records_of(self, rows: Sequence[int]) -> np.ndarray:
+    def rows_at(self, rows: Sequence[int], fields: Fields) -> tuple[np.ndarray, np.ndarray]:
         found = np.concatenate(cluster.results(cluster.each(_among, futures(self.shared), np.array(rows))))
-        return found[np.searchsorted(record.rows_of(found), rows)]
+        return Blocks.whole(found, self.layout).rows_at(
+            np.searchsorted(record.rows_of(found), rows).tolist(), fields
+        )
 
     def relabelled(self, fields: Fields, labelling: Labelling) -> "ClusterBlocks":
         return self.one_block(folding.labelled(settled(self.grouped(fields)), labelling))

@@ -9,9 +9,10 @@ from roughcut.cluster import tasks as cluster
 from roughcut.cluster.engine.heavy import Heavy
 from roughcut.cluster.engine.shards import Shard, futures
 from roughcut.engine import records as record
-from roughcut.engine.blocks import KEEP_TWINS, Blocks, Fields
+from roughcut.engine.blocks import Blocks
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
+from roughcut.engine.protocol import KEEP_TWINS, Fields
 from roughcut.engine.splitting import HASHES
 from roughcut.errors import RoughcutError
 
@@ -20,7 +21,7 @@ def combine(shard: Blocks, fields: Fields) -> Blocks:
     """Fold the records that agree on the fields and in class, so that no block is heavy any more."""
     if shard.refine(fields, KEEP_TWINS).size * 8 < shard.size:
         return shard
-    folded = shard.relabelled(fields, Labelling("own", 0))
+    folded = shard.relabelled(fields, Labelling("apart", 0))
     classes = record.classes_of(folded.records)
     record.restamp(folded.records, classes, record.weights_of(folded.records), classes)
     return folded
@@ -35,7 +36,7 @@ def sampled(shard: Blocks, masks: np.ndarray, share: float) -> Blocks:
 def labelled(shards: Sequence[Shard], labelling: Labelling) -> list[Any]:
     """Tasks that give each shard's folded records as one block."""
     renumbered: list[np.ndarray | int] = [0] * len(shards)
-    if labelling.kind == "own":
+    if labelling.kind == "apart":
         sizes = cluster.results(cluster.each(_mixed_count, futures(shards)))
         if sum(sizes) + labelling.class_count > record.LABEL_MASK:
             raise RoughcutError(f"These columns leave more than {record.LABEL_MASK:,} blocks undecided.")

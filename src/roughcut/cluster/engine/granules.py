@@ -2,28 +2,32 @@
 
 from functools import cached_property
 
-import numpy as np
-
+from roughcut import progress
 from roughcut.cluster.engine.blocks import ClusterBlocks
-from roughcut.engine.blocks import Blocks, Fields
 from roughcut.engine.granules import Granules
-from roughcut.engine.labels import LEFT_OUT, Labelling
+from roughcut.engine.labels import Labelling
+from roughcut.engine.protocol import BlocksLike
+from roughcut.engine.records import varying_fields
 
 
 class ClusterGranules(Granules):
+    table: ClusterBlocks
+
+    def __init__(self, table: ClusterBlocks, class_count: int) -> None:
+        super().__init__(table, class_count)
+        self._items: dict[Labelling, BlocksLike] = {}
+
     @cached_property
-    def mixed(self) -> Blocks:
+    def mixed(self) -> BlocksLike:
         """The table's labels are its classes, so these are its undecided granules."""
+        progress.report("Finding equal rows")
+        varying = varying_fields(self.table.layout)
         # The search for the core starts with the same half, so one shuffle serves both.
-        assert isinstance(self.table, ClusterBlocks)
-        varying = self.table.varying_fields()
         return self.table.refine_and_remember(varying[len(varying) // 2 :]).refine(varying)
 
-    def _folded(self, labelling: Labelling) -> Blocks:
-        return self.table if self.consistent else self.table.relabelled(self._fields, labelling)
-
-    def look_up(
-        self, rows: np.ndarray, fields: Fields, labelling: Labelling
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Rows are not at hand, so none serves as evidence and the search tests everything again."""
-        return np.full(rows.shape, LEFT_OUT), np.zeros((*rows.shape, len(fields)), np.int64)
+    def labelled(self, labelling: Labelling) -> BlocksLike:
+        if labelling not in self._items:
+            self._items[labelling] = (
+                self.table if self.consistent else self.table.relabelled(self.fields, labelling)
+            )
+        return self._items[labelling]

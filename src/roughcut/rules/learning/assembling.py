@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from roughcut.parallel import run, using_threads
-from roughcut.rules.learning.cells import BlockCounts, Slots
 from roughcut.rules.learning.faithful import faithful_rules
 from roughcut.rules.learning.smoothed import NO_CONDITION, smoothed_rules
 from roughcut.rules.matching import Matcher
+from roughcut.rules.slots import BlockCounts, Slots
 
 Kind = Literal["certain", "likely", "smoothed", "fallback", "default"]
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from roughcut.rules.learning.assembling import Assembler
-from roughcut.rules.learning.cells import BlockCounts, Slots
+from roughcut.rules.slots import BlockCounts, Slots
 from roughcut.scales.ladders import CutLadder, Ladder
 from roughcut.table.encoded_table import EncodedTable, Scales
 

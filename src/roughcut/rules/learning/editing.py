@@ -7,7 +7,7 @@ condition, changing it, or adding one. An index of the slots in each range of en
 import numpy as np
 
 from roughcut.parallel import inlined, kernel, signed, unsigned
-from roughcut.rules.learning.cells import Slots
+from roughcut.rules.slots import Slots
 
 _CHUNK = 64  # The entries under one leaf of the index.
 _SKETCH = 4  # The words in which an entry has a bit for each of its slots, for a first test of all at once.

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut.engine.counts import ClassCounts
-from roughcut.rules.learning.cells import BlockCounts, Slots
 from roughcut.rules.learning.editing import Editor
 from roughcut.rules.learning.tree import LABEL, RIGHT, START, STOP, WEIGHT, Tree
+from roughcut.rules.slots import BlockCounts, Slots
 
 # Cells looked at. After that, the smaller leaves become rules as they are.
 MOST_WORK = 8_000_000_000

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roughcut.rules.learning.cells import BlockCounts, Slots
 from roughcut.rules.learning.editing import Editor
 from roughcut.rules.learning.tree import COLUMN, LABEL, PARENT, RIGHT, WEIGHT, Tree
 from roughcut.rules.matching import Matcher
+from roughcut.rules.slots import BlockCounts, Slots
 
 MOST_WORK = 600_000_000  # Cells looked at. After that, the list stays as it is.
 NO_CONDITION = np.empty(0, np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 
 from roughcut.engine.scoring import X_LOG_X
 from roughcut.parallel import inlined, kernel, unsigned
-from roughcut.rules.learning.cells import Slots
+from roughcut.rules.slots import Slots
 
 START, STOP, PARENT, COLUMN, LABEL = range(5)  # COLUMN is the one that a node splits on, or -1.
 WEIGHT, RIGHT = range(2)  # RIGHT is the weight of the node's commonest label.

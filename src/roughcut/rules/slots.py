@@ -9,9 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from roughcut.engine.blocks import Blocks, Maps
 from roughcut.engine.partition import condensed
-from roughcut.engine.records import HEAD, codes_of
+from roughcut.engine.protocol import BlocksLike, Maps
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,7 @@ class BlockCounts:
     blocks: np.ndarray  # Each entry's block, counted from 0. A block's entries are neighbours, by class.
 
     @classmethod
-    def of(cls, table: Blocks, maps: Maps, class_count: int) -> "BlockCounts":
-        blocks = condensed(table, maps, class_count).gathered(range(len(maps)))
-        counts = blocks.class_counts()
-        records = blocks.records.take(counts.places, axis=0)
-        order = np.lexsort([counts.classes, *records[:, HEAD:].T])
-        records = records.take(order, axis=0)
-        codes = np.empty((len(records), len(maps)), np.int32)
-        for field in range(len(maps)):
-            codes[:, field] = codes_of(records, blocks.layout, field)
-        opens = (records[1:, HEAD:] != records[:-1, HEAD:]).any(axis=1)
-        return cls(codes, counts.classes[order], counts.weights[order], np.append(0, opens.cumsum()))
+    def of(cls, table: BlocksLike, maps: Maps, class_count: int) -> "BlockCounts":
+        codes, classes, weights = condensed(table, maps, class_count).entries(range(len(maps)))
+        opens = (codes[1:] != codes[:-1]).any(axis=1)
+        return cls(codes, classes, weights, np.append(0, opens.cumsum()))

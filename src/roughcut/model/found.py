@@ -1,0 +1,22 @@
+"""What a search hands back, by position. `naming` turns it into an `Answer`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from roughcut.engine.protocol import Pair
+from roughcut.table.encoded_table import Regrouped, Scales
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found:
+    scales: Scales  # The kept columns, in the order chosen.
+    score: float
+    exact: bool
+    minimal: bool
+    order: list[int]
+    core: list[int] = field(default_factory=list)
+    needs: Mapping[int, Pair] = field(default_factory=dict)  # Two rows that only this column tells apart.
+    witnesses: Mapping[int, Pair] = field(default_factory=dict)  # Two that merge if it is one step coarser.
+    regrouped: Regrouped = field(
+        default_factory=dict
+    )  # The columns whose scale is not on the table's ladder.

@@ -1,0 +1,29 @@
+"""Everything that a result was asked for with, so that an update can ask again."""
+
+from typing import Literal
+
+from msgspec import field
+from msgspec.structs import force_setattr
+
+from roughcut.table.options import TableOptions, whole_number
+
+MAX_RULES = 10_000
+
+
+class SearchOptions(TableOptions, frozen=True, kw_only=True):
+    beta: float | None = None
+    tolerance: float = 0.0
+    prune: bool = True
+    classifier: str | None = None
+    cv: int = 5
+    scoring: str = "accuracy"
+    costs: dict[str, float | list[float]] | None = None  # For each column, or for each of its scales.
+    max_columns: int | None = None
+    n_columns: int | None = None
+    class_weight: Literal["balanced"] | dict[str, float] | None = None
+    objects: dict[str, str] = field(default_factory=dict)  # Options given as objects, which no file can hold.
+    max_rules: int = MAX_RULES
+
+    def __post_init__(self) -> None:
+        given = MAX_RULES if self.max_rules is None else self.max_rules
+        force_setattr(self, "max_rules", whole_number("max_rules", given, 1))

@@ -1,0 +1,23 @@
+"""The table that a fresh answer came from. Rules, details and the report are worked out from it on demand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from roughcut.engine.criterion import Criterion
+from roughcut.engine.protocol import Maps
+from roughcut.model.found import Found
+from roughcut.table.encoded_table import EncodedTable
+
+
+@dataclass(frozen=True)
+class Training:
+    table: EncodedTable
+    criterion: Criterion  # What the answer's scores are measured by.
+    found: Found
+    objects: Mapping[str, object] = field(default_factory=dict)  # Options that no model file can hold.
+
+    @cached_property
+    def maps(self) -> Maps:
+        """Each kept column, with the code at its chosen scale for each of the table's codes."""
+        return self.table.maps(self.found.scales.items(), self.found.regrouped)

@@ -1,0 +1,98 @@
+"""A result as plain data: what `--json` prints, and the model file, which adds what replaces the table."""
+
+import math
+from typing import Any
+
+import msgspec
+
+from roughcut.engine.methods import METHODS
+from roughcut.errors import RoughcutError
+from roughcut.evaluation.figures import Evaluation
+from roughcut.model.answer import Answer, Details
+from roughcut.report.portrait import Portraits
+from roughcut.results.parts import Parts, StoredParts
+from roughcut.rules.rule_model import RuleModel
+from roughcut.rules.rule_set import RuleSet
+from roughcut.selection import wording as selection
+
+FORMAT = 1
+
+Document = dict[str, Any]
+
+_MODEL_ONLY = ("options", "ladders", "needs", "table_columns")
+
+
+def _answer_document(parts: Parts, evaluation: Evaluation | None) -> Document:
+    document = msgspec.to_builtins(parts.answer) | msgspec.to_builtins(parts.details)
+    _spell_infinities(document["scales"])
+    return document | {"evaluation": msgspec.to_builtins(evaluation)}
+
+
+def model_document(parts: Parts, evaluation: Evaluation | None) -> Document:
+    learned = {"portraits": msgspec.to_builtins(parts.portraits), **msgspec.to_builtins(parts.rules.rule_set)}
+    return {"format": FORMAT, **_answer_document(parts, evaluation), **learned}
+
+
+def public_document(parts: Parts, evaluation: Evaluation | None) -> Document:
+    shown = {
+        key: value for key, value in _answer_document(parts, evaluation).items() if key not in _MODEL_ONLY
+    }
+    return shown | {"beta": parts.answer.options.beta, "tolerance": parts.answer.options.tolerance}
+
+
+def _spell_infinities(scales: dict[str, Any]) -> dict[str, Any]:
+    for scale in scales.values():
+        for values in scale.get("groups", {}).values():
+            values[:] = [
+                str(value) if type(value) is float and math.isinf(value) else value for value in values
+            ]
+    return scales
+
+
+def as_json(document: Any) -> bytes:
+    try:
+        return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
+    except UnicodeEncodeError as error:
+        raise RoughcutError(f"JSON cannot hold {error.object!r}, which is not valid text.") from None
+
+
+def as_model_file(document: Document) -> bytes:
+    # These take one line an item: with one for each number, they would bury the rest.
+    lists = {key: b",\n  ".join(map(msgspec.json.encode, document[key])) for key in ("portraits", "rules")}
+    head = as_json({key: value for key, value in document.items() if key not in lists})
+    tail = b"".join(b',\n "%b": [\n  %b\n ]' % (key.encode(), items) for key, items in lists.items())
+    return head.removesuffix(b"\n}\n") + tail + b"\n}\n"
+
+
+def parsed(document: Document) -> tuple[StoredParts, Evaluation | None]:
+    """What a model's document holds. If it is damaged, the error says how."""
+    answer, details = msgspec.convert(document, Answer), msgspec.convert(document, Details)
+    _check(answer, details, document["scales"])
+    rule_set, drawn = msgspec.convert(document, RuleSet), msgspec.convert(document, Portraits)
+    rule_set.check(answer)
+    drawn.check(answer)
+    evaluation = msgspec.convert(document.get("evaluation"), Evaluation | None)
+    return StoredParts(answer, details, RuleModel(answer, rule_set), drawn.portraits), evaluation
+
+
+def _check(answer: Answer, details: Details, stored_scales: Document) -> None:
+    if answer.method not in (METHODS if answer.task != "select" else [selection.METHOD]):
+        raise ValueError(f"it has the unknown method {answer.method!r}")
+    if list(answer.scales) != answer.columns or list(answer.ladders) != answer.columns:
+        raise ValueError("its columns, scales and ladders do not match")
+    if len(details.steps) != len(answer.columns) or not set(answer.columns) <= set(answer.table_columns):
+        raise ValueError("its columns do not match its steps or its table")
+    if any(len(pair) != 2 for pair in (*answer.needs.values(), *answer.witnesses.values())):
+        raise ValueError("a witness is not two rows")
+    for name, ladder in answer.ladders.items():
+        try:
+            ladder.check()
+        except ValueError as error:
+            raise ValueError(f"in the ladder of {name!r}, {error}") from None
+        if not 1 <= answer.scales[name].scale <= ladder.height:
+            raise ValueError(f"{name!r} has no scale {answer.scales[name].scale}")
+        # The ladder is what counts, and it has the values' types.
+        answer.scales[name] = ladder.describe(answer.scales[name].scale)
+    described = _spell_infinities(msgspec.to_builtins(answer.scales))
+    if changed := [name for name in answer.columns if described[name] != stored_scales[name]]:
+        raise ValueError(f"the scale of {changed[0]!r} is not on its ladder")

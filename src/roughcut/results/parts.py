@@ -1,0 +1,44 @@
+"""What a result holds beside its answer: read from a model file, or worked out when first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from roughcut.model.answer import Answer, Details
+from roughcut.model.diagnostics import details_of
+from roughcut.model.training import Training
+from roughcut.report.class_mixes import portray
+from roughcut.report.portrait import Portrait
+from roughcut.rules.from_table import learn_rules
+from roughcut.rules.rule_model import RuleModel
+
+
+@dataclass(frozen=True)
+class StoredParts:
+    answer: Answer
+    details: Details
+    rules: RuleModel
+    portraits: list[Portrait]
+    training = None
+
+
+@dataclass(frozen=True)
+class FreshParts:
+    """Each of these takes more passes over the table, often longer ones than the search did."""
+
+    answer: Answer
+    training: Training
+
+    @cached_property
+    def details(self) -> Details:
+        return details_of(self.training)
+
+    @cached_property
+    def rules(self) -> RuleModel:
+        return RuleModel(self.answer, learn_rules(self.answer, self.training))
+
+    @cached_property
+    def portraits(self) -> list[Portrait]:
+        return portray(self.answer, self.training)
+
+
+Parts = StoredParts | FreshParts

@@ -1,0 +1,77 @@
+"""The granules of a table that grew, from those it had before, and the labels of a few of its rows."""
+
+import numpy as np
+
+from roughcut.engine.blocks import Blocks
+from roughcut.engine.granules import MemoryGranules
+from roughcut.engine.labels import Labelling
+from roughcut.engine.protocol import KEEP_ALL, KEEP_TWINS, Fields
+from roughcut.engine.records import classes_of, field_sizes, joined, rows_of
+
+_FEW_ROWS = 1 << 15  # Labelling all of so few rows costs less than seeking out some.
+
+
+def with_columns(old: MemoryGranules, table: Blocks) -> tuple[MemoryGranules, bool]:
+    """The granules once the table has more columns, and whether every row keeps its label.
+
+    New columns can only divide granules, so rows that were alone need no look.
+    """
+    if not old.totals:  # Nothing has been worked out.
+        return MemoryGranules(table, old.class_count), False
+    if old.consistent:
+        all_alone = old.known_twins is not None and not old.known_twins.size
+        return MemoryGranules(
+            table, old.class_count, dict(old.totals), table.emptied() if all_alone else None
+        ), True
+    new_fields = range(len(old.fields), len(field_sizes(table.layout)))
+    twins = Blocks(
+        table.records.take(old.twins.rows(), axis=0), table.layout, old.twins.bounds, old.twins.size
+    )
+    if twins.splits(new_fields).any():
+        return MemoryGranules(table, old.class_count, twins=twins.refine(new_fields, KEEP_TWINS)), False
+    return MemoryGranules(table, old.class_count, dict(old.totals), twins), True
+
+
+def with_rows(old: MemoryGranules, table: Blocks, class_count: int) -> MemoryGranules:
+    """The granules once the table has more rows at its end. Only those that a new row falls in change."""
+    added = table.records[old.table.size :]
+    if not old.totals or class_count != old.class_count or 4 * len(added) > table.size:
+        return MemoryGranules(table, class_count)
+    for labelling, items in list(old.known_items.items()):
+        # Where most rows are twins, the new ones touch much of the table, but few of its folded records.
+        if 3 * (items.size + len(added)) < table.size and old.consistent:
+            merged = Blocks.whole(joined(items.records, added), table.layout)
+            if merged.refine(old.fields).decided:
+                grown = MemoryGranules(table, class_count, dict(old.totals))
+                grown.known_items[labelling] = merged
+                return grown
+    touched = table.agreeing_with(added, old.fields)
+    old_rows = Blocks.whole(touched.records[rows_of(touched.records) < old.table.size], table.layout)
+    before, after = old_rows.refine(old.fields), touched.refine(old.fields)
+    totals = {
+        (measure, argument): total + getattr(after, measure)(argument) - getattr(before, measure)(argument)
+        for (measure, argument), total in list(old.totals.items())
+    }
+    return MemoryGranules(table, class_count, totals)
+
+
+def labelled_near(granules: MemoryGranules, labelling: Labelling, first_row: int, fields: Fields) -> Blocks:
+    """One labelled block of the rows that agree on the fields with `first_row` or any later row."""
+    later = granules.table.records[first_row:]
+    if labelling in granules.known_items:
+        return granules.known_items[labelling].agreeing_with(later, fields)
+    near = granules.table.agreeing_with(later, fields)
+    return near if granules.consistent else near.relabelled(granules.fields, labelling)
+
+
+def labels_of(granules: MemoryGranules, labelling: Labelling, rows: np.ndarray) -> np.ndarray:
+    """Numbers that tell these rows apart as their labels do. A row that is left out gets a negative one."""
+    records = granules.table.records.take(rows, axis=0)
+    if granules.consistent:
+        return classes_of(records)
+    if granules.table.size < _FEW_ROWS:
+        return granules.row_labels(labelling)[rows]
+    near = granules.table.agreeing_with(records, granules.fields).refine(granules.fields, KEEP_ALL)
+    order = near.rows().argsort()
+    places = order[np.searchsorted(near.rows(), rows, sorter=order)]
+    return np.repeat(labelling.labels(near.class_counts()), near.sizes())[places]
