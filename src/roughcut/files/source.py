@@ -13,7 +13,6 @@ from pathlib import Path
 from roughcut.errors import RoughcutError
 from roughcut.files.limits import check_memory, check_unpacked
 from roughcut.files.options import option
-from roughcut.files.paths import note_input
 
 # Left to choose among all that it knows, the library takes a short Western file for Hebrew or Big5.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
@@ -36,7 +35,6 @@ def _read_file(path: Path) -> bytes:
             "This is a folder or a pattern. To read many files as one table, add --scheduler local."
         )
     check_memory(3 * path.stat().st_size)  # The bytes, the parser's copy of them, and the table.
-    note_input(path)
     return path.read_bytes()
 
 
