@@ -52,14 +52,16 @@ def test_reducts_equal_brute_force(sampling):
     for system, twin, options, rng in cases(range(150)):
         keep = [int(rng.integers(len(system.columns)))] if rng.random() < 0.3 else []
         largest = int(rng.integers(4)) if rng.random() < 0.3 else None
-        expected = [own for own in brute_force_reducts(twin, keep) if largest is None or len(own) <= largest]
+        expected = [
+            reduct for reduct in brute_force_reducts(twin, keep) if largest is None or len(reduct) <= largest
+        ]
         stream = rc.reducts(system, keep=[system.columns[at] for at in keep], max_size=largest, **options)
         assert sorted(positions(system, names) for names in stream) == sorted(expected)
         summary = stream.summary()
         assert (summary.count, summary.complete) == (len(expected), True)
         for column, name in enumerate(system.columns):
             assert summary.shares.get(name, 0) * len(expected) == pytest.approx(
-                sum(column in own for own in expected)
+                sum(column in reduct for reduct in expected)
             )
 
 
@@ -77,33 +79,40 @@ def test_optimal_scales_equal_brute_force(sampling):
         every = product(*(range(1, height + 1) for height in twin.finest(columns).values()))
         expected = [
             scales
-            for scales in (dict(zip(columns, own, strict=True)) for own in every)
+            for scales in (dict(zip(columns, choice, strict=True)) for choice in every)
             if keeps(scales) and not any(keeps(coarser(scales, c)) for c in columns if scales[c] > 1)
         ]
         found = rc.optimal_scales(system, system.columns[:4], **options)
-        assert sorted(list(own.values()) for own in found) == sorted(list(own.values()) for own in expected)
+        assert sorted(list(choice.values()) for choice in found) == sorted(
+            list(choice.values()) for choice in expected
+        )
 
 
 @pytest.mark.parametrize("solver", ["bit sets", "HiGHS", "rising ceilings"])
 def test_cheapest_equals_brute_force(sampling, solver, monkeypatch):
     if solver != "bit sets":
-        monkeypatch.setattr(shortest, "_QUICK_MOMENTS", 0)
+        monkeypatch.setattr(shortest, "_QUICK_ROUNDS", 0)
         monkeypatch.setattr(shortest, "_SOLVER_SHARE", solver == "HiGHS")
     for system, twin, options, rng in cases(range(400, 460), most_columns=5):
         heights = twin.finest()
         prices = {
             c: sorted(rng.choice([0, 0.5, 1, 2, 3.3, 7], height).tolist()) for c, height in heights.items()
         }
-        prices |= {c: own[-1:] * len(own) for c, own in prices.items() if rng.random() < 0.4}
+        prices |= {c: by_scale[-1:] * len(by_scale) for c, by_scale in prices.items() if rng.random() < 0.4}
         keep = [0] if rng.random() < 0.25 else []
         every = (
-            {c: scale for c, scale in enumerate(own) if scale}
-            for own in product(*(range(c in keep, height + 1) for c, height in heights.items()))
+            {c: scale for c, scale in enumerate(choice) if scale}
+            for choice in product(*(range(c in keep, height + 1) for c, height in heights.items()))
         )
         least = min(
-            sum(prices[c][scale - 1] for c, scale in own.items()) for own in every if twin.sufficient(own)
+            sum(prices[c][scale - 1] for c, scale in choice.items())
+            for choice in every
+            if twin.sufficient(choice)
         )
-        costs = {system.columns[c]: own if len(set(own)) > 1 else own[0] for c, own in prices.items()}
+        costs = {
+            system.columns[c]: by_scale if len(set(by_scale)) > 1 else by_scale[0]
+            for c, by_scale in prices.items()
+        }
         result = rc.shortest(system, costs=costs, keep=[system.columns[c] for c in keep], **options)
         scales = scales_of(system, result)
         assert result.optimal and result.cost == result.lower_bound == pytest.approx(least)

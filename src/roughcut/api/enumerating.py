@@ -1,9 +1,8 @@
 """`reducts`, `shortest` and `optimal_scales`: the exact searches."""
 
 import math
-from collections.abc import Iterator
 from numbers import Real
-from typing import Any, Unpack
+from typing import Unpack
 
 from roughcut.api.costs import checked_costs, cost_of
 from roughcut.api.decision_system import DecisionSystem
@@ -11,7 +10,7 @@ from roughcut.api.inputs import options_used, result_of, table_of
 from roughcut.engine.methods import MethodName, checked_method
 from roughcut.engine.requirements import keeping_value
 from roughcut.enumeration import shortest as search
-from roughcut.enumeration.conflicts import Batch, Conflicts, minimal_sets
+from roughcut.enumeration.conflicts import Conflicts, minimal_sets
 from roughcut.enumeration.streams import Reducts, ScaleCombinations
 from roughcut.errors import RoughcutError
 from roughcut.frames.types import Costs, Names, Table, Target
@@ -50,8 +49,7 @@ def reducts(
         **options: How the table is encoded: see `TableKeywords`.
     """
     (checked, share), seconds = checked_method(method, beta), _seconds(time_limit)
-    limit = limit if limit is None else whole_number("limit", limit, 0)
-    largest = math.inf if max_size is None else whole_number("max_size", max_size, 0)
+    most, largest = _cap("limit", limit), _cap("max_size", max_size)
     with using_threads(threads):
         table, keep = table_of(data, target, options, in_memory="The search for every reduct")
         criterion = table.searchable_criterion(checked, share)
@@ -59,10 +57,8 @@ def reducts(
         certain = table.finest(sorted({*core, *keep}))
         others = table.finest(column for column in table.varying_columns().tolist() if column not in certain)
         conflicts = Conflicts(table, criterion, certain, list(others.items()))
-    batches: Iterator[Batch | None] = iter(())
-    if len(certain) <= largest:
-        batches = minimal_sets(conflicts, largest - len(certain), seconds)
-    return Reducts(batches, limit, table.catalog.names, list(others), list(certain), core)
+    batches = minimal_sets(conflicts, largest - len(certain), seconds)
+    return Reducts(batches, most, table.catalog.names, list(others), list(certain), core)
 
 
 def shortest(
@@ -101,10 +97,10 @@ def shortest(
         def price(column: int, scale: int) -> float:
             return 1 if prices is None else cost_of(prices, table.catalog.names[column], scale)
 
-        best = search.shortest(table, criterion, price, keep, seconds)
+        found, cost, bound = search.shortest(table, criterion, price, keep, seconds)
         used = options_used(table, keep, beta=beta and float(share), costs=prices, max_rules=max_rules)
-        proof = {"cost": best.cost, "optimal": best.optimal, "lower_bound": best.lower_bound}
-        return result_of(Training(table, criterion, best.found), "shortest", used, **proof)
+        training = Training(table, criterion, found)
+        return result_of(training, "shortest", used, cost=cost, optimal=bound == cost, lower_bound=bound)
 
 
 def optimal_scales(
@@ -129,7 +125,7 @@ def optimal_scales(
         threads: By default, one for each core.
     """
     (checked, share), seconds = checked_method(method, beta), _seconds(time_limit)
-    limit = limit if limit is None else whole_number("limit", limit, 0)
+    most = _cap("limit", limit)
     with using_threads(threads):
         table, _ = table_of(system, None, {}, in_memory="The search for every combination of scales")
         finest = table.scales_of(None if columns is None else as_names(columns))
@@ -139,10 +135,14 @@ def optimal_scales(
     names = table.catalog.names
     heights = {names[column]: height for column, height in finest.items()}
     named = [(names[column], scale) for column, scale in steps]
-    return ScaleCombinations(minimal_sets(conflicts, math.inf, seconds), limit, heights, named)
+    return ScaleCombinations(minimal_sets(conflicts, math.inf, seconds), most, heights, named)
 
 
-def _seconds(time_limit: Any) -> float:
+def _cap(name: str, most: int | None) -> float:
+    return math.inf if most is None else whole_number(name, most, 0)
+
+
+def _seconds(time_limit: float | None) -> float:
     if time_limit is None:
         return math.inf
     if isinstance(time_limit, bool) or not isinstance(time_limit, Real) or not float(time_limit) >= 0:

@@ -48,14 +48,13 @@ def reducts(
             raise rc.RoughcutError(
                 "--shortest and --costs find one reduct, so --count, --limit and --max-size do not apply."
             )
-        files.deliver(
-            lambda: search(rc.shortest, costs=costs), saving, file, encoding, *filter(None, [costs])
-        )
+        other_inputs = [costs] if costs else []
+        files.deliver(lambda: search(rc.shortest, costs=costs), saving, file, encoding, *other_inputs)
     elif replace(saving, as_json=False) != Saving():
         raise rc.RoughcutError("Only one reduct can be saved or reported: add --shortest or --costs.")
     else:
         stream = watched(lambda: search(rc.reducts))
-        listing.list_reducts(stream, listed_too=not count, as_json=saving.as_json, max_size=max_size)
+        listing.list_reducts(stream, count_only=count, as_json=saving.as_json, max_size=max_size)
 
 
 @command

@@ -21,7 +21,7 @@ def _print_each(stream: Stream[Any], line: Callable[[Any], str]) -> None:
 
 
 def _print_json(key: str, stream: Stream[Any], totals: Callable[[], Any]) -> None:
-    """One document, of which the list comes first so that it need not be held."""
+    """One JSON object. The answers are written as they are found, and `totals()` gives its other keys."""
     write = sys.stdout.buffer.write
     write(b'{"%s": [' % key.encode())
     for answer in stream:
@@ -34,21 +34,23 @@ def _headline(stream: Stream[Any], noun: str, qualifier: str = "") -> None:
     files.show(plain(f"{counted(stream.count, noun)}{qualifier} {ending}.", "bold"))
 
 
-def list_reducts(stream: Reducts, listed_too: bool, as_json: bool, max_size: int | None) -> None:
-    if as_json and listed_too:
+def list_reducts(stream: Reducts, count_only: bool, as_json: bool, max_size: int | None) -> None:
+    if as_json and count_only:
+        files.print_json(watched(stream.summary))
+    elif as_json:
         _print_json("reducts", stream, stream.summary)
-        return
-    if listed_too:
-        _print_each(stream, lambda names: ", ".join(names) or "(no columns)")
+    else:
+        if not count_only:
+            _print_each(stream, lambda names: ", ".join(names) or "(no columns)")
+        _print_summary(stream, max_size)
+
+
+def _print_summary(stream: Reducts, max_size: int | None) -> None:
     summary = watched(stream.summary)
-    if as_json:
-        files.print_json(summary)
-        return
     _headline(stream, "reduct", "" if max_size is None else f" of at most {counted(max_size, 'column')}")
+    sizes = (f"{count:,} with {counted(size, 'column')}" for size, count in summary.by_size.items())
     notes = {
-        "By size": listed(
-            (f"{count:,} with {counted(size, 'column')}" for size, count in summary.by_size.items()), 40
-        ),
+        "By size": listed(sizes, 40),
         "Core": listed(summary.core, 60) or "none: every column can be replaced by others",
         "Share": listed((f"{name} {share_in_words(share)}" for name, share in summary.shares.items()), 60),
     }

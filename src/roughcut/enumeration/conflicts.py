@@ -1,4 +1,8 @@
-"""What a set of columns must hit to be sufficient, learned from the table a few pairs of rows at a time."""
+"""The edges that a sufficient set must hit, learned from the table a few pairs of rows at a time.
+
+A *step* is a column at one of its scales. Each set of steps that hits the edges known so far is checked on
+the table, and if it fails, the rows that it leaves together give more edges.
+"""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -7,13 +11,14 @@ import numpy as np
 
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.requirements import Requirement
-from roughcut.enumeration.hitting import HittingSets, sample_edges
+from roughcut.enumeration.edges import sample_edges
+from roughcut.enumeration.hitting import HittingSets
 from roughcut.table.encoded_table import EncodedTable, Scales
 
 # A table with this few conflicts left is sampled in full, and its candidates then need no check.
 _FULL_SAMPLE_PAIRS, _FULL_SAMPLE_CELLS, _FULL_SAMPLE_EDGES = 1 << 19, 1 << 26, 1 << 14
 _SAMPLE_PAIRS, _SAMPLE_EDGES = 1 << 12, 1 << 6
-_STEPS = 1 << 14  # Between two looks at the clock.
+_VISITS = 1 << 14  # The nodes of the search between two looks at the clock.
 
 Batch = tuple[np.ndarray, np.ndarray]  # Sets of steps end to end, and their sizes.
 
@@ -24,16 +29,14 @@ class Conflicts:
     def __init__(
         self, table: EncodedTable, requirement: Requirement, floor: Scales, steps: Sequence[tuple[int, int]]
     ) -> None:
-        self.steps = list(steps)
         self.owners = np.array([column for column, _ in steps], np.int64)
         items = requirement.root
         assert isinstance(items, Blocks)  # The exact searches refuse a table on a cluster.
-        # In order of content: near rows give small edges, and nothing depends on the order of the table.
+        # Sorted, rows lie near others like them, which gives small edges whatever the order of the table.
         ordered = items.recode(table.maps([*steps, *floor.items()])).in_content_order()
-        self.undecided = ordered.refine(range(len(steps), len(steps) + len(floor))).with_fields(
-            range(len(steps))
-        )
-        self._path: list[tuple[int, Blocks]] = []
+        fields = range(len(steps) + len(floor))
+        self.undecided = ordered.refine(fields[len(steps) :]).with_fields(fields[: len(steps)])
+        self._path: list[tuple[int, Blocks]] = []  # The last set checked: each step, and what it left.
         sizes = self.undecided.sizes()
         pairs = int((sizes * (sizes - 1) // 2).sum())
         if pairs <= _FULL_SAMPLE_PAIRS and pairs * len(steps) <= _FULL_SAMPLE_CELLS:
@@ -60,37 +63,32 @@ class Conflicts:
         return edges
 
 
-class Search:
-    """The minimal sufficient sets of steps that cost less than `ceiling`, which may fall meanwhile."""
+class Search(HittingSets):
+    """The minimal sufficient sets of steps."""
 
-    def __init__(self, conflicts: Conflicts, costs: np.ndarray, ceiling: float) -> None:
-        self.ceiling = ceiling
+    def __init__(self, conflicts: Conflicts, costs: np.ndarray) -> None:
+        super().__init__(conflicts.edges, conflicts.owners, costs)
         self._conflicts = conflicts
-        self._sets = HittingSets(conflicts.edges, conflicts.owners, costs)
 
-    @property
-    def finished(self) -> bool:
-        return self._sets.finished
-
-    def advance(self, most: int) -> Batch:
-        """A moment's work, and the sets that it found."""
-        steps, sizes = self._sets.search(self.ceiling, most if self._conflicts.complete else 1, _STEPS)
+    def advance(self, ceiling: float, most: int) -> Batch:
+        """Search a little, for up to `most` sets that cost less than `ceiling`. It may fall between calls."""
+        steps, sizes = self.search(ceiling, most if self._conflicts.complete else 1, _VISITS)
         if len(sizes) and (edges := self._conflicts.missed_by(steps.tolist())) is not None:
-            self._sets.add(edges)
+            self.add(edges)
             return steps[:0], sizes[:0]
         return steps, sizes
 
 
 def minimal_sets(conflicts: Conflicts, most_steps: float, time_limit: float) -> Iterator[Batch | None]:
-    """Batches that grow, so that the first comes soon. None comes last if time ran out."""
-    search, batch = Search(conflicts, np.ones(len(conflicts.steps)), most_steps + 0.5), 16
-    while not search.finished:
+    """The sets in batches, small at first so that one comes soon. None comes last if time ran out."""
+    search, batch = Search(conflicts, np.ones(len(conflicts.owners))), 16
+    while most_steps >= 0 and not search.finished:
         if time_limit <= 0:
             yield None
             return
         started = time.monotonic()
-        steps, sizes = search.advance(batch)
+        steps, sizes = search.advance(most_steps + 0.5, batch)
         time_limit -= time.monotonic() - started  # What the reader does between batches is not counted.
         if len(sizes):
-            batch = min(2 * batch, _STEPS)
+            batch = min(2 * batch, _VISITS)
             yield steps, sizes

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,27 +10,21 @@ from roughcut import progress
 from roughcut.engine.criterion import TIE, Criterion
 from roughcut.engine.requirements import Separation
 from roughcut.enumeration.conflicts import Conflicts, Search
-from roughcut.enumeration.hitting import as_matrix
+from roughcut.enumeration.edges import as_matrix
 from roughcut.model.found import Found
 from roughcut.reduction import search as reducing
 from roughcut.reduction.prior import Prior
 from roughcut.reduction.prune import prune
 from roughcut.table.encoded_table import EncodedTable, Scales
 
-_QUICK_MOMENTS = 256  # Most tables are settled on bit sets before the solver could start.
-_SOLVER_SHARE = 0.5
+_QUICK_ROUNDS = (
+    256  # So many calls of `advance` settle most tables, in less time than the solver takes to load.
+)
+_SOLVER_SHARE = 0.5  # Of the time that is left after those rounds.
 
 
-@dataclass(frozen=True)
-class Cheapest:
-    found: Found
-    cost: float
-    lower_bound: float
-    optimal: bool
-
-
-class _Race:
-    """The best steps so far, and a bound that rises to meet their cost."""
+class _Bounds:
+    """The cheapest steps so far, and a lower bound that rises until it meets their cost."""
 
     def __init__(self, conflicts: Conflicts, costs: np.ndarray, to_beat: float) -> None:
         self.conflicts, self.costs = conflicts, costs
@@ -50,15 +43,14 @@ class _Race:
     def _raise_bound(self, bound: float) -> None:
         self.bound = max(self.bound, math.ceil(bound - 1e-6) if self._whole else bound)
 
-    def branch(self, ceiling: float, deadline: float, moments: float = math.inf) -> None:
+    def branch(self, ceiling: float, deadline: float, rounds: float = math.inf) -> None:
         """Branch and bound below `ceiling`. If it finishes, nothing cheaper than that was missed."""
-        search = Search(self.conflicts, self.costs, min(ceiling, self.cost) * (1 - TIE))
-        while not search.finished and moments > 0 and time.monotonic() < deadline:
-            steps, sizes = search.advance(1)
-            moments -= 1 if self.conflicts.complete else 1 / 4
+        search = Search(self.conflicts, self.costs)
+        while not search.finished and rounds > 0 and time.monotonic() < deadline:
+            steps, sizes = search.advance(min(ceiling, self.cost) * (1 - TIE), 1)
+            rounds -= 1 if self.conflicts.complete else 1 / 4  # A round that stops for a check is shorter.
             if len(sizes):
                 self._offer(steps.tolist())
-                search.ceiling = self.cost * (1 - TIE)
         if search.finished:
             self._raise_bound(min(ceiling, self.cost))
 
@@ -89,13 +81,9 @@ class _Race:
                 return
 
     def run(self, deadline: float) -> None:
-        self.branch(self.cost, deadline, _QUICK_MOMENTS)
+        self.branch(self.cost, deadline, _QUICK_ROUNDS)
         if not self.proven:
-            self.solve(
-                deadline - (1 - _SOLVER_SHARE) * max(deadline - time.monotonic(), 0)
-                if deadline < math.inf
-                else deadline
-            )
+            self.solve(time.monotonic() + _SOLVER_SHARE * (deadline - time.monotonic()))
         # Where the program's relaxation is weak, ruling out each cost in turn proves more.
         while not self.proven and time.monotonic() < deadline:
             progress.report(f"Proving: between {self.bound:g} and {self.cost:g} more", self.bound / self.cost)
@@ -108,12 +96,16 @@ def shortest(
     price: Callable[[int, int], float],
     keep: Sequence[int],
     time_limit: float,
-) -> Cheapest:
-    """`price` gives a column's cost at a scale, which never falls as the scale gets finer."""
+) -> tuple[Found, float, float]:
+    """The cheapest reduct found, its cost, and a lower bound, which equals the cost if that is proven least.
+
+    `price` gives a column's cost at a scale, which never falls as the scale gets finer.
+    """
     deadline = time.monotonic() + time_limit
     greedy = reducing.reduce(Prior(table, criterion), keep=keep)
 
-    # Of the scales that cost the same only the finest is worth a look. What is certain or free is taken now.
+    # The floor holds what every answer may as well have: the core, `keep`, and scales that cost no more.
+    # The search chooses among the other steps. Of the scales that cost the same, only the finest is one.
     floor: Scales = {}
     steps, costs, certain = [], [], {*keep, *greedy.core}
     for column, height in table.finest(sorted({*table.varying_columns().tolist(), *keep})).items():
@@ -129,19 +121,15 @@ def shortest(
         return math.fsum(price(*step) for step in scales.items())
 
     progress.report("Searching for the cheapest columns")
-    race = _Race(
-        Conflicts(table, criterion, floor, steps),
-        np.array(costs, float),
-        cost_of(greedy.scales) - cost_of(floor),
-    )
-    race.run(deadline)
+    conflicts = Conflicts(table, criterion, floor, steps)
+    bounds = _Bounds(conflicts, np.array(costs, float), to_beat=cost_of(greedy.scales) - cost_of(floor))
+    bounds.run(deadline)
     found = greedy
-    if race.best is not None:
-        chosen = floor | dict(steps[step] for step in sorted(race.best))
+    if bounds.best is not None:
+        chosen = floor | dict(steps[step] for step in sorted(bounds.best))
         found = _as_reduction(table, criterion, dict(sorted(chosen.items())), keep, greedy.core)
     cost = cost_of(found.scales)
-    bound = cost if race.proven else min(cost, cost_of(floor) + race.bound)
-    return Cheapest(found, cost, bound, bound == cost)
+    return found, cost, cost if bounds.proven else min(cost, cost_of(floor) + bounds.bound)
 
 
 def _as_reduction(

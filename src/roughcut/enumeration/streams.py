@@ -1,10 +1,10 @@
 """Answers that are too many to hold: they are found as they are read."""
 
-import math
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -18,23 +18,23 @@ T = TypeVar("T")
 class Stream(Generic[T]):
     """An iterator. Once it has ended, `complete` says whether it gave every answer or was cut short."""
 
-    def __init__(self, batches: Iterator[Batch | None], step_count: int, limit: int | None) -> None:
+    def __init__(self, batches: Iterator[Batch | None], step_count: int, limit: float) -> None:
         self.count = 0  # The answers read so far.
         self.complete = False
-        self._found = 0
         self._by_step, self._by_size = np.zeros(step_count, np.int64), np.zeros(step_count + 1, np.int64)
-        self._batches = self._limited(batches, math.inf if limit is None else limit)
+        self._batches = self._limited(batches, limit)
         self._waiting: Iterator[list[int]] = iter(())
 
     def _limited(self, batches: Iterator[Batch | None], limit: float) -> Iterator[Batch]:
+        """The batches up to the limit, tallied as they pass."""
         for batch in batches:
+            found = int(self._by_size.sum())
             if batch is None:
-                text = f"Time ran out after {self._found:,} answers. There may be more."
+                text = f"Time ran out after {found:,} answers. There may be more."
                 warnings.warn(text, RoughcutWarning, stacklevel=3)
                 return
-            sizes = batch[1][: int(min(len(batch[1]), limit - self._found))]
+            sizes = batch[1][: int(min(len(batch[1]), limit - found))]
             steps = batch[0][: sizes.sum()]
-            self._found += len(sizes)
             self._by_step += np.bincount(steps, minlength=len(self._by_step))
             self._by_size += np.bincount(sizes, minlength=len(self._by_size))
             yield steps, sizes
@@ -56,11 +56,6 @@ class Stream(Generic[T]):
         self.count += 1
         return self._answer(steps)
 
-    def _count_the_rest(self) -> None:
-        for _ in self._batches:
-            pass
-        self._waiting, self.count = iter(()), self._found
-
 
 class ReductSummary(Struct, frozen=True):
     count: int
@@ -71,12 +66,12 @@ class ReductSummary(Struct, frozen=True):
 
 
 class Reducts(Stream[list[str]]):
-    """Each reduct as names in table order."""
+    """Each reduct as names in table order. All hold the `certain` columns; `owners` has each step's."""
 
     def __init__(
         self,
         batches: Iterator[Batch | None],
-        limit: int | None,
+        limit: float,
         names: list[str],
         owners: list[int],
         certain: list[int],
@@ -87,23 +82,21 @@ class Reducts(Stream[list[str]]):
         self._names, self._owners, self._certain = names, owners, certain
 
     def _answer(self, steps: list[int]) -> list[str]:
-        return [
-            self._names[column] for column in sorted(self._certain + [self._owners[step] for step in steps])
-        ]
+        columns = self._certain + [self._owners[step] for step in steps]
+        return [self._names[column] for column in sorted(columns)]
 
     def summary(self) -> ReductSummary:
         """Count the reducts that are left, storing none, and describe all of them."""
-        self._count_the_rest()
-        counts = dict.fromkeys(self._certain, self.count) | dict(
-            zip(self._owners, self._by_step.tolist(), strict=True)
-        )
-        ranked = sorted(
-            (column for column in counts if counts[column]), key=lambda column: (-counts[column], column)
-        )
+        for _ in self._batches:
+            pass
+        self._waiting, self.count = iter(()), int(self._by_size.sum())
+        holding = [(column, self.count) for column in self._certain]
+        holding += zip(self._owners, self._by_step.tolist(), strict=True)
+        ranked = Counter(dict(sorted(holding))).most_common()
+        shares = {self._names[column]: count / self.count for column, count in ranked if count}
         by_size = {
-            size + len(self._certain): count for size, count in enumerate(self._by_size.tolist()) if count
+            size: count for size, count in enumerate(self._by_size.tolist(), len(self._certain)) if count
         }
-        shares = {self._names[column]: counts[column] / self.count for column in ranked}
         return ReductSummary(self.count, self.complete, by_size, self.core, shares)
 
 
@@ -113,7 +106,7 @@ class ScaleCombinations(Stream[dict[str, int]]):
     def __init__(
         self,
         batches: Iterator[Batch | None],
-        limit: int | None,
+        limit: float,
         heights: dict[str, int],
         steps: list[tuple[str, int]],
     ) -> None:
@@ -121,5 +114,5 @@ class ScaleCombinations(Stream[dict[str, int]]):
         self.heights = heights
         self._steps = steps
 
-    def _answer(self, steps: list[int]) -> dict[str, Any]:
+    def _answer(self, steps: list[int]) -> dict[str, int]:
         return dict.fromkeys(self.heights, 1) | dict(self._steps[step] for step in steps)

@@ -11,9 +11,6 @@ def summary(answer: Answer, details: Details) -> Summary:
         return wording.summary(answer, details)
     priced = answer.options.costs is not None
     amount = f"a cost of {answer.cost:,.10g}" if priced else counted(answer.cost, "column")
-    proof = (
-        "proven"
-        if answer.optimal
-        else f"time ran out before a proof; none is below {answer.lower_bound:,.10g}"
-    )
+    unproven = f"time ran out before a proof; none is below {answer.lower_bound:,.10g}"
+    proof = "proven" if answer.optimal else unproven
     return wording.summary(answer, details, [("Cheapest" if priced else "Shortest", f"{amount}: {proof}")])
