@@ -16,9 +16,14 @@ X_LOG_X = x_log_x_of(np.arange(4096))
 
 
 @inlined
+def computed_x_log_x(count: float) -> float:
+    return count * math.log2(count) if count > 0 else 0.0
+
+
+@inlined
 def x_log_x(count: float, table: np.ndarray) -> float:
     """For kernels. Whole numbers below the length of `table`, which may be `X_LOG_X`, are looked up."""
     whole = np.int64(count)
     if whole == count and 0 <= whole < len(table):
         return table[unsigned(whole)]
-    return count * math.log2(count) if count > 0 else 0.0
+    return computed_x_log_x(count)

@@ -136,11 +136,11 @@ class _Writer:
         return options[0] if options else exp.Literal.number(1).eq(0)
 
     def _range(self, cell: Node, low: Value, high: Value, dates: bool, may_be_nan: bool) -> Node:
-        own, tests = self._comparable(cell, dates), []
+        value_of_cell, tests = self._comparable(cell, dates), []
         if low is not None:
-            tests.append(own >= self._comparable(self.literal(low), dates))
+            tests.append(value_of_cell >= self._comparable(self.literal(low), dates))
         if high is not None:
-            tests.append(own < self._comparable(self.literal(high), dates))
+            tests.append(value_of_cell < self._comparable(self.literal(high), dates))
         tests = tests or [exp.not_(cell.is_(exp.null()))]
         return exp.and_(*tests, *([cell.neq(self.literal(math.nan))] if may_be_nan and high is None else []))
 
@@ -148,8 +148,10 @@ class _Writer:
         if not values:
             return []
         dates = isinstance(values[0], datetime)
-        own, items = (
+        value_of_cell, items = (
             self._comparable(cell, dates),
             [self._comparable(self.literal(value), dates) for value in values],
         )
-        return [own.eq(items[0]) if len(items) == 1 else exp.In(this=own, expressions=items)]
+        return [
+            value_of_cell.eq(items[0]) if len(items) == 1 else exp.In(this=value_of_cell, expressions=items)
+        ]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roughcut.entropy import computed_x_log_x
 from roughcut.parallel import inlined, kernel, signed, unsigned
 
 _STRIDE = 128  # So many rows are passed over at once where no cut among them could pass the test.
@@ -35,48 +36,43 @@ class Cutter:
         self.supervised = supervised
         # Entropies are whole multiples of 1 / precision, so that no order of adding them changes a sum.
         self.precision = 2.0 ** (60 - math.ceil(math.log2(total_weight * math.log2(total_weight) + 2)))
-        self._x_log_x = np.empty(0, np.int64)
+        self._table = np.empty(0, np.int64)
 
     def cut(
         self, new_value: np.ndarray, classes: np.ndarray, weights: np.ndarray, ranges: np.ndarray
     ) -> Cuts:
         """`ranges` holds each column's first entry and the one past its last. No weights means all 1."""
-        x_log_x = self._x_log_x
-        if len(x_log_x) < (wanted := min(self.total_weight, len(classes), 1 << 22) + 1):
-            x_log_x = self._x_log_x = _tabulate(wanted, self.precision)
+        table = self._table
+        if len(table) < (wanted := min(self.total_weight, len(classes), 1 << 22) + 1):
+            table = self._table = _tabulate(wanted, self.precision)
         codes, depths = np.zeros(len(classes), np.int32), np.zeros(len(classes), np.uint8)
         shapes = np.empty((3, len(ranges)), np.int64)
         settings = self.class_count, self.bins, self.supervised, self.unit, self.precision
-        _cut_columns(new_value, classes, weights, ranges, *settings, x_log_x, codes, depths, shapes)
+        _cut_columns(new_value, classes, weights, ranges, *settings, table, codes, depths, shapes)
         return Cuts(codes, depths, *shapes)
 
 
 @inlined
-def _computed(count: int, precision: float) -> int:
-    return int(count * math.log2(max(count, 1)) * precision)
+def _f(count: int, table: np.ndarray, precision: float) -> int:
+    """x log x in whole units of 1 / precision."""
+    return table[unsigned(count)] if count < len(table) else int(computed_x_log_x(count) * precision)
 
 
 @kernel
 def _tabulate(length: int, precision: float) -> np.ndarray:
     table = np.empty(length, np.int64)
     for count in range(length):
-        table[count] = _computed(count, precision)
+        table[count] = _f(count, table[:0], precision)
     return table
-
-
-@inlined
-def _f(count: int, table: np.ndarray, precision: float) -> int:
-    """count × log2(count). A set's entropy times its size is f(size) − Σ f(class count)."""
-    return table[unsigned(count)] if count < len(table) else _computed(count, precision)
 
 
 @inlined
 def _most_gain(below: np.ndarray, whole: np.ndarray, present: np.ndarray, passed: int, total: int) -> float:
     """No gap in the next `_STRIDE` rows gains more bits than this: information is at most χ² / ln 2."""
     squares = 0.0
-    for own in present:
-        share = whole[own] / total
-        squares += (abs(below[own] - share * passed) + _STRIDE) ** 2 / share
+    for label in present:
+        share = whole[label] / total
+        squares += (abs(below[label] - share * passed) + _STRIDE) ** 2 / share
     return squares * total / (passed * float(total - passed - _STRIDE) * math.log(2))
 
 
@@ -90,24 +86,29 @@ def _choose_gap(
     supervised: bool,
     unit: float,
     precision: float,
-    x_log_x: np.ndarray,
+    table: np.ndarray,
     scratch: np.ndarray,
 ) -> tuple[int, int]:
-    """The entry below which one bin is cut (-1 if it has one value), and the bin's weight."""
+    """Where to cut the bin of entries start to stop (-1 if it has one value), and the bin's weight.
+
+    It is the gap of least class entropy if that passes the Fayyad–Irani test, and else the most even one.
+    `scratch` (4 × classes) is zero before and after.
+    """
     # For each class: its rows below the gap, all its rows, and f of the one side plus f of the other.
     below, whole, terms, present = scratch[0], scratch[1], scratch[2], scratch[3]
     weighted, total, kinds = len(weights) > 0, 0, 0
     # The next class is read before this one is written, or that read would wait for the write.
     following, final = unsigned(classes[start]), unsigned(stop - 1)
     for entry in range(unsigned(start), unsigned(stop)):
-        own, following = following, unsigned(classes[min(entry + unsigned(1), final)])
+        label, following = following, unsigned(classes[min(entry + unsigned(1), final)])
         weight = weights[entry] if weighted else 1
-        if not whole[own]:
-            present[kinds], kinds = own, kinds + 1
-        whole[own] += weight
+        if not whole[label]:
+            present[kinds], kinds = label, kinds + 1
+        whole[label] += weight
         total += weight
     present = present[:kinds]
 
+    # The most even gap.
     even, unevenness, passed = -1, total, 0
     for entry in range(unsigned(start), unsigned(stop)):
         if new_value[entry] and passed:
@@ -119,14 +120,15 @@ def _choose_gap(
 
     all_terms = 0
     for kind in present:
-        terms[kind] = _f(whole[kind], x_log_x, precision)
+        terms[kind] = _f(whole[kind], table, precision)
         all_terms += terms[kind]
-    uncut = _f(total, x_log_x, precision) - all_terms
+    uncut = _f(total, table, precision) - all_terms
     tie = signed(1e-14 * (uncut + all_terms)) + 2 * kinds
     # The bits that a cut must gain in the Fayyad–Irani test, but for the terms that depend on where it lies.
     needed = math.log2(max(total / unit - 1, 1.0)) - kinds * uncut / precision / total
     needed += kinds * math.log2(3.0) + math.log2(1 - 2 * 3.0 ** -float(kinds))
 
+    # The gap of least entropy. After a stride is skipped, `terms` are stale.
     best, least, passed, stale = -1, 1 << 62, 0, False
     for first in range(start, stop if supervised and kinds > 1 and even >= 0 else start, _STRIDE):
         stride = range(unsigned(first), unsigned(min(first + _STRIDE, stop)))
@@ -144,20 +146,21 @@ def _choose_gap(
             passed, stale = passed + _STRIDE, True
             continue
         for kind in present[: kinds * stale]:
-            term = _f(below[kind], x_log_x, precision) + _f(whole[kind] - below[kind], x_log_x, precision)
+            term = _f(below[kind], table, precision) + _f(whole[kind] - below[kind], table, precision)
             all_terms, terms[kind] = all_terms + term - terms[kind], term
         stale = False
         for entry in stride:
             if new_value[entry] and passed:
-                cut = _f(passed, x_log_x, precision) + _f(total - passed, x_log_x, precision) - all_terms
+                cut = _f(passed, table, precision) + _f(total - passed, table, precision) - all_terms
                 if cut < least - tie:
                     best, least = signed(entry), cut
-            own, weight = unsigned(classes[entry]), weights[entry] if weighted else 1
-            count, passed = below[own] + weight, passed + weight
-            term = _f(count, x_log_x, precision) + _f(whole[own] - count, x_log_x, precision)
-            all_terms += term - terms[own]
-            below[own], terms[own] = count, term
+            label, weight = unsigned(classes[entry]), weights[entry] if weighted else 1
+            count, passed = below[label] + weight, passed + weight
+            term = _f(count, table, precision) + _f(whole[label] - count, table, precision)
+            all_terms += term - terms[label]
+            below[label], terms[label] = count, term
 
+    # The rest of the test, which depends on the classes on either side.
     gain = (uncut - least) / precision / unit
     if best >= 0 and best != even and gain > needed:
         for kind in present:
@@ -167,9 +170,9 @@ def _choose_gap(
             weight = weights[entry] if weighted else 1
             below[unsigned(classes[entry])] += weight
             passed += weight
-        lower, lower_kinds, upper_kinds = _f(passed, x_log_x, precision), 0, 0
+        lower, lower_kinds, upper_kinds = _f(passed, table, precision), 0, 0
         for kind in present:
-            lower -= _f(below[kind], x_log_x, precision)
+            lower -= _f(below[kind], table, precision)
             lower_kinds += below[kind] > 0
             upper_kinds += below[kind] < whole[kind]
         needed += lower_kinds * (lower / precision) / passed
@@ -190,12 +193,14 @@ def _cut_columns(
     supervised: bool,
     unit: float,
     precision: float,
-    x_log_x: np.ndarray,
+    table: np.ndarray,
     codes: np.ndarray,
     depths: np.ndarray,
     shapes: np.ndarray,
 ) -> None:
+    """Fill in `Cuts`: `codes` and `depths` by entry, and in `shapes` (3 × columns) its other three fields."""
     scratch, by_bin = np.zeros((4, class_count), np.int64), np.zeros((3, most_bins + 1), np.int64)
+    # For each bin: its first entry, the entry below which it would be cut, and its weight.
     edges, gaps, sizes = by_bin[0], by_bin[1], by_bin[2]
     for column in range(len(ranges)):
         first, last = ranges[column, 0], ranges[column, 1]
@@ -214,33 +219,33 @@ def _cut_columns(
                 bins = values
                 break
             splits = 0
-            for own in range(bins):
-                gaps[own], sizes[own] = _choose_gap(
+            for old_bin in range(bins):
+                gaps[old_bin], sizes[old_bin] = _choose_gap(
                     new_value,
                     classes,
                     weights,
-                    edges[own],
-                    edges[own + 1],
+                    edges[old_bin],
+                    edges[old_bin + 1],
                     supervised,
                     unit,
                     precision,
-                    x_log_x,
+                    table,
                     scratch,
                 )
-                splits += gaps[own] >= 0
+                splits += gaps[old_bin] >= 0
             while bins + splits > most_bins:  # The largest bins split first.
                 smallest = -1
-                for own in range(bins):
-                    if gaps[own] >= 0 and (smallest < 0 or sizes[own] <= sizes[smallest]):
-                        smallest = own
+                for old_bin in range(bins):
+                    if gaps[old_bin] >= 0 and (smallest < 0 or sizes[old_bin] <= sizes[smallest]):
+                        smallest = old_bin
                 gaps[smallest] = -1
                 splits -= 1
-            place = bins + splits
-            for own in range(bins - 1, -1, -1):
-                edges[place] = edges[own + 1]
+            place = bins + splits  # Insert the new edges from the back, so that none is overwritten.
+            for old_bin in range(bins - 1, -1, -1):
+                edges[place] = edges[old_bin + 1]
                 place -= 1
-                if gaps[own] >= 0:
-                    edges[place], depths[gaps[own]] = gaps[own], height
+                if gaps[old_bin] >= 0:
+                    edges[place], depths[gaps[old_bin]] = gaps[old_bin], height
                     place -= 1
             bins += splits
 

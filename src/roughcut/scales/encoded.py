@@ -8,7 +8,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from roughcut.frames.column import Column, stacked
-from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import GroupLadder, Ladder
 
 
@@ -17,8 +16,8 @@ class Scaled:
     """A column's ladder, and the way back from its codes to its values."""
 
     ladder: Ladder
-    by_code: Column | None = None  # The value of each finest code, if each has only one…
-    pieces: tuple[Column, ...] = ()  # …and otherwise the rows' values, as they arrived.
+    by_code: Column | None = None  # If each finest code stands for one value: those values.
+    pieces: tuple[Column, ...] = ()  # Otherwise each row's value, in one piece for each batch of rows added.
 
     def original(self, codes: Callable[[], np.ndarray]) -> Column:
         if self.by_code is not None:
@@ -26,7 +25,7 @@ class Scaled:
         return reduce(stacked, self.pieces)
 
     def binned_values(self, rows: np.ndarray) -> Column:
-        """Those of some rows, without putting the pieces together."""
+        """The values of some rows, without putting the pieces together."""
         starts = np.cumsum([0, *map(len, self.pieces)])
         owners = np.searchsorted(starts, rows, "right") - 1
         parts = [piece.take(rows[owners == at] - starts[at]) for at, piece in enumerate(self.pieces)]
@@ -41,8 +40,7 @@ class Encoded:
     sizes: np.ndarray  # How many codes each has.
     heights: np.ndarray
     binned: np.ndarray  # Whether some of its codes stand for several values.
-    scaled: Callable[[int], Scaled]
-    known: KnownNumbers | None = None
+    scaled: Callable[[int], Scaled]  # From a column's place here. No lambda: systems get pickled.
 
     @classmethod
     def one(

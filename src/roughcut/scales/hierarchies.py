@@ -96,15 +96,17 @@ def ladder_of(name: str, hierarchy: Hierarchy, column: Column) -> Ladder:
 
     values, _ = column.distinct()
     leaves = list(dict.fromkeys(row[0] for row in hierarchy.rows if row[0] is not None))
-    own: dict[Value, Value] = {leaf: leaf if column.kind == "text" else unspell(leaf) for leaf in leaves}
+    as_in_column: dict[Value, Value] = {
+        leaf: leaf if column.kind == "text" else unspell(leaf) for leaf in leaves
+    }
     for value, found in zip(values, find_values(values, leaves, column.loosely_cased), strict=True):
         if found >= 0:
-            own[leaves[found]] = value
-    listed = set(own.values())
+            as_in_column[leaves[found]] = value
+    listed = set(as_in_column.values())
     if lacking := [value for value in values if value not in listed]:
         raise RoughcutError(f"The hierarchy of {name!r} lacks the value {spell(lacking[0])!r}.")
     if "?" not in values:
-        own["?"] = None
+        as_in_column["?"] = None
     height = max(_length(row) for row in hierarchy.rows)
     for row in hierarchy.rows:
         if len(row) < height or None in row[1:height]:
@@ -112,7 +114,9 @@ def ladder_of(name: str, hierarchy: Hierarchy, column: Column) -> Ladder:
                 f"In the hierarchy of {name!r}, the row of {spell(row[0])!r} has an empty level. "
                 f"Each row needs {height} cells; repeat a value to carry it up."
             )
-    return ladder_of_paths(name, column.kind, [(own.get(row[0]), *row[1:height]) for row in hierarchy.rows])
+    return ladder_of_paths(
+        name, column.kind, [(as_in_column.get(row[0]), *row[1:height]) for row in hierarchy.rows]
+    )
 
 
 def _length(row: list[str | None]) -> int:
@@ -173,9 +177,9 @@ def in_order(name: str, column: Column, order: Sequence[Value]) -> Column:
     """The column as ordered categories."""
     values, codes = column.distinct()
     found = find_values(values, order, column.loosely_cased)
-    own = {place: value for value, place in zip(values, found, strict=True) if place >= 0}
+    as_in_column = {place: value for value, place in zip(values, found, strict=True) if place >= 0}
     for value, place in zip(values, found, strict=True):
-        if own.get(place) != value:
+        if as_in_column.get(place) != value:
             raise RoughcutError(f"The order given for {name!r} lacks the value {spell(value)!r}.")
-    categories = [own.get(place, value) for place, value in enumerate(order)]
+    categories = [as_in_column.get(place, value) for place, value in enumerate(order)]
     return Column("text", np.array([*found, -1], np.int32)[codes], categories=categories, ordered=True)

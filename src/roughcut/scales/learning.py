@@ -10,7 +10,6 @@ from roughcut.frames.column import Column, python_values
 from roughcut.scales import small_numbers
 from roughcut.scales.cutting import Cuts, Cutter
 from roughcut.scales.encoded import Encoded, Scaled, encode_values, encode_with, scaled_values
-from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import CutLadder, GroupLadder, ordered_ladder
 from roughcut.scales.rounding import cut_between
 from roughcut.scales.sorting import sort_rows
@@ -45,18 +44,20 @@ class Learned:
             kind, values[at - 1], values[at], cuts.depths[at], (cuts.bins - 1).cumsum(), least, missing
         )
 
-    def _own(self, column: int) -> slice:
+    def _cuts_of(self, column: int) -> slice:
         return slice(self.ends[column - 1] if column else 0, self.ends[column])
 
     def ladder(self, column: int) -> CutLadder:
-        own = self._own(column)
-        cuts = list(map(partial(cut_between, self.kind), self.lower[own].tolist(), self.upper[own].tolist()))
-        return CutLadder(self.kind, cuts, self.depths[own].tolist(), bool(self.missing[column]))
+        span = self._cuts_of(column)
+        cuts = list(
+            map(partial(cut_between, self.kind), self.lower[span].tolist(), self.upper[span].tolist())
+        )
+        return CutLadder(self.kind, cuts, self.depths[span].tolist(), bool(self.missing[column]))
 
     def by_code(self, column: int) -> Column:
         """For a column with one value in each bin: those values, and then a missing one."""
         least = self.least[column : column + 1]
-        values = np.concatenate([least, self.upper[self._own(column)], least])
+        values = np.concatenate([least, self.upper[self._cuts_of(column)], least])
         if values.dtype.kind == "f":
             values[-1] = np.nan
             return Column(self.kind, values)
@@ -103,7 +104,7 @@ class Learner:
         counts = small_numbers.tally(cells, width, self.classes, class_count, self.weights).reshape(-1)
         entries = np.flatnonzero(counts)
         slots = entries // class_count
-        tables = np.zeros(columns * width, np.uint8)
+        tables = np.zeros(columns * width, np.uint8)  # The code of each *slot*, one byte of one column.
         if self.cut_numbers:
             ends = np.searchsorted(slots, np.arange(columns + 1) * width)
             ranges = np.column_stack([ends[:-1], ends[1:]])
@@ -131,7 +132,7 @@ class Learner:
         known = np.full((columns, width), -1, np.int16)
         known.reshape(-1)[slots] = tables.reshape(-1)[slots]
         known[binned] = -1
-        return Encoded(cells, sizes, heights, binned, scaled, KnownNumbers(offsets, known))
+        return Encoded(cells, sizes, heights, binned, small_numbers.ByteColumns(scaled, offsets, known))
 
     def sorted(self, matrix: np.ndarray, original: np.ndarray) -> Encoded:
         """Columns of any numbers, with NaN for missing. `matrix` may be a copy that is quicker to read."""
@@ -172,6 +173,7 @@ class Learner:
         starts = np.arange(columns) * rows
         ranges = np.column_stack([starts, starts + rows])
         known = np.full(columns, rows)
+        # Infinities and NaN lie at the ends. They take no part in the cuts, and get their codes afterwards.
         odd = np.flatnonzero(~np.isfinite(values[:, [0, -1]]).all(axis=1)).tolist()
         for column in odd:
             ranges[column, 0] += np.searchsorted(values[column], -np.inf, "right")

@@ -49,7 +49,7 @@ def _grouping(words: list[str], bins: np.ndarray, of_missing: int | None) -> Gro
     codes.append(numbers.get(of_missing, len(numbers)))
     for word, code in zip(words, codes, strict=True):
         members[code].append(word)
-    return Grouping(unique_labels([_label(own or [MISSING]) for own in members]), codes)
+    return Grouping(unique_labels([_label(group or [MISSING]) for group in members]), codes)
 
 
 def _label(words: list[str]) -> str:

@@ -1,10 +1,41 @@
 """Whole numbers that span at most 256 values need no sorting: they are counted as bytes."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from roughcut.parallel import flat_cells, kernel, run, spans, task_count, thread_count, unsigned
+from roughcut.scales.encoded import Scaled
 
 _CACHED_CELLS = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class ByteColumns:
+    """The `Encoded.scaled` of columns that were counted as bytes. It can also encode more of their rows.
+
+    That spells out no ladder, which on a wide table would take many times as long as a fresh search.
+    """
+
+    scaled: Callable[[int], Scaled]
+    offsets: np.ndarray
+    codes: np.ndarray  # Columns × bytes. -1 for a byte that has no bin to itself.
+
+    def __call__(self, column: int) -> Scaled:
+        return self.scaled(column)
+
+    def encode(self, columns: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From new rows of some columns: the places of those that hold no new number, and their codes."""
+        offsets, width = self.offsets[columns], self.codes.shape[1]
+        fits = (matrix.min(axis=0) >= offsets) & (matrix.max(axis=0) < offsets + width)
+        if matrix.dtype.kind == "f":
+            fits &= (np.floor(matrix) == matrix).all(axis=0)
+        codes = self.codes.take(
+            matrix.compress(fits, axis=1).astype(np.int64) + (columns * width - offsets)[fits]
+        )
+        known = codes.min(axis=0) >= 0
+        return np.flatnonzero(fits)[known], codes.compress(known, axis=1).astype(np.uint8)
 
 
 def as_bytes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, int] | None:
@@ -80,13 +111,14 @@ def _tally(
     stop: int,
     counts: np.ndarray,
 ) -> None:
+    """Add rows start to stop into `counts` (columns × bytes × classes). `cells` are as from `flat_cells`."""
+    # 64 columns at a time, so that the counters stay in the cache however the cells lie.
     for first in range(0, len(counts), 64):
         for row in range(start, stop):
-            own, weight = unsigned(classes[row]), weights[row]
+            label, weight = unsigned(classes[row]), weights[row]
             for column in range(first, min(first + 64, len(counts))):
-                counts[unsigned(column), cells[unsigned(row * row_step + column * column_step)], own] += (
-                    weight
-                )
+                byte = cells[unsigned(row * row_step + column * column_step)]
+                counts[unsigned(column), byte, label] += weight
 
 
 def translate(cells: np.ndarray, tables: np.ndarray) -> np.ndarray:
@@ -107,6 +139,7 @@ def _translate(
     stop: int,
     out: np.ndarray,
 ) -> None:
+    """`tables` is columns × bytes. `out` lies as `cells` do."""
     for first in range(0, len(tables), 64):
         for row in range(start, stop):
             for column in range(first, min(first + 64, len(tables))):

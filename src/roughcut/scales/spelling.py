@@ -55,7 +55,7 @@ def find_values(values: Sequence[Value], known: Sequence[Value], loosely_cased: 
     if -1 not in found:
         return found
     retyped: dict[Any, int] = {}
-    if set(map(type, values)) != {str} and any(issubclass(own, str) for own in set(map(type, known))):
+    if set(map(type, values)) != {str} and any(issubclass(kind, str) for kind in set(map(type, known))):
         retyped = _unambiguous([unspell(value) for value in known])
     recased: dict[Any, int] = {}
     if loosely_cased:

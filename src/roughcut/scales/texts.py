@@ -45,14 +45,15 @@ class Texts:
 def _scaled(
     values: list[Value], ranks: np.ndarray, ends: np.ndarray, gaps: np.ndarray, column: int
 ) -> Scaled:
-    own = ranks[ends[column - 1] if column else 0 : ends[column]].tolist()
-    return scaled_values(GroupLadder.of("text", [values[rank] for rank in own], bool(gaps[column])))
+    used = ranks[ends[column - 1] if column else 0 : ends[column]].tolist()
+    return scaled_values(GroupLadder.of("text", [values[rank] for rank in used], bool(gaps[column])))
 
 
 @kernel
 def _list_words(
     cells: np.ndarray, last_seen_in: np.ndarray, words: np.ndarray, counts: np.ndarray, gaps: np.ndarray
 ) -> None:
+    """Fill in the three fields of `Texts`. `last_seen_in` is the last column with each word, at word + 1."""
     listed = 0
     for column in range(len(cells)):
         first, missing, last_seen_in[0] = listed, 0, column
@@ -69,6 +70,7 @@ def _list_words(
 def _number(
     cells: np.ndarray, words: np.ndarray, ends: np.ndarray, code_of: np.ndarray, codes: np.ndarray
 ) -> None:
+    """Give each cell its word's place among its column's `words`, which end at `ends`. Missing comes last."""
     first = 0
     for column in range(len(cells)):
         for place in range(first, ends[column]):

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from roughcut.scales.encoded import Scaled
-from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import Ladder
 
 Entry = Scaled | tuple[Callable[[int], Scaled], int]
@@ -17,9 +16,8 @@ Entry = Scaled | tuple[Callable[[int], Scaled], int]
 class Catalog:
     names: list[str]
     heights: np.ndarray
-    binned: np.ndarray
-    entries: list[Entry]  # A column's `Scaled`, or the call that will make it.
-    known: KnownNumbers
+    binned: np.ndarray  # Whether some of a column's codes stand for several values.
+    entries: list[Entry]  # A column's `Scaled`, or the function and the argument that will make it.
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -37,9 +35,8 @@ class Catalog:
     def take(self, columns: Sequence[int]) -> "Catalog":
         names, entries = [self.names[at] for at in columns], [self.entries[at] for at in columns]
         index = np.array(columns, np.int64)
-        return Catalog(names, self.heights[index], self.binned[index], entries, self.known.take(index))
+        return Catalog(names, self.heights[index], self.binned[index], entries)
 
     def __add__(self, other: "Catalog") -> "Catalog":
         heights, binned = np.append(self.heights, other.heights), np.append(self.binned, other.binned)
-        known = KnownNumbers.joined([self.known, other.known])
-        return Catalog(self.names + other.names, heights, binned, self.entries + other.entries, known)
+        return Catalog(self.names + other.names, heights, binned, self.entries + other.entries)

@@ -8,10 +8,9 @@ import numpy as np
 
 from roughcut.engine import records as record
 from roughcut.scales.encoded import Encoded
-from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.table.catalog import Catalog, Entry
 
-Part = tuple[Sequence[int], Encoded]
+Part = tuple[Sequence[int], Encoded]  # A batch of columns, with their positions in the table.
 
 
 @dataclass(frozen=True)
@@ -25,15 +24,14 @@ class Codes:
     @classmethod
     def of(cls, names: Sequence[str], parts: Sequence[Part]) -> "Codes":
         entries: list[Entry] = []
-        for own, encoded in parts:
-            entries += zip(repeat(encoded.scaled), range(len(own)))
+        for columns, encoded in parts:
+            entries += zip(repeat(encoded.scaled), range(len(columns)))
         positions = np.concatenate([np.empty(0, np.int64), *(np.array(part[0], np.int64) for part in parts)])
         sizes, heights, binned = (
             np.concatenate([np.empty(0, dtype), *(getattr(part[1], name) for part in parts)])
             for name, dtype in (("sizes", np.int64), ("heights", np.int64), ("binned", bool))
         )
-        known = KnownNumbers.joined([part.known or KnownNumbers.none(len(own)) for own, part in parts])
-        catalog = Catalog([names[at] for at in positions.tolist()], heights, binned, entries, known)
+        catalog = Catalog([names[at] for at in positions.tolist()], heights, binned, entries)
         places = np.arange(len(positions))
         if (positions[1:] < positions[:-1]).any():
             order = positions.argsort()

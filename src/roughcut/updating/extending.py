@@ -13,6 +13,7 @@ from roughcut.scales import hierarchies
 from roughcut.scales.encoded import Encoded, Scaled
 from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder
 from roughcut.scales.learning import Learner
+from roughcut.scales.small_numbers import ByteColumns
 from roughcut.scales.spelling import as_kind, find_values, spell
 from roughcut.table.catalog import Catalog
 from roughcut.table.encoded_table import EncodedTable
@@ -24,16 +25,19 @@ _CELLS_A_BATCH = 1 << 20
 
 def known_numbers_in(source: Source, catalog: Catalog) -> list[tuple[np.ndarray, np.ndarray]]:
     """The columns whose new rows hold only numbers that have been seen, in batches, with their codes."""
-    types, by_type = source.number_types(), defaultdict(list)
-    for column in np.flatnonzero((catalog.known.codes >= 0).any(axis=1)).tolist():
-        position = source.position(catalog.names[column])
-        by_type[types[position]].append((position, column))
+    types, groups = source.number_types(), defaultdict(list)
+    for column, entry in enumerate(catalog.entries):
+        if isinstance(entry, tuple) and isinstance(entry[0], ByteColumns):
+            position = source.position(catalog.names[column])
+            if types[position] is not None:
+                groups[entry[0], types[position]].append((position, column, entry[1]))
     batches = []
-    for group in (sorted(own) for dtype, own in by_type.items() if dtype is not None):
+    for (known, _), group in groups.items():
+        group.sort()
         for a, b in spans(len(group), len(group) * source.rows // _CELLS_A_BATCH):
-            positions, columns = np.array(group[a:b]).T
-            known, codes = catalog.known.take(columns).encode(source.matrix(positions.tolist()))
-            batches += [(columns[known], codes)] if len(known) else []
+            positions, columns, places = np.array(group[a:b]).T
+            fitting, codes = known.encode(places, source.matrix(positions.tolist()))
+            batches += [(columns[fitting], codes)] if len(fitting) else []
     return batches
 
 
@@ -57,12 +61,12 @@ def extend_column(
     fits = codes.min() >= 0 and (given or _bins_fit(scaled, new, codes, old.options.bins))
     if fits and codes.max() < scaled.ladder.size:
         if scaled.by_code is None:
-            own = (
+            piece = (
                 _as_categories(new, ladder)
                 if isinstance(ladder, GroupLadder)
                 else new.take(np.arange(len(new)))
             )
-            scaled = replace(scaled, pieces=(*scaled.pieces, own))
+            scaled = replace(scaled, pieces=(*scaled.pieces, piece))
         return scaled, codes.astype(np.uint8 if scaled.ladder.size <= 256 else np.int32)
 
     top = old.original(column)

@@ -27,7 +27,6 @@ from roughcut.errors import RoughcutError, needs_memory
 from roughcut.frames.column import Column
 from roughcut.frames.sources import library_of
 from roughcut.scales.encoded import Scaled
-from roughcut.scales.known_numbers import KnownNumbers
 from roughcut.scales.ladders import GroupLadder, Ladder
 from roughcut.table.catalog import Catalog, Entry
 from roughcut.table.encoded_table import EncodedTable
@@ -80,7 +79,7 @@ def encode_on_cluster(
     heights = np.array([ladder.height for ladder in ladders.values()], np.int64)
     is_binned = np.array([name in binned for name in ladders], bool)
     entries: list[Entry] = [Scaled(ladder) for ladder in ladders.values()]
-    catalog = Catalog(list(ladders), heights, is_binned, entries, KnownNumbers.none(len(ladders)))
+    catalog = Catalog(list(ladders), heights, is_binned, entries)
     by_binning = partial(_undecided_by_binning, encode, binned)
     granules = ClusterGranules(encode(), len(made.classes))
     return EncodedTable(
