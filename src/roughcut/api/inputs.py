@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec import convert
 from msgspec.structs import asdict
 
 from roughcut.api.decision_system import DecisionSystem
@@ -57,7 +58,7 @@ def table_of(
         options = _NO_OPTIONS.updated(keywords)
         source = open_anywhere(data, options)
     else:
-        before = table_options(start.options)
+        before = convert(start.options, TableOptions, from_attributes=True)
         source = open_anywhere(data, before.updated(keywords), start.ladders)
         options = before.restricted([*source.names, start.target]).updated(keywords)
         ladders = {} if relearn else start.ladders
@@ -66,10 +67,6 @@ def table_of(
         raise needs_memory(in_memory)
     table = encode(source, target, options, sample_weight, pinned=ladders)
     return table, [table.position(name) for name in options.keep]
-
-
-def table_options(options: TableOptions) -> TableOptions:
-    return TableOptions(**{name: getattr(options, name) for name in TableOptions.__struct_fields__})
 
 
 def options_used(table: EncodedTable, keep: list[int], **search: Any) -> SearchOptions:

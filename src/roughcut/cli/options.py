@@ -38,6 +38,14 @@ def _by_column(name: str, example: str, settings: Names) -> dict[str, str]:
 
 
 @dataclass
+class Keywords:
+    """A group of options that a function takes under the same names."""
+
+    def keywords(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+@dataclass
 class Reading:
     """How one file is laid out."""
 
@@ -124,7 +132,7 @@ class Encoding:
 
 
 @dataclass
-class Measure:
+class Measure(Keywords):
     """What must not be lost."""
 
     method: Annotated[str | None, option("NAME", "adas (the default), vppe, positive-region or entropy.")] = (
@@ -134,12 +142,9 @@ class Measure:
         float | None, option("B", "For vppe and positive-region: the share that a class needs [default: 1].")
     ] = None
 
-    def keywords(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
-
 
 @dataclass
-class Relaxing:
+class Relaxing(Keywords):
     """Ways to ask `reduce` for less than an exact, minimal answer."""
 
     tolerance: Annotated[
@@ -155,9 +160,6 @@ class Relaxing:
     scoring: Annotated[str | None, option("NAME", "The classifier's score, by its name in scikit-learn.")] = (
         None
     )
-
-    def keywords(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 @dataclass
