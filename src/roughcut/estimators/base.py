@@ -1,6 +1,7 @@
 """What the estimators share: scikit-learn's conventions for input, threads and fitted attributes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -14,22 +15,30 @@ from roughcut.api.engines import open_anywhere
 from roughcut.errors import RoughcutError
 from roughcut.frames.adapting import as_source
 from roughcut.frames.sources import Source, library_of
+from roughcut.frames.types import Hierarchies, Names, Orders
 from roughcut.results.result import Result
-from roughcut.table.options import TableOptions
+from roughcut.table.options import ScaleKind, TableOptions
 
 _ANY_CELLS: dict[str, Any] = {"dtype": None, "ensure_all_finite": False, "accept_sparse": ["csr", "csc"]}
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TableEstimator(BaseEstimator):
-    """An estimator around one search. Its parameters are the search's options; `n_jobs` is `threads`."""
+    """An estimator around one search, whose options are its parameters.
 
-    n_jobs: int | None
-    result_: Result
+    They are dataclass fields, so an estimator that was pickled before a parameter existed has its default.
+    """
 
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep the constructor's `locals()` as they are, which is all that scikit-learn lets it do."""
-        for name in arguments.keys() - {"self"}:
-            setattr(self, name, arguments[name])
+    scales: ScaleKind = "auto"
+    bins: int = 16
+    categorical: Names | None = None
+    ordinal: Orders | None = None
+    hierarchies: Hierarchies | None = None
+    levels: Mapping[str, Names] | None = None
+    ignore: Names | None = None
+    keep: Names | None = None
+    keep_identifiers: bool = False
+    n_jobs: int | None = None
 
     def _fit_result(
         self, search: Callable[..., Result], X: Any, y: Any, sample_weight: Any, **options: Any
@@ -45,7 +54,7 @@ class TableEstimator(BaseEstimator):
         if not isinstance(self.n_jobs, Integral | None) or self.n_jobs == 0:
             raise RoughcutError(f"n_jobs must be None or a whole number other than 0, not {self.n_jobs!r}.")
         threads, self._fitted_on_array = effective_n_jobs(self.n_jobs), source.is_array
-        self.result_ = search(source, y, sample_weight=sample_weight, threads=threads, **options)
+        self.result_: Result = search(source, y, sample_weight=sample_weight, threads=threads, **options)
 
     def _options(self, *others: str) -> dict[str, Any]:
         """The parameters that go to the search: all but `n_jobs` and these others."""

@@ -1,6 +1,7 @@
 """A result's rules as a scikit-learn classifier."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from roughcut.errors import RoughcutError, unknown
 from roughcut.estimators.base import TableEstimator
 from roughcut.frames.column import plain_value
 from roughcut.frames.sources import library_of
-from roughcut.frames.types import Hierarchies, Names, Orders, RowValues, Table
+from roughcut.frames.types import RowValues, Table
 from roughcut.model.options import MAX_RULES
 from roughcut.parallel import using_threads
 from roughcut.results.result import Result
@@ -26,7 +27,7 @@ from roughcut.rules.predicting import fired
 from roughcut.scales.spelling import find_values
 from roughcut.selection.in_sample import scored_on_table
 from roughcut.selection.wording import METHOD
-from roughcut.table.options import ScaleKind, whole_number
+from roughcut.table.options import whole_number
 
 Task = Literal["rules", "select", "reduce"]
 
@@ -59,6 +60,7 @@ _TASKS: dict[str, tuple[Callable[..., Result], set[str]]] = {
 }
 
 
+@dataclass(eq=False, repr=False)
 class RuleClassifier(ClassifierMixin, TableEstimator):
     """A short list of readable rules, of which the first that a row meets decides it.
 
@@ -88,31 +90,14 @@ class RuleClassifier(ClassifierMixin, TableEstimator):
         result_: After `fit`, the full result.
     """
 
-    task: Task
-    max_rules: int
-
-    def __init__(
-        self,
-        task: Task = "rules",
-        *,
-        max_rules: int = MAX_RULES,
-        max_columns: int | None = None,
-        class_weight: ClassWeight = None,
-        method: MethodName | None = None,
-        beta: float | None = None,
-        tolerance: float | None = None,
-        scales: ScaleKind = "auto",
-        bins: int = 16,
-        categorical: Names | None = None,
-        ordinal: Orders | None = None,
-        hierarchies: Hierarchies | None = None,
-        levels: Mapping[str, Names] | None = None,
-        ignore: Names | None = None,
-        keep: Names | None = None,
-        keep_identifiers: bool = False,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
+    task: Task = "rules"
+    _: KW_ONLY
+    max_rules: int = MAX_RULES
+    max_columns: int | None = None
+    class_weight: ClassWeight = None
+    method: MethodName | None = None
+    beta: float | None = None
+    tolerance: float | None = None
 
     def fit(self, X: Table, y: RowValues, sample_weight: RowValues | None = None) -> Self:
         """Run the search on the rows `X`, whose classes are `y` and which count as `sample_weight` says."""

@@ -1,6 +1,7 @@
 """`reduce` and `select` as scikit-learn transformers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -16,18 +17,21 @@ from roughcut.errors import unknown
 from roughcut.estimators.base import TableEstimator
 from roughcut.evaluation.types import Classifier, Folds, Scoring
 from roughcut.frames.column import Value
-from roughcut.frames.types import Costs, Hierarchies, Names, Orders, RowValues, Table
+from roughcut.frames.types import Costs, RowValues, Table
 from roughcut.model.applying import kept_codes
 from roughcut.results.result import Result
-from roughcut.table.options import ScaleKind
 
 Output = Literal["values", "codes"]
 _OUTPUTS = ("values", "codes")
 
 
+@dataclass(eq=False, repr=False)
 class _Selector(SelectorMixin, TableEstimator):
     _search: ClassVar[Callable[..., Result]]
-    output: Output
+    _: KW_ONLY
+    target_bins: int | None = None
+    target_cuts: Sequence[Value] | None = None
+    output: Output = "values"
 
     def fit(self, X: Table, y: RowValues, sample_weight: RowValues | None = None) -> Self:
         """Run the search on the rows `X`, whose classes are `y` and which count as `sample_weight` says."""
@@ -58,6 +62,7 @@ class _Selector(SelectorMixin, TableEstimator):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class ReductSelector(_Selector):
     """Keep the fewest columns that decide the target on the training rows: `roughcut.reduce`.
 
@@ -89,37 +94,21 @@ class ReductSelector(_Selector):
 
     _search = reduce
 
-    def __init__(
-        self,
-        method: MethodName = "adas",
-        *,
-        beta: float | None = None,
-        tolerance: float = 0.0,
-        prune: bool = True,
-        classifier: Classifier | None = None,
-        cv: Folds | None = None,
-        scoring: Scoring | None = None,
-        scales: ScaleKind = "auto",
-        bins: int = 16,
-        categorical: Names | None = None,
-        ordinal: Orders | None = None,
-        hierarchies: Hierarchies | None = None,
-        levels: Mapping[str, Names] | None = None,
-        ignore: Names | None = None,
-        keep: Names | None = None,
-        keep_identifiers: bool = False,
-        target_bins: int | None = None,
-        target_cuts: Sequence[Value] | None = None,
-        output: Output = "values",
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
+    method: MethodName = "adas"
+    _: KW_ONLY
+    beta: float | None = None
+    tolerance: float = 0.0
+    prune: bool = True
+    classifier: Classifier | None = None
+    cv: Folds | None = None
+    scoring: Scoring | None = None
 
     def _options(self, *others: str) -> dict[str, Any]:
         # A grid search may set these for every classifier that it tries, and for none.
         return super()._options(*others, *(("cv", "scoring") if self.classifier is None else ()))
 
 
+@dataclass(eq=False, repr=False)
 class PredictiveSelector(_Selector):
     """Keep the few columns that predict unseen rows best: `roughcut.select`.
 
@@ -148,25 +137,8 @@ class PredictiveSelector(_Selector):
 
     _search = select
 
-    def __init__(
-        self,
-        max_columns: int | None = None,
-        *,
-        n_columns: int | None = None,
-        class_weight: ClassWeight = None,
-        costs: Costs | None = None,
-        scales: ScaleKind = "auto",
-        bins: int = 16,
-        categorical: Names | None = None,
-        ordinal: Orders | None = None,
-        hierarchies: Hierarchies | None = None,
-        levels: Mapping[str, Names] | None = None,
-        ignore: Names | None = None,
-        keep: Names | None = None,
-        keep_identifiers: bool = False,
-        target_bins: int | None = None,
-        target_cuts: Sequence[Value] | None = None,
-        output: Output = "values",
-        n_jobs: int | None = None,
-    ) -> None:
-        self._store(locals())
+    max_columns: int | None = None
+    _: KW_ONLY
+    n_columns: int | None = None
+    class_weight: ClassWeight = None
+    costs: Costs | None = None
