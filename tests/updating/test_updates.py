@@ -214,3 +214,12 @@ def test_a_listed_value_gets_a_bin_when_its_first_row_arrives(declared):
     for rows in (2, 3, 4):
         system = system.add_rows(frame[rows - 1 : rows])
         assert system.ladder("o") == rc.DecisionSystem(frame[:rows], **options).ladder("o")
+
+
+def test_an_update_of_a_consistent_system_does_not_look_for_twins_among_the_old_rows():
+    X, y = synthetic(5_050, 40)
+    system = rc.DecisionSystem(X[:5_000], y[:5_000])
+    start = rc.reduce(system)
+    grown = system.add_rows(X[5_000:], y[5_000:])
+    assert rc.reduce(grown, start=start).exact
+    assert grown.table.granules.known_twins is None

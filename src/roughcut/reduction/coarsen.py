@@ -23,9 +23,7 @@ class _ScaleFields:
 
     def undecided(self, scales: Scales) -> BlocksLike:
         """The blocks under these scales and the flat columns, with a field for every scale."""
-        blocks = self._requirement.root
-        if self._requirement.loses_nothing:
-            blocks = self._prior.root(self._requirement, dict.fromkeys(self._flat, 1) | scales)
+        blocks = self._prior.root(self._requirement, dict.fromkeys(self._flat, 1) | scales)
         # Columns at their finest need no new field. They go first, so that fewer records are recoded.
         ready = self._flat + [column for column, scale in scales.items() if scale == self.finest[column]]
         blocks = blocks.refine(ready) if ready else blocks

@@ -75,6 +75,8 @@ class Memory(Prior):
         return core
 
     def root(self, requirement: Requirement, scales: Scales) -> BlocksLike:
+        if not requirement.loses_nothing:
+            return requirement.root
         return self._cache.suspects(self.table, self._labelling, scales) or requirement.root
 
     def note_sufficient(self, scales: Scales) -> None:
