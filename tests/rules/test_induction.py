@@ -9,6 +9,7 @@ import pytest
 
 import roughcut as rc
 from roughcut.rules.learning import faithful, smoothed
+from roughcut.rules.rule_set import FALLBACKS
 from tests.rules.naive_rules import coded_rows, first_rules, meets
 from tests.tables import METHODS, random_frame, read_shared, synthetic
 
@@ -35,7 +36,9 @@ def check_faithful(result, frame):
         block = blocks[tuple(row.values())]
         assert block[answer] == max(block.values())
         assert len(rules) == 1 or len(block) > 1 or rules[place].kind == "certain"
-    assert all((rule.confidence == 1) == (rule.kind == "certain") for rule in rules if not rule.is_fallback)
+    assert all(
+        (rule.confidence == 1) == (rule.kind == "certain") for rule in rules if rule.kind not in FALLBACKS
+    )
 
 
 @pytest.mark.parametrize("seed", range(120))

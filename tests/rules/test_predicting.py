@@ -20,7 +20,7 @@ def random_rules(seed, count):
     """Slots, rules, rows of codes, and whether each row meets each rule."""
     rng = np.random.default_rng(seed)
     sizes = rng.choice([2, 3, 5, 90, 300], rng.integers(2, 7))
-    slots, codes = Slots(sizes, np.zeros(len(sizes), bool)), rng.integers(-1, sizes, (300, len(sizes)))
+    slots, codes = Slots.of(sizes, np.zeros(len(sizes), bool)), rng.integers(-1, sizes, (300, len(sizes)))
     rules, met = [], np.ones((count + 1, len(codes)), bool)
     for place in range(count):
         allowed = []

@@ -29,7 +29,7 @@ from roughcut.results.result import Result
 from roughcut.scales.spelling import spell, unique_labels
 from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.encoding import encode_table
-from roughcut.table.options import TableOptions, as_names
+from roughcut.table.options import TableOptions
 
 _TASKS: dict[str, tuple[Callable[..., Result], tuple[str, ...]]] = {
     "select": (select, ("max_columns", "n_columns", "class_weight", "costs")),
@@ -86,7 +86,7 @@ def evaluate(
         whole, _ = table_of(
             source, target, _without(keywords, groups, time), sample_weight, in_memory="evaluate"
         )
-        splitting, splits = splits_of(whole, cv, *(_values(source, whole, own) for own in (groups, time)))
+        splitting, splits = splits_of(whole, cv, *(_values(source, whole, by) for by in (groups, time)))
         if "costs" in asked:
             asked["costs"] = checked_costs(whole, asked["costs"])
         factors = class_factors(whole.target, asked.get("class_weight"))
@@ -101,11 +101,11 @@ def evaluate(
                 table = _table_of_fold(whole, used, train)
                 result = search(DecisionSystem.of(table), **_for_fold(asked, table))
             judge = Judge(classifier, table, used, whole.target, factors, train, test)
-            scales = {name: (result.ladders[name], own.scale) for name, own in result.scales.items()}
+            scales = {name: (result.ladders[name], at.scale) for name, at in result.scales.items()}
             scores.append(judge.compare(scales))
             results.append(result.columns)
 
-    kept, at_scales, all_columns, guessing = (Scores.of(own) for own in zip(*scores, strict=True))
+    kept, at_scales, all_columns, guessing = map(Scores.of, zip(*scores, strict=True))
     times_chosen = Counter(name for columns in results for name in columns).most_common()
     return Evaluation(
         task=task,
@@ -146,12 +146,9 @@ def on_all_rows(
 
 def _without(keywords: dict[str, Any], *splitters: Any) -> dict[str, Any]:
     """A column that makes the folds is no candidate, unless it is to be kept."""
-    ignore, keep = (
-        as_names(() if keywords.get(name) is None else keywords[name]) for name in ("ignore", "keep")
-    )
-    return keywords | {
-        "ignore": ignore + [own for own in splitters if isinstance(own, str) and own not in keep]
-    }
+    given = TableOptions().updated({name: keywords.get(name) for name in ("ignore", "keep")})
+    named = [name for name in splitters if isinstance(name, str) and name not in given.keep]
+    return keywords | {"ignore": [*given.ignore, *named]}
 
 
 def _task_options(
@@ -203,12 +200,10 @@ def _table_of_fold(whole: EncodedTable, source: Source, rows: np.ndarray) -> Enc
 
 def _for_fold(asked: dict[str, Any], table: EncodedTable) -> dict[str, Any]:
     """A fold's ladder may be of another height than the costs are for, and that is no error."""
-    fitted = dict(asked)
-    if "costs" in asked:
-        fitted["costs"] = {
-            name: (cost + cost[-1:] * height)[:height]
-            if isinstance(cost := asked["costs"][name], list)
-            else cost
-            for name, height in zip(table.catalog.names, table.catalog.heights.tolist(), strict=True)
-        }
-    return fitted
+    if "costs" not in asked:
+        return asked
+    costs = {name: asked["costs"][name] for name in table.catalog.names}
+    for name, height in zip(costs, table.catalog.heights.tolist(), strict=True):
+        if isinstance(costs[name], list):
+            costs[name] = (costs[name] + costs[name][-1:] * height)[:height]
+    return asked | {"costs": costs}

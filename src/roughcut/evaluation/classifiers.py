@@ -7,48 +7,39 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.naive_bayes import BernoulliNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from roughcut.errors import RoughcutError, unknown
 from roughcut.scales.ladders import CutLadder, Ladder
 
-CLASSIFIERS = ("knn", "tree", "svm", "bayes", "forest")
-_DENSE_WIDTH = 512
+CLASSIFIERS = {
+    "knn": KNeighborsClassifier(),
+    "tree": DecisionTreeClassifier(),
+    "svm": SVC(),
+    "bayes": BernoulliNB(),
+    "forest": RandomForestClassifier(),
+}
+_DENSE_WIDTH = 512  # The most one-hot columns that are held densely.
 
 
 def make_classifier(classifier: Any, rows: int) -> Any:
     """A fresh classifier, to be trained on this many rows."""
-    match classifier:
-        case "knn":
-            from sklearn.neighbors import KNeighborsClassifier
-
-            return KNeighborsClassifier(min(5, rows))
-        case "tree":
-            from sklearn.tree import DecisionTreeClassifier
-
-            return DecisionTreeClassifier(random_state=0)
-        case "svm":
-            from sklearn.svm import SVC
-
-            return SVC(random_state=0)
-        case "bayes":
-            from sklearn.naive_bayes import BernoulliNB
-
-            return BernoulliNB()
-        case "forest":
-            from sklearn.ensemble import RandomForestClassifier
-
-            return RandomForestClassifier(random_state=0)
-        case str():
+    if isinstance(classifier, str):
+        if classifier not in CLASSIFIERS:
             raise unknown("classifier", classifier, CLASSIFIERS)
+        classifier = KNeighborsClassifier(min(5, rows)) if classifier == "knn" else CLASSIFIERS[classifier]
     if isinstance(classifier, type) or not hasattr(classifier, "get_params") or not is_classifier(classifier):
         raise RoughcutError(f"classifier must be a name or a scikit-learn classifier, not {classifier!r}.")
     fresh = clone(classifier)
-    unseeded = [
-        name for name, value in fresh.get_params().items() if name.endswith("random_state") and value is None
-    ]
-    return fresh.set_params(**dict.fromkeys(unseeded, 0))
+    seeds = {name: value for name, value in fresh.get_params().items() if name.endswith("random_state")}
+    return fresh.set_params(**{name: 0 for name, seed in seeds.items() if seed is None})
 
 
 def features(ladder: Ladder, codes: np.ndarray, one_hot: bool = False, scale: int | None = None) -> Any:
@@ -69,9 +60,8 @@ def standardised(values: np.ndarray, train: np.ndarray) -> np.ndarray:
         return np.zeros((len(values), 1))
     size = np.abs(known).max() or 1.0  # So that no square overflows.
     values = np.where(np.isinf(values), values.clip(known.min(), known.max()), values) / size
-    scores = (np.where(missing, 0, values - (known / size).mean()) / ((known / size).std() or 1.0)).clip(
-        -1e9, 1e9
-    )
+    scores = StandardScaler().fit(known[:, None] / size).transform(values[:, None])
+    scores = np.nan_to_num(scores).clip(-1e9, 1e9)  # Trees work in float32.
     return np.column_stack([scores, missing] if missing[train].any() else [scores])
 
 
@@ -81,15 +71,15 @@ def side_by_side(parts: Sequence[Any], classifier: Any) -> Any:
     if one_hot <= max(_DENSE_WIDTH, len(parts)) or not get_tags(classifier).input_tags.sparse:
         return np.hstack([part.toarray() if sparse.issparse(part) else part for part in parts])
     matrix = sparse.hstack([sparse.csr_array(part) for part in parts], format="csr")
-    return sparse.csr_array(
-        (matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)), matrix.shape
-    )
+    # scikit-learn's trees and SVMs refuse 64-bit indices.
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    return matrix
 
 
-def fitted(classifier: Any, matrix: Any, classes: np.ndarray, weights: np.ndarray | None = None) -> Any:
+def fitted(classifier: Any, matrix: Any, classes: np.ndarray, weights: np.ndarray) -> Any:
     # Some classifiers refuse a fold that holds one class.
     model = make_classifier(classifier, len(classes)) if (classes != classes[0]).any() else DummyClassifier()
-    if weights is not None and has_fit_parameter(model, "sample_weight"):
+    if np.ptp(weights) and has_fit_parameter(model, "sample_weight"):
         return model.fit(matrix, classes, sample_weight=weights)
     return model.fit(matrix, classes)
 

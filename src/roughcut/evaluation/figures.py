@@ -30,7 +30,7 @@ class Scores(Struct, frozen=True):
 
     @classmethod
     def of(cls, folds: Iterable[tuple[float, float]]) -> "Scores":
-        return cls(*(Spread.of(list(own)) for own in zip(*folds, strict=True)))
+        return cls(*(Spread.of(list(figure)) for figure in zip(*folds, strict=True)))
 
 
 class Evaluation(Struct, dict=True, kw_only=True):
@@ -60,7 +60,7 @@ class Evaluation(Struct, dict=True, kw_only=True):
         return as_text(rendered_evaluation(self))
 
     def __repr__(self) -> str:
-        kept, whole, guess = (own.accuracy.mean for own in (self.kept, self.all_columns, self.guessing))
+        kept, whole, guess = (each.accuracy.mean for each in (self.kept, self.all_columns, self.guessing))
         return (
             f"<Evaluation of {self.task}: accuracy {kept:.1%}; all columns {whole:.1%}; guessing {guess:.1%}>"
         )
@@ -84,12 +84,10 @@ def evaluation_headline(evaluation: Evaluation) -> str:
 def evaluation_notes(evaluation: Evaluation) -> list[Note]:
     chosen = (f"{name} ({round(share * evaluation.folds)})" for name, share in evaluation.chosen.items())
     judge = evaluation.classifier + ", which also chose the best prefix" * evaluation.best_prefix
+    folds = f"{evaluation.folds} of {counted(evaluation.rows, 'row')}, {evaluation.splitting}"
     inside = "The scales and the columns were chosen anew inside each, and ± is their standard deviation."
     return [
-        (
-            "Folds",
-            f"{evaluation.folds} of {counted(evaluation.rows, 'row')}, {evaluation.splitting}. {inside}",
-        ),
+        ("Folds", f"{folds}. {inside}"),
         ("Classifier", judge),
         ("Times chosen", listed(chosen, 30) or "no column, in any fold"),
         *([set_aside_note(evaluation.set_aside)] if evaluation.set_aside else []),

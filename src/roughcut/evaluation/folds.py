@@ -4,6 +4,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold
 
 from roughcut.engine.records import content_keys
 from roughcut.errors import RoughcutError
@@ -45,7 +46,7 @@ def splits_of(
     if available < count:
         raise RoughcutError(f"{count} folds need {count} {unit}, and the table has {available}.")
     if members is not None:
-        return "with no group in two", _by_group(classes, members, count)
+        return "with no group in two", _given(table, StratifiedGroupKFold(count), members)
     keys = content_keys(table.in_memory("evaluate").table.records)
     if table.in_memory().twins.size:  # Rows that binning has made equal are put in order by their values.
         keys[:0] = [table.original(column).data for column in np.flatnonzero(table.catalog.binned).tolist()]
@@ -71,20 +72,6 @@ def _in_time(time: Column, count: int) -> list[Split]:
     lasts = np.minimum(np.maximum.accumulate(lasts - periods), len(ends) - 1 - count) + periods
     period = np.searchsorted(lasts, moments)
     return [(np.flatnonzero(period <= last), np.flatnonzero(period == last + 1)) for last in range(count)]
-
-
-def _by_group(classes: np.ndarray, groups: np.ndarray, count: int) -> list[Split]:
-    """The largest groups first, each to the fold that has least of its classes."""
-    members = np.split(classes[groups.argsort(kind="stable")], np.bincount(groups).cumsum()[:-1])
-    totals = np.bincount(classes).clip(1)
-    held, fold_of = np.zeros((count, len(totals))), np.empty(len(members), np.int64)
-    shuffled = np.random.RandomState(0).permutation(len(members)).tolist()
-    for turn, group in enumerate(sorted(shuffled, key=lambda group: -len(members[group]))):
-        shares = np.bincount(members[group], minlength=len(totals)) / totals
-        fold_of[group] = turn if turn < count else (held @ shares).argmin()
-        held[fold_of[group]] += shares
-    folds = fold_of[groups]
-    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(count)]
 
 
 def _given(table: EncodedTable, cv: Any, groups: np.ndarray | None) -> list[Split]:

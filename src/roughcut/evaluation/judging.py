@@ -20,8 +20,8 @@ Score = tuple[float, float]  # Accuracy, and balanced accuracy.
 class Judge:
     classifier: Any
     learned: EncodedTable  # The training rows, encoded.
-    source: Source  # All rows, and their…
-    target: EncodedTarget
+    source: Source  # All rows, of which `train` and `test` are positions.
+    target: EncodedTarget  # Of all rows.
     class_factors: np.ndarray
     train: np.ndarray
     test: np.ndarray
@@ -56,9 +56,7 @@ class Judge:
         if parts := list(columns):
             matrix = side_by_side(parts, make_classifier(self.classifier, 1))
             try:
-                model = fitted(
-                    self.classifier, matrix[self.train], taught, emphasis if np.ptp(emphasis) else None
-                )
+                model = fitted(self.classifier, matrix[self.train], taught, emphasis)
                 answers = model.predict(matrix[self.test])
             except ValueError as error:
                 raise RoughcutError(f"The classifier could not be scored: {error}") from error

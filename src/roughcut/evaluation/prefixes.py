@@ -44,33 +44,23 @@ class PrefixJudge:
         else:
             folds = list(check_cv(self.cv, classes, classifier=True).split(np.zeros(len(classes)), classes))
         one_hot = self.classifier == "bayes"
-        parts = [
-            features(table.catalog.ladder(column), own, one_hot)
-            for column, own in zip(order, codes, strict=True)
-        ]
+        parts = [features(table.catalog.ladder(column), table.codes(column), one_hot) for column in order]
         self.baseline = self._score(DummyClassifier(), np.zeros((len(classes), 1)), folds)
         for length in range(1, len(order) + 1):
             progress.report("Cross-validating each prefix", (length - 1) / len(order))
-            self.scores.append(
-                self._score(self.classifier, side_by_side(parts[:length], self._example), folds)
-            )
+            matrix = side_by_side(parts[:length], self._example)
+            self.scores.append(self._score(self.classifier, matrix, folds))
         allowed = self.scores[max(self.shortest, 1) - 1 :]
         best = next(place for place, score in enumerate(allowed) if score >= max(allowed) - TIE)
         return best + max(self.shortest, 1)
 
     def _score(self, classifier: Any, matrix: Any, folds: list[tuple[np.ndarray, np.ndarray]]) -> float:
         target, scorer = self.table.target, get_scorer(self.scoring)
-        weights = target.weights / target.unit if target.weighted else None
-        scores = []
+        weights, scores = target.weights / target.unit, []
         for train, test in folds:
-            weighing = {} if weights is None else {"sample_weight": weights[test]}
+            weighing = {"sample_weight": weights[test]} if target.weighted else {}
             try:
-                model = fitted(
-                    classifier,
-                    matrix[train],
-                    target.codes[train],
-                    weights if weights is None else weights[train],
-                )
+                model = fitted(classifier, matrix[train], target.codes[train], weights[train])
                 scores.append(scorer(model, matrix[test], target.codes[test], **weighing))
             except ValueError as error:
                 raise RoughcutError(f"The classifier could not be scored: {error}") from error

@@ -1,6 +1,7 @@
 """From a fresh result's table to the class mixes and the pairs of rows that its report shows."""
 
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 
@@ -14,11 +15,9 @@ MOST_BINS = 40
 
 
 def portray(answer: Answer, training: Training) -> list[Portrait]:
-    table, portraits = training.table, []
+    table, columns, portraits = training.table, training.found.scales, []
     with using_threads(None):
-        for name, column, witnesses in zip(
-            answer.columns, training.found.scales, _witnesses(training), strict=False
-        ):
+        for name, column, witnesses in zip(answer.columns, columns, _witnesses(training), strict=False):
             ladder, regrouped = answer.ladders[name], training.found.regrouped.get(column)
             finest = regrouped[1] if regrouped else ladder.parents(ladder.height)
             counts = BlockCounts.of(table.whole, [(column, finest)], len(answer.classes))
@@ -34,9 +33,7 @@ def _witnesses(training: Training) -> list[list[Witness]]:
     """Two rows or none, for each column that is portrayed."""
     maps = training.maps[:MOST_COLUMNS]
     pairs = [training.found.witnesses.get(column, ()) for column, _ in maps]
-    codes, classes = training.table.whole.rows_at(
-        [row for pair in pairs for row in pair], [column for column, _ in maps]
-    )
+    codes, classes = training.table.whole.rows_at(list(chain(*pairs)), [column for column, _ in maps])
     rows = (
         Witness(label, [int(coarse[code]) for code, (_, coarse) in zip(cells, maps, strict=True)])
         for label, cells in zip(classes.tolist(), codes.tolist(), strict=True)
@@ -47,7 +44,7 @@ def _witnesses(training: Training) -> list[list[Witness]]:
 def _bins(
     answer: Answer, as_rows: Callable[[int], float], codes: np.ndarray, counts: BlockCounts
 ) -> list[Bin]:
-    """`codes` are the entries' at one scale."""
+    """The largest bins of one scale, and the rest as one. `codes` has each entry's bin."""
     totals = np.bincount(codes, counts.weights)
     used = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
     drawn = sorted(used[: MOST_BINS - (len(used) > MOST_BINS)].tolist())
@@ -55,11 +52,9 @@ def _bins(
     places[drawn] = np.arange(len(drawn))
     table = np.zeros((len(drawn) + 1, len(answer.classes)), np.int64)
     np.add.at(table, (places[codes], counts.classes), counts.weights)
-    groups = class_groups(answer)
+    groups, rows = class_groups(answer), table.tolist()
     return [
-        Bin(
-            code, [as_rows(int(mix[own].sum())) for own in groups], int(mix.argmax()), as_rows(int(mix.max()))
-        )
-        for code, mix in zip([*drawn, REST], table, strict=True)
-        if mix.any()
+        Bin(code, [as_rows(sum(mix[k] for k in group)) for group in groups], mix.index(top), as_rows(top))
+        for code, mix in zip([*drawn, REST], rows, strict=True)
+        if (top := max(mix))
     ]

@@ -46,7 +46,7 @@ class WitnessView:
     claim: str
     rows: list[int]
     classes: list[str]
-    own: list[str]
+    bins: list[str]  # The two rows' bins in this column.
     shared: list[tuple[str, str]]
 
 
@@ -61,31 +61,30 @@ class LadderView:
 
 def shares_of(rows: Sequence[float]) -> list[tuple[int, float]]:
     """Each colour that has rows, with its percent of them."""
-    return [(colour, 100 * own / sum(rows)) for colour, own in enumerate(rows) if own]
+    return [(colour, 100 * count / sum(rows)) for colour, count in enumerate(rows) if count]
 
 
 def _mixes(answer: Answer, name: str, scale: int, bins: list[Bin], colours: list[str]) -> list[Mix]:
     ladder, classes, total = answer.ladders[name], list(answer.classes), sum(answer.classes.values())
     labels, cuts = ladder.labels(scale), ladder.cuts_at(scale) if isinstance(ladder, CutLadder) else []
-    mixes = []
-    for own in bins:
-        label, size = "all others" if own.code == REST else labels[own.code], sum(own.rows)
-        shares = shares_of(own.rows)
+
+    def mix(drawn: Bin) -> Mix:
+        label, size = "all others" if drawn.code == REST else labels[drawn.code], sum(drawn.rows)
+        shares = shares_of(drawn.rows)
         words = ", ".join(f"{share_in_words(share / 100)} {colours[colour]}" for colour, share in shares)
-        ticked = bool(cuts) and 0 <= own.code <= len(cuts)
-        mixes.append(
-            Mix(
-                label=label,
-                caption=label if not ticked else spell(cuts[own.code - 1]) if own.code else "",
-                ticked=ticked,
-                rows=rows_in_words(size),
-                width=100 * size / total,
-                shares=shares,
-                leader=f"{share_in_words(own.leading / size)} {classes[own.leader]}",
-                hint=f"{label}: {counted(size, 'row')}; {words}",
-            )
+        ticked = bool(cuts) and 0 <= drawn.code <= len(cuts)
+        return Mix(
+            label=label,
+            caption=label if not ticked else spell(cuts[drawn.code - 1]) if drawn.code else "",
+            ticked=ticked,
+            rows=rows_in_words(size),
+            width=100 * size / total,
+            shares=shares,
+            leader=f"{share_in_words(drawn.leading / size)} {classes[drawn.leader]}",
+            hint=f"{label}: {counted(size, 'row')}; {words}",
         )
-    return mixes
+
+    return [mix(drawn) for drawn in bins]
 
 
 def ladder_view(answer: Answer, name: str, portrait: Portrait, colours: list[str]) -> LadderView:
@@ -98,11 +97,10 @@ def ladder_view(answer: Answer, name: str, portrait: Portrait, colours: list[str
         count = len(used_labels(ladder, scale)) if bins[-1].code == REST else len(bins)
         strips.append(Strip(scale, scale == chosen, counted(count, "bin"), mixes(scale, bins)))
     bins = portrait.scales[chosen - 1]
-    largest = sorted((own for own in bins if own.code != REST), key=lambda own: -sum(own.rows))
-    shown = bins if len(bins) <= _ALL_LISTED else sorted(largest[:_MOST_LISTED], key=lambda own: own.code)
-    return LadderView(
-        name, strips, mixes(chosen, shown), len(shown) < len(bins), _proof(answer, name, portrait)
-    )
+    largest = sorted((drawn for drawn in bins if drawn.code != REST), key=lambda drawn: -sum(drawn.rows))
+    shown = bins if len(bins) <= _ALL_LISTED else [drawn for drawn in bins if drawn in largest[:_MOST_LISTED]]
+    proof = _proof(answer, name, portrait)
+    return LadderView(name, strips, mixes(chosen, shown), len(shown) < len(bins), proof)
 
 
 def _proof(answer: Answer, name: str, portrait: Portrait) -> WitnessView | None:
@@ -118,6 +116,6 @@ def _proof(answer: Answer, name: str, portrait: Portrait) -> WitnessView | None:
         claim = f"{change}, these two rows of different classes could not be told apart."
     else:
         claim = f"{change}, these two rows could not be told apart, though their equals differ in class mix."
-    own = cells.pop(name)
+    bins = cells.pop(name)
     shared = [(column, labels[0]) for column, labels in cells.items()]
-    return WitnessView(claim, answer.witnesses[name], classes, own, shared)
+    return WitnessView(claim, answer.witnesses[name], classes, bins, shared)

@@ -77,42 +77,28 @@ def as_notebook_html(answer: Answer, summary: Summary) -> str:
 def as_html(
     model: RuleModel, summary: Summary, portraits: list[Portrait], evaluation: Evaluation | None
 ) -> str:
-    answer = model.answer
-    labels, counts = list(answer.classes), list(answer.classes.values())
-    groups = class_groups(answer)
-    colours = [labels[own[0]] if len(own) == 1 else f"{len(own):,} other classes" for own in groups]
-    totals = [sum(counts[code] for code in own) for own in groups]
-    colour_of = {labels[code]: colour for colour, own in enumerate(groups) for code in own}
-    rules, rule_words = listing.main_rules(model), listing.RuleWords(answer, _MOST_VALUES)
+    answer, rules = model.answer, listing.main_rules(model)
+    labels, counts, groups = list(answer.classes), list(answer.classes.values()), class_groups(answer)
+    colours = [labels[group[0]] if len(group) == 1 else f"{len(group):,} other classes" for group in groups]
+    totals = [sum(counts[code] for code in group) for group in groups]
     # The rules that decide most rows, in the order in which they are tried.
     leading = sorted(sorted(range(len(rules)), key=lambda place: -rules[place].decides)[:_MOST_RULES])
-    return (
-        _templates()
-        .get_template("report.html")
-        .render(
-            _facts(answer, summary, _MOST_STEPS),
-            evaluation=evaluation,
-            notes=[note for note in summary.notes if note[0] not in _DRAWN],
-            colours=list(zip(colours, map(listing.rows_in_words, totals), strict=True)),
-            colour_of=colour_of,
-            has_rest=len(labels) > MOST_COLOURS,
-            everyone=shares_of(totals),
-            ladders=[
-                ladder_view(answer, *pair, colours) for pair in zip(answer.columns, portraits, strict=False)
-            ],
-            rule_count=len(rules),
-            rules=[
-                (
-                    place + 1,
-                    rule_words.conditions(rules[place]),
-                    rule_words.answer(rules[place]),
-                    listing.figures(rules[place]),
-                )
-                for place in leading
-            ],
-            rules_summary=listing.rules_summary(model),
-            rules_legend=listing.RULES_LEGEND,
-            most_names=_MOST_NAMES,
-            most_steps=_MOST_STEPS,
-        )
+    ladders = [ladder_view(answer, *pair, colours) for pair in zip(answer.columns, portraits, strict=False)]
+    template = _templates().get_template("report.html")
+    return template.render(
+        _facts(answer, summary, _MOST_STEPS),
+        evaluation=evaluation,
+        notes=[note for note in summary.notes if note[0] not in _DRAWN],
+        colours=list(zip(colours, map(listing.rows_in_words, totals), strict=True)),
+        colour_of={labels[code]: colour for colour, group in enumerate(groups) for code in group},
+        has_rest=len(labels) > MOST_COLOURS,
+        everyone=shares_of(totals),
+        ladders=ladders,
+        rule_count=len(rules),
+        rules=[(place + 1, rules[place], listing.figures(rules[place])) for place in leading],
+        rule_words=listing.RuleWords(answer, _MOST_VALUES),
+        rules_summary=listing.rules_summary(model),
+        rules_legend=listing.RULES_LEGEND,
+        most_names=_MOST_NAMES,
+        most_steps=_MOST_STEPS,
     )

@@ -15,8 +15,8 @@ REST = -1  # In place of a code: all the bins that are not drawn by themselves.
 class Bin(Struct, frozen=True, array_like=True):
     code: int
     rows: list[Count]  # For each of `class_groups`.
-    leader: int  # The commonest class, which may have no colour of its own…
-    leading: Count  # …and its rows.
+    leader: int  # The commonest class, which may have no colour of its own.
+    leading: Count  # The rows of that class.
 
 
 class Witness(Struct, frozen=True):
@@ -51,9 +51,9 @@ class Portraits(Struct, frozen=True):
         for name, portrait in zip(names, self.portraits, strict=True):
             ladder = answer.ladders[name]
             fits = len(portrait.scales) == ladder.height and all(
-                _fits(own, len(ladder.labels(scale)), colours, len(answer.classes))
+                _fits(drawn, len(ladder.labels(scale)), colours, len(answer.classes))
                 for scale, bins in enumerate(portrait.scales, 1)
-                for own in bins
+                for drawn in bins
             )
             fits &= all(portrait.scales)
             fits &= len(portrait.witnesses) == len(answer.witnesses.get(name, ())) and all(
@@ -66,6 +66,6 @@ class Portraits(Struct, frozen=True):
                 raise ValueError(f"the portrait of {name!r} does not fit its ladder")
 
 
-def _fits(own: Bin, codes: int, colours: int, classes: int) -> bool:
-    known = REST <= own.code < codes and 0 <= own.leader < classes
-    return known and len(own.rows) == colours and 0 < own.leading <= sum(own.rows) < inf
+def _fits(drawn: Bin, codes: int, colours: int, classes: int) -> bool:
+    known = REST <= drawn.code < codes and 0 <= drawn.leader < classes
+    return known and len(drawn.rows) == colours and 0 < drawn.leading <= sum(drawn.rows) < inf

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from roughcut.frames.column import Value
-from roughcut.rules.learning.choosing import is_ordered
+from roughcut.rules.slots import is_ordered
 from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder
 from roughcut.scales.spelling import MISSING, spell
 from roughcut.words import listed
@@ -18,24 +18,22 @@ def _runs(codes: list[int]) -> list[tuple[int, int]]:
 
 
 class Conditions:
-    """Of one column at one scale."""
+    """Turns sets of codes of one column, at one scale, into values and words."""
 
     def __init__(self, name: str, ladder: Ladder, scale: int) -> None:
         self.name, self.ladder, self._scale = name, ladder, scale
         self._labels = ladder.labels(scale)
         self._ordered = is_ordered(ladder, scale)
         self._cuts = ladder.cuts_at(scale) if isinstance(ladder, CutLadder) else []
-        self.missing_code = (
-            len(self._labels) - 1 if isinstance(ladder, CutLadder) else ladder.groupings[scale - 1].codes[-1]
-        )
+        # The code of each of the ladder's values, and last that of a missing value.
+        self._value_codes = [] if isinstance(ladder, CutLadder) else ladder.groupings[scale - 1].codes
+        self.missing_code = self._value_codes[-1] if self._value_codes else len(self._labels) - 1
 
     @cached_property
     def _members(self) -> list[list[Value]]:
         assert isinstance(self.ladder, GroupLadder)
         members: list[list[Value]] = [[] for _ in self._labels]
-        for value, code in zip(
-            self.ladder.values, self.ladder.groupings[self._scale - 1].codes, strict=False
-        ):
+        for value, code in zip(self.ladder.values, self._value_codes, strict=False):
             members[code].append(value)
         return members
 

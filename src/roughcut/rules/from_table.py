@@ -9,10 +9,10 @@ from roughcut import progress
 from roughcut.model.answer import Answer
 from roughcut.model.training import Training
 from roughcut.parallel import using_threads
-from roughcut.rules.learning.assembling import Assembler, CountedRule
+from roughcut.rules.learning.assembling import Assembler
 from roughcut.rules.rule_model import slots_of
-from roughcut.rules.rule_set import Rule, RuleSet
-from roughcut.rules.slots import BlockCounts
+from roughcut.rules.rule_set import FALLBACKS, Rule, RuleSet
+from roughcut.rules.slots import BlockCounts, CountedRule
 from roughcut.scales.ladders import to_stored
 from roughcut.table.target import EncodedTarget
 
@@ -22,7 +22,8 @@ def learn_rules(answer: Answer, training: Training) -> RuleSet:
     target, slots = training.table.target, slots_of(answer)
     with using_threads(None):
         counts = BlockCounts.of(training.table.whole, training.maps, len(target.classes))
-        share = int(counts.weights.sum()) / int(target.class_weights.sum())  # No rule of a sample is certain.
+        # A cluster may hand back only a sample of its blocks, and then no rule can be called certain.
+        share = int(counts.weights.sum()) / int(target.class_weights.sum())
         assembler = Assembler(slots, counts, _class_factors(answer, target), target.unit)
         found = assembler.rules(answer.task != "select" and share == 1, answer.options.max_rules)
     columns, starts = slots.columns.tolist(), slots.starts.tolist()
@@ -32,12 +33,10 @@ def learn_rules(answer: Answer, training: Training) -> RuleSet:
         return [slot - starts[column] for slot in allowed]
 
     def named(rule: CountedRule) -> Rule:
+        by_column = groupby(rule.conditions.tolist(), columns.__getitem__)
         return Rule(
             kind=rule.kind,
-            when={
-                answer.columns[column]: codes(column, *own)
-                for column, own in groupby(rule.conditions.tolist(), columns.__getitem__)
-            },
+            when={answer.columns[column]: codes(column, *allowed) for column, allowed in by_column},
             then=rule.answer,
             support=target.as_rows(rule.support),
             confidence=rule.right / rule.support,
@@ -46,10 +45,11 @@ def learn_rules(answer: Answer, training: Training) -> RuleSet:
             counts=[int(rows) if rows.is_integer() else rows for rows in rule.mix.values()],
         )
 
-    rules = [named(rule) for rule in found]
-    covered = sum(own.decides for own, rule in zip(found, rules, strict=True) if not rule.is_fallback)
+    covered = sum(rule.decides for rule in found if rule.kind not in FALLBACKS)
     classes = [to_stored(value) for value in target.classes]
-    return RuleSet(classes, assembler.priors.tolist(), covered / found[-1].support, rules, share)
+    return RuleSet(
+        classes, assembler.priors.tolist(), covered / found[-1].support, [*map(named, found)], share
+    )
 
 
 def _class_factors(answer: Answer, target: EncodedTarget) -> np.ndarray:

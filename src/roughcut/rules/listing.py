@@ -1,11 +1,12 @@
 """Rules in words, and as a frame."""
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from roughcut.model.answer import Answer
 from roughcut.rules.conditions import Conditions
 from roughcut.rules.rule_model import RuleModel
-from roughcut.rules.rule_set import Rule
+from roughcut.rules.rule_set import FALLBACKS, Rule
 from roughcut.words import counted, share_in_words
 
 if TYPE_CHECKING:
@@ -13,23 +14,18 @@ if TYPE_CHECKING:
 
 
 def conditions_of(answer: Answer) -> dict[str, Conditions]:
-    return {name: Conditions(name, own, answer.scales[name].scale) for name, own in answer.ladders.items()}
+    return {name: Conditions(name, answer.ladders[name], at.scale) for name, at in answer.scales.items()}
 
 
 class RuleWords:
     """`most` limits the values that one condition spells out."""
 
     def __init__(self, answer: Answer, most: int | None = None) -> None:
-        self._columns, self._classes, self._most = conditions_of(answer), list(answer.classes), most
-        self._known: dict[tuple[object, ...], str] = {}
+        columns, self._classes = conditions_of(answer), list(answer.classes)
+        self._condition = cache(lambda name, *codes: columns[name].in_words(list(codes), most))
 
     def conditions(self, rule: Rule) -> list[str]:
-        return [self._condition(name, codes) for name, codes in rule.when.items()]
-
-    def _condition(self, name: str, codes: list[int]) -> str:
-        if (key := (name, *codes)) not in self._known:
-            self._known[key] = self._columns[name].in_words(codes, self._most)
-        return self._known[key]
+        return [self._condition(name, *codes) for name, codes in rule.when.items()]
 
     def premise(self, rule: Rule) -> str:
         return " and ".join(self.conditions(rule)) or "otherwise"
@@ -38,15 +34,12 @@ class RuleWords:
         return self._classes[rule.then]
 
     def sentence(self, rule: Rule) -> str:
-        return (
-            f"if {self.premise(rule)} then {self.answer(rule)}"
-            if rule.when
-            else f"otherwise {self.answer(rule)}"
-        )
+        answer = self.answer(rule)
+        return f"if {self.premise(rule)} then {answer}" if rule.when else f"otherwise {answer}"
 
 
 def main_rules(model: RuleModel) -> list[Rule]:
-    return [rule for rule in model.rule_set.rules if not rule.is_fallback]
+    return [rule for rule in model.rule_set.rules if rule.kind not in FALLBACKS]
 
 
 def rules_frame(model: RuleModel, fallbacks: bool) -> "pl.DataFrame":
@@ -71,22 +64,15 @@ def rules_frame(model: RuleModel, fallbacks: bool) -> "pl.DataFrame":
 
 
 def coverage_in_words(model: RuleModel) -> str:
-    count = len(main_rules(model))
+    count, coverage = len(main_rules(model)), model.rule_set.coverage
     if not count:
         return "It has no rules"
-    share = (
-        "every row"
-        if model.rule_set.coverage == 1
-        else f"{share_in_words(model.rule_set.coverage)} of the rows"
-    )
+    share = "every row" if coverage == 1 else f"{share_in_words(coverage)} of the rows"
     if model.rule_set.learned_from < 1:
         share += f" in a sample of {share_in_words(model.rule_set.learned_from)} of the table"
-    limit = (
-        " (max_rules allows no more)"
-        if count == model.answer.options.max_rules and model.rule_set.coverage < 1
-        else ""
-    )
-    return f"{counted(count, 'rule')} {'covers' if count == 1 else 'cover'} {share}{limit}"
+    if count == model.answer.options.max_rules and coverage < 1:
+        share += " (max_rules allows no more)"
+    return f"{counted(count, 'rule')} {'covers' if count == 1 else 'cover'} {share}"
 
 
 def rules_summary(model: RuleModel) -> str:

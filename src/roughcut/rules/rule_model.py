@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from roughcut.model.answer import Answer
-from roughcut.rules.learning.choosing import slots_at
 from roughcut.rules.matching import Matcher
 from roughcut.rules.rule_set import RuleSet
-from roughcut.rules.slots import Slots
+from roughcut.rules.slots import Slots, slots_at
 
 
 def slots_of(answer: Answer) -> Slots:

@@ -2,33 +2,31 @@
 
 from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct
 
 from roughcut.model.answer import Answer
+from roughcut.rules.slots import Kind
 from roughcut.scales.ladders import Stored, from_stored
 
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
+FALLBACKS = ("fallback", "default")
 _UNSMOOTHED = ("certain", "likely")
 
 
 class Rule(Struct, frozen=True):
-    kind: Literal["certain", "likely", "smoothed", "fallback", "default"]
+    kind: Kind
     when: dict[str, list[int]]  # The codes that each column must be among.
     then: int
     support: Count  # The rows that meet the conditions.
     confidence: Share  # The share of them that have the class.
     decides: Count  # Those of them that meet no earlier rule.
-    classes: list[int]  # The mix that its probabilities come from.
+    classes: list[int]  # These classes, with these counts of rows, are the mix that gives its probabilities.
     counts: list[Count]
-
-    @property
-    def is_fallback(self) -> bool:
-        return self.kind in ("fallback", "default")
 
     @property
     def smoothing(self) -> int:
@@ -70,20 +68,18 @@ class RuleSet(Struct, frozen=True, dict=True):
         return table.take((used.cumsum() - 1).take(places), axis=0)
 
     def probability(self, rule: Rule) -> float:
-        """That of the rule's own class."""
-        own = dict(zip(rule.classes, rule.counts, strict=True)).get(rule.then, 0)
-        return (own + rule.smoothing * self.priors[rule.then]) / (sum(rule.counts) + rule.smoothing)
+        """That of the rule's rows class."""
+        rows = dict(zip(rule.classes, rule.counts, strict=True)).get(rule.then, 0)
+        return (rows + rule.smoothing * self.priors[rule.then]) / (sum(rule.counts) + rule.smoothing)
 
     def check(self, answer: Answer) -> None:
         class_count = len(answer.classes)
         if not len(self.class_array) == len(self.priors) == class_count or abs(sum(self.priors) - 1) > 1e-6:
             raise ValueError("the classes of its rules are not its classes")
-        if not self.rules or any(
-            (rule.kind == "default", not rule.when) != (number == len(self.rules),) * 2
-            for number, rule in enumerate(self.rules, 1)
-        ):
+        defaults = [place for place, rule in enumerate(self.rules) if rule.kind == "default" or not rule.when]
+        if defaults != [len(self.rules) - 1] or self.rules[-1].when or self.rules[-1].kind != "default":
             raise ValueError("its last rule, and no other, must be the default, with no condition")
-        sizes = {name: len(own.labels(answer.scales[name].scale)) for name, own in answer.ladders.items()}
+        sizes = {name: len(answer.ladders[name].labels(at.scale)) for name, at in answer.scales.items()}
         for number, rule in enumerate(self.rules, 1):
             if not all(codes and _ascend(codes, sizes.get(name, 0)) for name, codes in rule.when.items()):
                 raise ValueError(f"rule {number} has a condition that is not on its scales")

@@ -1,37 +1,53 @@
 """What rules are made of, and learned from.
 
-Every code of every column has a *slot*. A rule's conditions are the ascending array of the slots that it
-allows, and a column with none of its slots there is free.
+The codes of all columns are numbered in one sequence, and each number is a *slot*. A rule's conditions are
+the ascending array of the slots that it allows. It asks nothing of a column that has none of its slots there.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from roughcut.engine.partition import condensed
 from roughcut.engine.protocol import BlocksLike, Maps
+from roughcut.scales.ladders import CutLadder, Ladder
+
+Kind = Literal["certain", "likely", "smoothed", "fallback", "default"]
 
 
-@dataclass(frozen=True)
-class Slots:
-    sizes: np.ndarray  # Each column's number of codes.
-    ordered: np.ndarray  # Whether its codes, but for the last (missing), may only be taken in runs.
+class Slots(NamedTuple):
+    """A tuple, so that kernels can take it whole."""
 
-    @cached_property
-    def starts(self) -> np.ndarray:
-        """The slot of each column's code 0. The one before it is for -1, which no condition allows."""
-        return (self.sizes + 1).cumsum() - self.sizes
+    sizes: np.ndarray  # [column] Its number of codes.
+    ordered: np.ndarray  # [column] Whether its codes, but for the last (missing), may only be taken in runs.
+    starts: np.ndarray  # [column] The slot of code 0. The slot before is for unseen values: none allows it.
+    columns: np.ndarray  # [slot] Its column.
 
-    @cached_property
-    def columns(self) -> np.ndarray:
-        """Each slot's column."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes + 1)
+    @classmethod
+    def of(cls, sizes: np.ndarray, ordered: np.ndarray) -> "Slots":
+        return cls(sizes, ordered, (sizes + 1).cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes + 1))
+
+
+def is_ordered(ladder: Ladder, scale: int) -> bool:
+    """Whether its codes have an order, with missing values by themselves after it."""
+    if isinstance(ladder, CutLadder):
+        return True
+    level = ladder.groupings[scale - 1]
+    last = len(level.labels) - 1
+    return ladder.ordered and level.codes[-2] < level.codes[-1] == last and level.codes == sorted(level.codes)
+
+
+def slots_at(scaled: Sequence[tuple[Ladder, int]]) -> Slots:
+    """For columns that are given as (ladder, scale)."""
+    sizes = np.array([len(ladder.labels(scale)) for ladder, scale in scaled], np.int64)
+    return Slots.of(sizes, np.array([is_ordered(*pair) for pair in scaled], bool))
 
 
 @dataclass(frozen=True)
 class BlockCounts:
-    """One entry for each class of each distinct block, in an order that the rows' order does not affect."""
+    """The table with equal rows merged: an *entry* is one class of one block. They are sorted by content."""
 
     codes: np.ndarray  # Entries × columns.
     classes: np.ndarray
@@ -43,3 +59,16 @@ class BlockCounts:
         codes, classes, weights = condensed(table, maps, class_count).entries(range(len(maps)))
         opens = (codes[1:] != codes[:-1]).any(axis=1)
         return cls(codes, classes, weights, np.append(0, opens.cumsum()))
+
+
+@dataclass
+class CountedRule:
+    """A rule while it is being learned."""
+
+    conditions: np.ndarray
+    kind: Kind
+    answer: int
+    mix: dict[int, float]  # The rows of each class that it decides, from which come its probabilities.
+    support: int = 0  # The weight of the entries that meet its conditions.
+    right: int = 0  # Of those, the weight that has its class.
+    decides: int = 0  # Of those that meet its conditions, the weight that meets no earlier rule's.

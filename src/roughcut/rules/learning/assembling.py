@@ -1,9 +1,7 @@
 """The whole list that predicts: the rules, then more general fallbacks, then the commonest class."""
 
-from dataclasses import dataclass
 from functools import partial
 from operator import call
-from typing import Literal
 
 import numpy as np
 
@@ -11,24 +9,11 @@ from roughcut.parallel import run, using_threads
 from roughcut.rules.learning.faithful import faithful_rules
 from roughcut.rules.learning.smoothed import NO_CONDITION, smoothed_rules
 from roughcut.rules.matching import Matcher
-from roughcut.rules.slots import BlockCounts, Slots
-
-Kind = Literal["certain", "likely", "smoothed", "fallback", "default"]
+from roughcut.rules.slots import BlockCounts, CountedRule, Kind, Slots
 
 MOST_FALLBACKS = 1_000
-_FEWEST_FOR_THREADS = 1 << 17  # Cells. With fewer, the searches spend their time in Python.
+_FEWEST_FOR_THREADS = 1 << 17  # Cells. With fewer, the time goes to Python, which threads cannot share.
 _FEWEST_SOUGHT = 10_000  # A lower cap chooses among the same rules, so it keeps the best supported of them.
-
-
-@dataclass
-class CountedRule:
-    conditions: np.ndarray
-    kind: Kind
-    answer: int
-    mix: dict[int, float]  # The rows of each class that it decides, from which come its probabilities.
-    support: int = 0  # The weight that meets its conditions…
-    right: int = 0  # …with its class…
-    decides: int = 0  # …and with no earlier rule's conditions.
 
 
 class Assembler:
@@ -46,15 +31,12 @@ class Assembler:
 
     def rules(self, faithful: bool, most: int) -> list[CountedRule]:
         if faithful:
-            searches = (
-                partial(self._faithful, most),
-                partial(self._smoothed, "fallback", MOST_FALLBACKS, most),
-            )
+            searches = partial(self._faithful, most), partial(self._smoothed, "fallback", most)
             with using_threads(None if self._counts.codes.size > _FEWEST_FOR_THREADS else 1):
                 certain, fallbacks = run(call, [(search,) for search in searches])
             rules = certain + fallbacks
         else:
-            rules = self._smoothed("smoothed", max(most, _FEWEST_SOUGHT), most)
+            rules = self._smoothed("smoothed", most)
         matcher = Matcher(self._slots, [rule.conditions for rule in rules])
         answers = np.array([rule.answer for rule in rules])
         tallies = matcher.tally(self._columns, self._counts.classes, self._counts.weights, answers)
@@ -70,36 +52,29 @@ class Assembler:
 
     def _faithful(self, most: int) -> list[CountedRule]:
         found = faithful_rules(self._slots, self._counts, max(most, _FEWEST_SOUGHT)) if self._columns else []
-        best = sorted(found[:most], key=lambda rule: not rule.certain)
-        return [
-            CountedRule(own.conditions, "certain" if own.certain else "likely", own.answer, {})
-            for own in best
-        ]
+        return sorted(found[:most], key=lambda rule: rule.kind != "certain")
 
-    def _smoothed(self, kind: Kind, sought: int, most: int) -> list[CountedRule]:
-        """It ends with the rule that has no condition."""
+    def _smoothed(self, kind: Kind, most: int) -> list[CountedRule]:
+        """At most `most` rules, those that decide most rows, and then the rule that has no condition."""
+        sought = MOST_FALLBACKS if kind == "fallback" else max(most, _FEWEST_SOUGHT)
         listed = []
         if self._columns:
             listed = smoothed_rules(self._slots, self._counts, self._rows, self._commonest, sought)
         while True:
             first = Matcher(self._slots, [*listed, NO_CONDITION]).first(self._columns, len(self._rows))
             decided = np.bincount(first, self._rows, len(listed) + 1)[:-1]
-            best = np.sort(
-                np.argsort(-decided, kind="stable")[: min(most, sought, np.count_nonzero(decided))]
-            )
+            best = np.argsort(-decided, kind="stable")[: min(most, sought, np.count_nonzero(decided))]
             if len(best) == len(listed):
                 break
-            listed = [listed[place] for place in best.tolist()]
+            listed = [listed[place] for place in sorted(best.tolist())]
         *mixes, rest = self._mixes(first, len(listed) + 1)
-        rules = [
-            CountedRule(own, kind, self._leader(mix), mix) for own, mix in zip(listed, mixes, strict=True)
-        ]
+        rules = [CountedRule(listed[place], kind, self._leader(mix), mix) for place, mix in enumerate(mixes)]
         rest = rest if self._leader(rest) == self._commonest else {}
         return [*rules, CountedRule(NO_CONDITION, "default", self._commonest, rest)]
 
     def _leader(self, mix: dict[int, float]) -> int:
         """The likeliest class, after one row in the table's proportions is added."""
-        return max(sorted({*mix, self._commonest}), key=lambda own: mix.get(own, 0.0) + self.priors[own])
+        return max(sorted({*mix, self._commonest}), key=lambda code: mix.get(code, 0.0) + self.priors[code])
 
     def _mixes(self, first: np.ndarray, rule_count: int) -> list[dict[int, float]]:
         keys, places = np.unique(first * len(self.priors) + self._counts.classes, return_inverse=True)

@@ -4,28 +4,12 @@ Rules are learned on all columns. The columns that they name are kept, each at t
 still state their conditions, and this is repeated on those until nothing changes.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from roughcut.rules.learning.assembling import Assembler
-from roughcut.rules.slots import BlockCounts, Slots
-from roughcut.scales.ladders import CutLadder, Ladder
+from roughcut.rules.slots import BlockCounts, slots_at
+from roughcut.scales.ladders import Ladder
 from roughcut.table.encoded_table import EncodedTable, Scales
-
-
-def is_ordered(ladder: Ladder, scale: int) -> bool:
-    """Whether its codes have an order, with missing values by themselves after it."""
-    if isinstance(ladder, CutLadder):
-        return True
-    level = ladder.groupings[scale - 1]
-    last = len(level.labels) - 1
-    return ladder.ordered and level.codes[-2] < level.codes[-1] == last and level.codes == sorted(level.codes)
-
-
-def slots_at(scaled: Sequence[tuple[Ladder, int]]) -> Slots:
-    sizes = np.array([len(ladder.labels(scale)) for ladder, scale in scaled], np.int64)
-    return Slots(sizes, np.array([is_ordered(*pair) for pair in scaled], bool))
 
 
 def rule_columns(table: EncodedTable, keep: list[int], factors: np.ndarray, most: int) -> Scales:

@@ -4,14 +4,12 @@ A tree is grown until each leaf has one label. Largest first, each leaf that sti
 widened as far as it stays true. Rules that others have made spare are then dropped.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from roughcut.engine.counts import ClassCounts
-from roughcut.rules.learning.editing import Editor
-from roughcut.rules.learning.tree import LABEL, RIGHT, START, STOP, WEIGHT, Tree
-from roughcut.rules.slots import BlockCounts, Slots
+from roughcut.rules.learning.editing import RIGHT, Editor
+from roughcut.rules.learning.tree import LABEL, MATCHING, START, STOP, WEIGHT, Limits, Tree, draft
+from roughcut.rules.slots import BlockCounts, CountedRule, Slots
 
 # Cells looked at. After that, the smaller leaves become rules as they are.
 MOST_WORK = 8_000_000_000
@@ -21,47 +19,42 @@ _OF_WORK_IF_HOPELESS = 0.1  # Where the leaves are so many that no widening woul
 _FRESH, _FORBIDDEN, _PRICE = 64.0, -1e30, 0.25
 
 
-class Found(NamedTuple):
-    conditions: np.ndarray
-    answer: int
-    certain: bool
-    support: int
-
-
-def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Found]:
+def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[CountedRule]:
     """Best supported first. If far more than `most` are needed, they cover only the larger leaves."""
     firsts = np.flatnonzero(np.diff(counts.blocks, prepend=-1))
     by_block = ClassCounts(np.append(firsts, len(counts.blocks)), counts.classes, counts.weights, firsts)
     leaders = counts.classes[by_block.leaders]
     labels = 2 * leaders + (by_block.lengths > 1)  # Odd for a block of several classes.
     codes = counts.codes if len(firsts) == len(counts.codes) else counts.codes[firsts]
-    tree = Tree.grow(slots, codes, labels, by_block.totals, most_leaves=4 * most)
+    tree = Tree.grow(slots, codes, labels, by_block.totals, Limits(4 * most))
     if len(tree.nodes) == 1:
         return []
     labels, leaders, weights = labels[tree.order], leaders[tree.order], by_block.totals[tree.order]
-    leaves = np.flatnonzero(tree.sums[:, WEIGHT] == tree.sums[:, RIGHT])
+    leaves = np.flatnonzero(tree.sums[:, WEIGHT] == tree.sums[:, MATCHING])
     leaves = leaves[np.argsort(-tree.sums[leaves, WEIGHT], kind="stable")]
 
     budget = MOST_WORK * (1 if len(leaves) <= 2 * most else _OF_WORK_IF_HOPELESS)
+    # `covering` counts, for each block, the rules so far that give it its label.
     editor, covering = Editor(slots, tree.cells), np.zeros(len(labels), np.int64)
     stakes = np.column_stack([np.full(len(labels), _FORBIDDEN), _FRESH * weights])
     anchor = 2 * _FRESH * weights.sum()
-    rules: list[tuple[Found, np.ndarray]] = []
+    rules: list[tuple[CountedRule, np.ndarray]] = []
     for leaf in leaves.tolist():
         start, stop, label = tree.nodes[leaf, [START, STOP, LABEL]].tolist()
         while not covering[start:stop].all() and len(rules) < 2 * most:
-            conditions, covered, certain = tree.draft(slots, leaf), np.arange(start, stop), label % 2 == 0
+            conditions, covered, certain = draft(tree, slots, leaf), np.arange(start, stop), label % 2 == 0
             if editor.work < budget:
                 # One uncovered block outweighs all others, so that the rule cannot wander off its leaf.
-                stakes[start + covering[start:stop].argmin(), 1] = anchor
+                stakes[start + covering[start:stop].argmin(), RIGHT] = anchor
                 # Certain rules are tried first, so the others may overlap any block of their class.
-                own, among = (label, labels) if certain else (label // 2, leaders)
-                conditions = editor.improved(conditions, own, among, stakes, _PRICE, 0.0)
+                wanted, among = (label, labels) if certain else (label // 2, leaders)
+                conditions = editor.improved(conditions, wanted, among, stakes, _PRICE, 0.0)
                 covered = editor.matches(conditions)
             support, covered = int(weights[covered].sum()), covered[labels[covered] == label]
             covering[covered] += 1
-            stakes[covered, 1] = weights[covered]
-            rules.append((Found(conditions, label // 2, certain, support), covered.astype(np.int32)))
+            stakes[covered, RIGHT] = weights[covered]
+            rule = CountedRule(conditions, "certain" if certain else "likely", label // 2, {}, support)
+            rules.append((rule, covered.astype(np.int32)))
         if len(rules) == 2 * most:
             break
 

@@ -1,104 +1,75 @@
 """A binary tree over counted blocks. Its leaves are first drafts of rules, and its order is their index."""
 
 import heapq
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.engine.scoring import X_LOG_X
+from roughcut.entropy import X_LOG_X, x_log_x
 from roughcut.parallel import inlined, kernel, unsigned
 from roughcut.rules.slots import Slots
 
-START, STOP, PARENT, COLUMN, LABEL = range(5)  # COLUMN is the one that a node splits on, or -1.
-WEIGHT, RIGHT = range(2)  # RIGHT is the weight of the node's commonest label.
+# A node holds the entries from START to STOP. It splits on COLUMN (-1 in a leaf); LABEL is its commonest.
+START, STOP, PARENT, COLUMN, LABEL = range(5)
+WEIGHT, MATCHING = range(2)  # The weight of a node's entries, and of those that have its label.
+
+# The orders in which a column's values are put before a cut is sought among them.
+_MISSING_LAST, _MISSING_FIRST, _BY_SHARE, _BY_LEADER = range(4)
+_LEFT, _WHOLE = range(2)
 
 _GROUPS = 32  # More labels than this share counters within a node, which keeps its histogram small.
 
 
-@dataclass(frozen=True)
-class Tree:
-    cells: np.ndarray  # The entries' slots, moved so that each node is a range of them.
-    order: np.ndarray  # Where each entry was before.
-    nodes: np.ndarray  # Parents come before their children.
-    sums: np.ndarray
+class Limits(NamedTuple):
+    """When a node is left whole, and what a split pays."""
+
+    most_leaves: int  # It cannot hold one of the so many heaviest leaves of one label.
+    least_weight: float = 0.0  # It weighs no more than this.
+    tolerated: float = 0.0  # No more than this weight lies outside its label.
+    caution: float = 0.0  # The bits that a split pays for each bit of choice that it had.
+
+
+class Tree(NamedTuple):
+    cells: np.ndarray  # [entry, column] Slots. The entries are sorted so that each node is a range of them.
+    order: np.ndarray  # [entry] Its position before that sorting.
+    nodes: np.ndarray  # [node, START … LABEL] Parents come before their children.
+    sums: np.ndarray  # [node, WEIGHT or MATCHING]
 
     @classmethod
     def grow(
-        cls,
-        slots: Slots,
-        codes: np.ndarray,
-        labels: np.ndarray,
-        weights: np.ndarray,
-        *,
-        most_leaves: int,
-        least_weight: float = 0.0,
-        tolerated: float = 0.0,
-        caution: float = 0.0,
+        cls, slots: Slots, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray, limits: Limits
     ) -> "Tree":
-        """Split nodes that have more than `least_weight`, and more than `tolerated` outside their label.
-
-        A node is also left whole if it cannot hold one of the `most_leaves` heaviest leaves of one label.
-        `caution` is the number of bits that a split pays for each bit of choice that it had.
-        """
-        cells, order = codes + slots.starts.astype(np.int32), np.arange(len(codes))
+        """Each split is the one that leaves the least entropy. `codes` is entries × columns."""
         nodes, sums = np.empty((2 * len(codes), 5), np.int64), np.empty((2 * len(codes), 2))
-        entries = cells, order, labels.astype(np.int64), weights.astype(np.float64)
-        limits = most_leaves, float(least_weight), float(tolerated), float(caution)
-        count = _grow(*entries, slots.starts, slots.sizes, slots.ordered, *limits, X_LOG_X, nodes, sums)
-        return cls(cells, order, nodes[:count].copy(), sums[:count].copy())
-
-    def draft(self, slots: Slots, node: int) -> np.ndarray:
-        """The narrowest conditions, on the columns that lead to a node, that all its entries meet."""
-        out = np.empty(len(slots.columns), np.int64)
-        count = _draft(self.cells, self.nodes, node, slots.starts, slots.sizes, slots.ordered, out)
-        return np.sort(out[:count])
+        tree = cls(codes + slots.starts.astype(np.int32), np.arange(len(codes)), nodes, sums)
+        count = _grow(tree, labels.astype(np.int64), weights.astype(np.float64), slots, limits, X_LOG_X)
+        return tree._replace(nodes=nodes[:count].copy(), sums=sums[:count].copy())
 
 
 @kernel
-def _draft(
-    cells: np.ndarray,
-    nodes: np.ndarray,
-    node: int,
-    starts: np.ndarray,
-    sizes: np.ndarray,
-    ordered: np.ndarray,
-    out: np.ndarray,
-) -> int:
-    asked, seen = np.zeros(len(sizes), np.bool_), np.zeros(len(out), np.bool_)
+def draft(tree: Tree, slots: Slots, node: int) -> np.ndarray:
+    """The narrowest conditions, on the columns that lead to a node, that all its entries meet."""
+    cells, nodes = tree.cells, tree.nodes
+    asked, allowed = np.zeros(len(slots.sizes), np.bool_), np.zeros(len(slots.columns), np.bool_)
     above = nodes[node, PARENT]
     while above >= 0:
         asked[nodes[above, COLUMN]] = True
         above = nodes[above, PARENT]
-    count = 0
-    for column in range(len(sizes)):
-        if not asked[column]:
-            continue
-        missing = starts[column] + sizes[column] - 1
+    for column in asked.nonzero()[0]:
+        missing = slots.starts[column] + slots.sizes[column] - 1
         lowest, highest = missing, -1
-        for entry in range(nodes[node, START], nodes[node, STOP]):
-            slot = cells[entry, column]
-            if ordered[column] and slot != missing:
+        for slot in cells[nodes[node, START] : nodes[node, STOP], column]:
+            allowed[slot] = True
+            if slots.ordered[column] and slot != missing:
                 lowest, highest = min(lowest, slot), max(highest, slot)
-            elif not seen[slot]:
-                seen[slot], out[count] = True, slot
-                count += 1
-        for slot in range(lowest, highest + 1):
-            out[count] = slot
-            count += 1
-    return count
-
-
-@inlined
-def _x_log_x(x: float, table: np.ndarray) -> float:
-    whole = np.int64(x)
-    if whole == x and 0 <= whole < len(table):
-        return table[unsigned(whole)]
-    return x * np.log2(x) if x > 0 else 0.0
+        for slot in range(lowest, highest):
+            allowed[slot] = True
+    return allowed.nonzero()[0]
 
 
 @kernel
 def _sort(values: np.ndarray, count: int, keys: np.ndarray) -> None:
-    """Shell's sort of both by (key, value). Most lists have a handful of values, and it allocates nothing."""
+    """Shell's sort of the first `count` by (key, value). Unlike NumPy's, it allocates nothing."""
     gap = 1
     while gap < count // 3:
         gap = 9 * gap // 4 + 1 | 1
@@ -116,18 +87,21 @@ def _sort(values: np.ndarray, count: int, keys: np.ndarray) -> None:
 def _rank(
     values: np.ndarray, count: int, counts: np.ndarray, groups: int, way: int, missing: int, keys: np.ndarray
 ) -> None:
-    """Ways 0 and 1 are by code, with missing last or first; 2 is by the share of group 0; 3 by leader."""
+    """Sort the first `count` slots of `values` in this way. `counts` is slots × groups; `keys` is scratch.
+
+    _BY_SHARE goes by the share of the commonest label, and _BY_LEADER first by each slot's commonest.
+    """
     for place in range(count):
         slot = values[place]
-        if way < 2:
-            keys[place] = -1 if way and slot == missing else slot
+        if way < _BY_SHARE:
+            keys[place] = -1 if way == _MISSING_FIRST and slot == missing else slot
             continue
         total, leader = 0.0, 0
         for group in range(groups):
             total += counts[slot, group]
             if counts[slot, group] > counts[slot, leader]:
                 leader = group
-        keys[place] = -counts[slot, 0] / total + (2 * leader if way == 3 else 0)
+        keys[place] = -counts[slot, 0] / total + (2 * leader if way == _BY_LEADER else 0)
     _sort(values, count, keys)
 
 
@@ -135,19 +109,23 @@ def _rank(
 def _best_cut(
     values: np.ndarray, count: int, counts: np.ndarray, groups: int, sides: np.ndarray, table: np.ndarray
 ) -> tuple[float, int]:
-    """The least entropy of a cut in these values, and how many lie before it. `sides[1]` has the totals."""
+    """The least entropy that a cut in these sorted slots leaves, and how many lie before it.
+
+    `sides[_WHOLE, group]` is the node's weight, and `sides[_LEFT]` is scratch.
+    """
     total = before = 0.0
     for group in range(groups):
-        sides[0, group] = 0.0
-        total += sides[1, group]
+        sides[_LEFT, group] = 0.0
+        total += sides[_WHOLE, group]
     best, cut = np.inf, 0
     for place in range(count - 1):
         loss = 0.0
         for group in range(groups):
-            sides[0, group] += counts[values[place], group]
+            sides[_LEFT, group] += counts[values[place], group]
             before += counts[values[place], group]
-            loss -= _x_log_x(sides[0, group], table) + _x_log_x(sides[1, group] - sides[0, group], table)
-        loss += _x_log_x(before, table) + _x_log_x(total - before, table)
+            left = sides[_LEFT, group]
+            loss -= x_log_x(left, table) + x_log_x(sides[_WHOLE, group] - left, table)
+        loss += x_log_x(before, table) + x_log_x(total - before, table)
         loss += 1e-9 * abs(2 * before - total)  # Where nothing is gained, even halves keep the tree shallow.
         if loss < best:
             best, cut = loss, place + 1
@@ -156,28 +134,22 @@ def _best_cut(
 
 @kernel
 def _grow(
-    cells: np.ndarray,
-    order: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    starts: np.ndarray,
-    sizes: np.ndarray,
-    ordered: np.ndarray,
-    most_leaves: int,
-    least_weight: float,
-    tolerated: float,
-    caution: float,
-    table: np.ndarray,
-    nodes: np.ndarray,
-    sums: np.ndarray,
+    tree: Tree, labels: np.ndarray, weights: np.ndarray, slots: Slots, limits: Limits, table: np.ndarray
 ) -> int:
-    width, slot_count, label_count = len(sizes), starts[-1] + sizes[-1], 0
-    for label in labels:
-        label_count = max(label_count, label + 1)
+    """Fill in the tree, and return its number of nodes. `labels` and `weights` move with the entries.
+
+    Within a node the labels are ranked by weight, and a label's *group* is its rank modulo `_GROUPS`.
+    """
+    cells, order, nodes, sums = tree
+    sizes, ordered, starts, _ = slots
+    most_leaves, least_weight, tolerated, caution = limits
+    width, slot_count, label_count = len(sizes), len(slots.columns), labels.max() + 1
     by_label, present = np.zeros(label_count), np.zeros(label_count, np.int64)
     group_of, sides = np.zeros(label_count, np.int64), np.zeros((2, _GROUPS))
     counts, keys = np.zeros((slot_count, min(label_count, _GROUPS))), np.zeros(max(slot_count, label_count))
+    # From each column's start, `values` lists the `found[column]` slots that occur in the node.
     values, found = np.zeros(slot_count, np.int64), np.zeros(width, np.int64)
+    # [slot] The last node that had it, and the last split that sent it left. Stamps need no clearing.
     met_in, left_in = np.zeros(slot_count, np.int64), np.zeros(slot_count, np.int64)
     nodes[0, START], nodes[0, STOP], nodes[0, PARENT] = 0, len(cells), -1
     waiting, heaviest, node_count, mark = [0], [0.0], 1, 0
@@ -196,11 +168,11 @@ def _grow(
         _sort(present, kinds, keys)
         right, groups = -by_label[present[0]], min(kinds, _GROUPS)
         nodes[node, COLUMN], nodes[node, LABEL] = -1, present[0]
-        sums[node, WEIGHT], sums[node, RIGHT] = total, right
+        sums[node, WEIGHT], sums[node, MATCHING] = total, right
         for rank in range(kinds):
             group_of[present[rank]] = rank % _GROUPS
-            earlier = sides[1, rank % _GROUPS] if rank >= _GROUPS else 0.0
-            sides[1, rank % _GROUPS] = earlier - by_label[present[rank]]
+            earlier = sides[_WHOLE, rank % _GROUPS] if rank >= _GROUPS else 0.0
+            sides[_WHOLE, rank % _GROUPS] = earlier - by_label[present[rank]]
             by_label[present[rank]] = 0
         if kinds == 1:
             heapq.heappush(heaviest, total)
@@ -209,10 +181,9 @@ def _grow(
         if kinds == 1 or right <= heaviest[0] or total <= least_weight or total - right <= tolerated:
             continue
 
-        for column in range(width):
-            found[column] = 0
+        found[:] = 0
         for entry in range(start, stop):
-            own, weight = unsigned(group_of[labels[entry]]), weights[entry]
+            entry_group, weight = unsigned(group_of[labels[entry]]), weights[entry]
             for column in range(width):
                 slot = unsigned(cells[entry, column])
                 if met_in[slot] != node + 1:
@@ -221,24 +192,25 @@ def _grow(
                     found[column] += 1
                     for group in range(groups):
                         counts[slot, group] = 0.0
-                counts[slot, own] += weight
+                counts[slot, entry_group] += weight
         best, chosen = np.inf, -1
         for column in range(width):
             count, missing = found[column], starts[column] + sizes[column] - 1
             if count < 2:
                 continue
-            own_values = values[starts[column] :]
+            column_values = values[starts[column] :]
+            # `choice` is the bits that it takes to say which cut, or which set of values, was chosen.
             if ordered[column]:
-                first, ways, choice = 0, 1 + (met_in[missing] == node + 1), np.log2(count - 1.0)
+                first, ways, choice = _MISSING_LAST, 1 + (met_in[missing] == node + 1), np.log2(count - 1.0)
             else:
-                first, ways, choice = 2, 1 + (groups > 2 and count > 2), count - 2.0
+                first, ways, choice = _BY_SHARE, 1 + (groups > 2 and count > 2), count - 2.0
             for way in range(first, first + ways):
-                _rank(own_values, count, counts, groups, way, missing, keys)
-                loss, cut = _best_cut(own_values, count, counts, groups, sides, table)
+                _rank(column_values, count, counts, groups, way, missing, keys)
+                loss, cut = _best_cut(column_values, count, counts, groups, sides, table)
                 if loss + caution * choice < best:
                     best, chosen, mark = loss + caution * choice, column, mark + 1
                     for place in range(cut):
-                        left_in[own_values[place]] = mark
+                        left_in[column_values[place]] = mark
         if chosen < 0:
             continue
 
