@@ -133,7 +133,7 @@ def dependency(system: DecisionSystem, columns: Columns = None) -> float:
     pure = _add_up(
         table, table.whole, table.scales_of(columns), lambda counts: counts.totals[counts.lengths == 1].sum()
     )
-    return int(pure) / int(table.target.class_weights.sum())
+    return int(pure) / _weight(table)
 
 
 def row_similarity(system: DecisionSystem, columns: Columns = None) -> np.ndarray:
@@ -171,7 +171,7 @@ def significance(system: DecisionSystem, columns: Columns, column: str | Mapping
     scales, single = table.scales_of(columns), table.scales_of(column)
     without = {other: scale for other, scale in scales.items() if other not in single}
     losses = [_loss(table, table.whole, chosen, GINI) for chosen in (without, single | scales)]
-    return float((losses[0] - losses[1]) / int(table.target.class_weights.sum()))
+    return float((losses[0] - losses[1]) / _weight(table))
 
 
 def entropy(system: DecisionSystem, columns: Columns = None) -> float:
@@ -192,7 +192,7 @@ def complementary_entropy(system: DecisionSystem, columns: Columns = None) -> fl
         columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
     """
     table = _table(system)
-    return float(_mean_loss(table, columns, PAIRS) / int(table.target.class_weights.sum()))
+    return float(_mean_loss(table, columns, PAIRS) / _weight(table))
 
 
 def vppe(system: DecisionSystem, columns: Columns = None, *, beta: float = 1) -> float:
@@ -255,16 +255,18 @@ def _loss(table: EncodedTable, items: BlocksLike, scales: Scales, measure: int) 
 
 
 def _mean_loss(table: EncodedTable, columns: Columns, measure: int) -> Fraction:
-    return _loss(table, table.whole, table.scales_of(columns), measure) / int(
-        table.target.class_weights.sum()
-    )
+    return _loss(table, table.whole, table.scales_of(columns), measure) / _weight(table)
+
+
+def _weight(table: EncodedTable) -> int:
+    return int(table.target.class_weights.sum())
 
 
 def _partition(table: EncodedTable, columns: Columns, classes: np.ndarray | None = None) -> Partition:
-    """The blocks with their rows. `classes`, which may use one code more than the target, replace its own."""
+    """The blocks with their rows. `classes` replace the target's, and may use one code more."""
     whole, maps = table.in_memory(_BY_ROW).table, table.maps(table.scales_of(columns).items())
     with using_threads(None):
-        return partition(whole, maps, len(table.target.classes) + 1, with_rows=True, classes=classes)
+        return partition(whole, maps, len(table.target.classes) + 1, classes)
 
 
 def _lower(

@@ -38,7 +38,8 @@ def thread_total() -> int:
 
 def worker_memory() -> int:
     """The least limit of a worker, or 0 if one has none."""
-    return min((own["memory_limit"] or 0 for own in client().scheduler_info()["workers"].values()), default=0)
+    workers = client().scheduler_info()["workers"].values()
+    return min((worker["memory_limit"] or 0 for worker in workers), default=0)
 
 
 class _Call:

@@ -14,6 +14,7 @@ from roughcut.engine import scoring, splitting
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
 from roughcut.engine.protocol import KEEP_ALL, KEEP_UNDECIDED, Fields, Maps, Pair, T
+from roughcut.engine.records import START, STOP
 from roughcut.parallel import run, spans, task_count, thread_count
 
 _CACHED_ROWS = 1 << 15  # A larger block is dealt into buckets first, so that its hash tables fit the cache.
@@ -36,27 +37,15 @@ class _InMemory:
         return _InMemory(make(self.held, *arguments))
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Blocks:
-    """`BlocksLike` in memory, which says what the shared methods do.
+    """`BlocksLike` in memory. The methods that it shares with a cluster are described there."""
 
-    `bounds` (blocks × 2) holds each block's range of `records`. There may be gaps between blocks.
-    """
-
-    __slots__ = ("bounds", "in_class_order", "layout", "records", "size")
-
-    def __init__(
-        self,
-        records: np.ndarray,
-        layout: np.ndarray,
-        bounds: np.ndarray,
-        size: int,
-        in_class_order: bool = False,
-    ) -> None:
-        self.records = records
-        self.layout = layout
-        self.bounds = bounds
-        self.size = size
-        self.in_class_order = in_class_order
+    records: np.ndarray
+    layout: np.ndarray
+    bounds: np.ndarray  # Blocks × (START, STOP), in `records`. There may be gaps between blocks.
+    size: int
+    in_class_order: bool = False  # Whether the records of each block lie by class.
 
     @classmethod
     def whole(cls, records: np.ndarray, layout: np.ndarray) -> "Blocks":
@@ -65,19 +54,20 @@ class Blocks:
         return cls(records, layout, bounds[: 1 if len(records) else 0], len(records))
 
     @staticmethod
-    def side_by_side(parts: Sequence["Blocks"], layout: np.ndarray, width: int) -> "Blocks":
-        """The blocks of all the parts."""
-        parts = [part.compact() for part in parts]
-        firsts = np.cumsum([0, *(part.size for part in parts)]).tolist()
-        records = np.concatenate([np.empty((0, width), np.int64), *(part.records for part in parts)])
-        bounds = [part.bounds + first for part, first in zip(parts, firsts, strict=False)]
-        in_class_order = all(part.in_class_order for part in parts)
-        return Blocks(
-            records, layout, np.concatenate([np.empty((0, 2), np.int64), *bounds]), firsts[-1], in_class_order
-        )
+    def side_by_side(parts: Sequence["Blocks"]) -> "Blocks":
+        """The blocks of one or more parts that have the same layout."""
+        if len(parts) == 1:
+            return parts[0]
+        records = np.concatenate([part.compact().records for part in parts])
+        bounds = _end_to_end(np.concatenate([part.sizes() for part in parts]))
+        return Blocks(records, parts[0].layout, bounds, len(records), all(p.in_class_order for p in parts))
+
+    @classmethod
+    def none(cls, layout: np.ndarray) -> "Blocks":
+        return cls.whole(np.empty((0, record.width_of(layout)), np.int64), layout)
 
     def emptied(self) -> "Blocks":
-        return Blocks.side_by_side([], self.layout, record.width_of(self.layout))
+        return Blocks.none(self.layout)
 
     @property
     def decided(self) -> bool:
@@ -92,31 +82,25 @@ class Blocks:
         if self.size > _CACHED_ROWS and len(self.bounds) == 1 and key_count > _CACHED_ROWS:
             source = self.bucketed(masks)
         out = np.empty((self.size, width), np.int64)
+        how = masks, shift, key_count, keep, out
         if (count := task_count(self.size * (_SPLIT_COST + width))) == 1:
-            bounds, size = splitting.split(
-                source.records, source.bounds, masks, shift, key_count, keep, out, 0
-            )
+            bounds, size = splitting.split(source.records, source.bounds, *how, 0)
         else:
-            tasks = [
-                (source.records, piece, masks, shift, key_count, keep, out, at)
-                for piece, at in source._pieces(count)
-            ]
+            tasks = [(source.records, piece, *how, at) for piece, at in source._pieces(count)]
             parts = run(splitting.split, tasks)
             bounds, size = np.concatenate([part[0] for part in parts]), sum(part[1] for part in parts)
         return Blocks(out, self.layout, bounds, size, self.in_class_order)
 
     def bucketed(self, masks: np.ndarray) -> "Blocks":
         """A single block dealt into `splitting.BUCKETS`, with records that agree on the masks together."""
-        records = self.records[self.bounds[0, 0] : self.bounds[0, 1]]
+        records = self.records[self.bounds[0, START] : self.bounds[0, STOP]]
         pieces = [records[a:b] for a, b in spans(self.size, task_count(self.size * _SPLIT_COST))]
         buckets, counts = zip(*run(splitting.choose_buckets, [(part, masks) for part in pieces]), strict=True)
-        sizes = np.array(counts).T
-        ends = sizes.cumsum().reshape(sizes.shape)
-        places = np.ascontiguousarray((ends - sizes).T)
-        bounds = np.column_stack([places[0], ends[:, -1]])
+        sizes = np.array(counts).T  # Buckets × pieces.
+        places = np.ascontiguousarray((sizes.cumsum().reshape(sizes.shape) - sizes).T)
         out = np.empty_like(records)
         run(splitting.scatter, [(*task, out) for task in zip(pieces, buckets, places, strict=True)])
-        return Blocks(out, self.layout, bounds, self.size, self.in_class_order)
+        return Blocks(out, self.layout, _end_to_end(sizes.sum(axis=1)), self.size, self.in_class_order)
 
     def _pieces(self, count: int) -> list[tuple[np.ndarray, int]]:
         """The bounds in runs of about equal size, each with the number of records before it."""
@@ -131,14 +115,12 @@ class Blocks:
         """Each block's records are put in order of class."""
         if self.in_class_order or not self.size:
             return self
-        sizes = self.sizes()
-        ends = sizes.cumsum()
         layout = self.layout.copy()  # With a class field no wider than it need be, no hashing is needed.
-        highest = int(np.bitwise_or.reduce(self.compact().records[:, 0])) & record.CLASS_MASK
+        highest = int(record.classes_of(self.compact().records).max())
         layout[record.CLASS, record.MASK] = (1 << highest.bit_length()) - 1
         narrowed = Blocks(self.records, layout, self.bounds, self.size)
         records = narrowed.refine([record.CLASS], KEEP_ALL).records
-        return Blocks(records, self.layout, np.column_stack([ends - sizes, ends]), self.size, True)
+        return Blocks(records, self.layout, _end_to_end(self.sizes()), self.size, True)
 
     def losses(self, fields: Fields, measure: int) -> np.ndarray:
         blocks = self.by_class()
@@ -148,11 +130,8 @@ class Blocks:
         # Candidates are shared out too, when the blocks are too few for the threads or the slots too many.
         slots = int(candidates[:, record.SIZE].sum())
         groups = spans(len(candidates), max(count // len(pieces), slots // _SLOTS_A_TASK))
-        tasks = [
-            (blocks.records, bounds, candidates[a:b], measure, scoring.X_LOG_X)
-            for bounds, _ in pieces
-            for a, b in groups
-        ]
+        shares, x_log_x = [candidates[a:b] for a, b in groups], scoring.X_LOG_X
+        tasks = [(blocks.records, piece, share, measure, x_log_x) for piece, _ in pieces for share in shares]
         if len(tasks) == 1:
             return scoring.candidate_losses(*tasks[0])
         return np.concatenate(run(scoring.candidate_losses, tasks)).reshape(len(pieces), -1).sum(axis=0)
@@ -168,7 +147,9 @@ class Blocks:
         other = splitting.find_conflict(self.records, start, stop)
         if other < 0:
             return None
-        one, other = (self.records.item(place, 0) >> record.ROW_SHIFT for place in (start, other))
+        one, other = (
+            self.records.item(place, record.ROW_WORD) >> record.ROW_SHIFT for place in (start, other)
+        )
         return min(one, other), max(one, other)
 
     def recode(self, maps: Maps) -> "Blocks":
@@ -186,9 +167,8 @@ class Blocks:
         if self.size == len(self.records):
             return self
         sizes = self.sizes()
-        ends = sizes.cumsum()
-        places = np.arange(self.size) + np.repeat(self.bounds[:, 1] - ends, sizes)
-        bounds = np.column_stack([ends - sizes, ends])
+        bounds = _end_to_end(sizes)
+        places = np.arange(self.size) + np.repeat(self.bounds[:, STOP] - bounds[:, STOP], sizes)
         return Blocks(self.records.take(places, axis=0), self.layout, bounds, self.size, self.in_class_order)
 
     def agreeing_with(self, examples: np.ndarray, fields: Fields) -> "Blocks":
@@ -197,9 +177,7 @@ class Blocks:
         masks = splitting.key_masks(self.layout, np.asarray(fields, np.int64), records.shape[1])[0]
 
         def agreeing(part: np.ndarray) -> np.ndarray:
-            found = np.empty(len(part), np.int64)
-            splitting.locate(part, masks, examples, found)
-            return part.compress(found >= 0, axis=0)
+            return part.compress(splitting.locate(part, masks, examples) >= 0, axis=0)
 
         pieces = spans(self.size, min(thread_count(), task_count(self.size * _SPLIT_COST)))
         return Blocks.whole(np.concatenate(run(agreeing, [(records[a:b],) for a, b in pieces])), self.layout)
@@ -207,15 +185,14 @@ class Blocks:
     def refine_by(self, codes: np.ndarray) -> "Blocks":
         """Split compact blocks by a code, 0 or more, for each record. The result has no other field."""
         records = np.column_stack([self.records[:, : record.HEAD], codes])
-        return Blocks(
-            records, record.lay_out(np.array([int(codes.max()) + 1])), self.bounds, self.size
-        ).refine([0])
+        layout = record.lay_out(np.array([int(codes.max()) + 1]))
+        return Blocks(records, layout, self.bounds, self.size).refine([0])
 
     def representatives(self, fields: Fields) -> "Blocks":
         if 2 * prod(self.layout[fields, record.SIZE].tolist()) + _FEW_RECORDS > self.size:
             return self
         blocks = self.refine(fields, KEEP_ALL)
-        return Blocks.whole(blocks.records[blocks.bounds[:, 0]], self.layout)
+        return Blocks.whole(blocks.records[blocks.bounds[:, START]], self.layout)
 
     def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
         return function(self, *arguments)
@@ -259,13 +236,14 @@ class Blocks:
         return Blocks(self.records, layout, self.bounds, self.size, self.in_class_order)
 
     def only(self, chosen: np.ndarray | slice) -> "Blocks":
+        """The blocks that a mask, a list or a slice picks."""
         bounds = np.ascontiguousarray(self.bounds[chosen])
-        size = int((bounds[:, 1] - bounds[:, 0]).sum())
+        size = int((bounds[:, STOP] - bounds[:, START]).sum())
         return Blocks(self.records, self.layout, bounds, size, self.in_class_order)
 
     def sizes(self) -> np.ndarray:
         """The number of records in each block."""
-        return self.bounds[:, 1] - self.bounds[:, 0]
+        return self.bounds[:, STOP] - self.bounds[:, START]
 
     def rows(self) -> np.ndarray:
         """The records' row numbers, block by block."""
@@ -290,3 +268,9 @@ class Blocks:
 
     def label_weights(self, labelling: Labelling) -> np.ndarray:
         return labelling.weights(self.class_counts())
+
+
+def _end_to_end(sizes: np.ndarray) -> np.ndarray:
+    """The bounds of blocks of these sizes that have no gaps between them."""
+    ends = sizes.cumsum()
+    return np.column_stack([ends - sizes, ends])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roughcut.engine.records import CLASS_MASK, WEIGHT_SHIFT
+from roughcut.engine.records import START, STOP, class_at, weight_at
 from roughcut.engine.scoring import ENTROPY, GINI
 from roughcut.parallel import kernel
 
@@ -42,20 +42,20 @@ class ClassCounts:
 
     @cached_property
     def totals(self) -> np.ndarray:
-        return self._outline[0]
+        """The weight of each block."""
+        return self._totals_and_leaders[0]
 
     @cached_property
     def leaders(self) -> np.ndarray:
         """Each block's heaviest entry; on a tie, that of the first class."""
-        return self._outline[1]
+        return self._totals_and_leaders[1]
 
     @cached_property
-    def _outline(self) -> np.ndarray:
-        outline = np.empty((2, len(self.starts) - 1), np.int64)
-        _outline_blocks(self.starts, self.weights, outline)
-        return outline
+    def _totals_and_leaders(self) -> tuple[np.ndarray, np.ndarray]:
+        return _find_leaders(self.starts, self.weights)
 
     def by_entry(self, by_block: np.ndarray) -> np.ndarray:
+        """Each block's value, repeated for each of its entries."""
         return np.repeat(by_block, self.lengths)
 
     def loss(self, measure: int) -> Fraction:
@@ -66,50 +66,54 @@ class ClassCounts:
 
 @kernel
 def _count(records: np.ndarray, bounds: np.ndarray, starts: np.ndarray, entries: np.ndarray) -> None:
+    """Fill in `ClassCounts`: `starts` (blocks + 1), and `entries` (classes, weights, places × records)."""
+    classes, weights, places = entries[0], entries[1], entries[2]
     class_count = 0
     for block in range(len(bounds)):
-        for row in range(bounds[block, 0], bounds[block, 1]):
-            class_count = max(class_count, (records[row, 0] & CLASS_MASK) + 1)
-    weights, places = np.zeros(class_count, np.int64), np.zeros(class_count, np.int64)
+        for row in range(bounds[block, START], bounds[block, STOP]):
+            class_count = max(class_count, class_at(records, row) + 1)
+    weight_of, place_of = np.zeros(class_count, np.int64), np.zeros(class_count, np.int64)
     end = starts[0] = 0
     for block in range(len(bounds)):
         first = end
-        for row in range(bounds[block, 0], bounds[block, 1]):
-            own = records[row, 0] & CLASS_MASK
-            if not weights[own]:
-                places[own], entries[0, end] = row, own
+        for row in range(bounds[block, START], bounds[block, STOP]):
+            code = class_at(records, row)
+            if not weight_of[code]:
+                place_of[code], classes[end] = row, code
                 end += 1
-            weights[own] += records[row, 1] >> WEIGHT_SHIFT
+            weight_of[code] += weight_at(records, row)
         if (end - first) ** 2 > 4 * class_count:  # Many classes are sorted by a sweep, few by insertion.
             end = first
-            for own in range(class_count):
-                if weights[own]:
-                    entries[0, end] = own
+            for code in range(class_count):
+                if weight_of[code]:
+                    classes[end] = code
                     end += 1
         for entry in range(first + 1, end):
-            while entry > first and entries[0, entry - 1] > entries[0, entry]:
-                entries[0, entry - 1], entries[0, entry] = entries[0, entry], entries[0, entry - 1]
+            while entry > first and classes[entry - 1] > classes[entry]:
+                classes[entry - 1], classes[entry] = classes[entry], classes[entry - 1]
                 entry -= 1
         for entry in range(first, end):
-            own = entries[0, entry]
-            entries[1, entry], entries[2, entry] = weights[own], places[own]
-            weights[own] = 0
+            code = classes[entry]
+            weights[entry], places[entry], weight_of[code] = weight_of[code], place_of[code], 0
         starts[block + 1] = end
 
 
 @kernel
-def _outline_blocks(starts: np.ndarray, weights: np.ndarray, outline: np.ndarray) -> None:
+def _find_leaders(starts: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`totals` and `leaders`, from those two arrays of `ClassCounts`."""
+    totals, leaders = np.empty(len(starts) - 1, np.int64), np.empty(len(starts) - 1, np.int64)
     for block in range(len(starts) - 1):
         total, leader = 0, starts[block]
         for entry in range(starts[block], starts[block + 1]):
             total += weights[entry]
             leader = entry if weights[entry] > weights[leader] else leader
-        outline[0, block], outline[1, block] = total, leader
+        totals[block], leaders[block] = total, leader
+    return totals, leaders
 
 
 @kernel
 def _add_losses(starts: np.ndarray, weights: np.ndarray, measure: int) -> np.ndarray:
-    """The loss as four digits of base 2^32, two of them after the point."""
+    """The loss of `ClassCounts`' arrays, as four digits of base 2^32, two of them after the point."""
     digits = np.zeros(4, np.int64)
     for block in range(len(starts) - 1):
         total = 0.0

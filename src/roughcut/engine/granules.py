@@ -13,18 +13,18 @@ from roughcut.engine.labels import Labelling
 from roughcut.engine.protocol import KEEP_TWINS, BlocksLike, Fields
 from roughcut.engine.records import classes_of, field_sizes
 
-Totals = dict[
-    tuple[str, Any], Any
-]  # By the name of the method of `BlocksLike` that gave it, and its argument.
+# Sums over the mixed granules, by the name of the method of `BlocksLike` that gives each, and its argument.
+Totals = dict[tuple[str, Any], Any]
 
 
 class Granules(ABC):
-    """Nothing is worked out until it is needed, so a table that grew can often do with what it was handed."""
+    """Everything is worked out on first use. After an update, `totals` carries sums over from before it."""
 
     def __init__(self, table: BlocksLike, class_count: int, totals: Totals | None = None) -> None:
         self.table, self.class_count = table, class_count
         self.fields = np.arange(len(field_sizes(table.layout)))
         self.totals = totals or {}
+        self.known_items: dict[Labelling, Any] = {}
 
     @property
     @abstractmethod
@@ -32,8 +32,14 @@ class Granules(ABC):
         """The granules that hold several classes."""
 
     @abstractmethod
+    def _folded(self, labelling: Labelling) -> BlocksLike:
+        """`labelled`, worked out afresh."""
+
     def labelled(self, labelling: Labelling) -> BlocksLike:
         """The table as one block of labelled records. Equal rows may be folded into one, with a weight."""
+        if labelling not in self.known_items:
+            self.known_items[labelling] = self._folded(labelling)
+        return self.known_items[labelling]
 
     def with_fields(self, fields: Fields) -> Self:
         """The granules of the same rows under fewer columns."""
@@ -55,7 +61,7 @@ class Granules(ABC):
 
 
 class MemoryGranules(Granules):
-    """Only the *twins*, granules of several rows, are listed. Any other row's label is its class."""
+    """Only the granules of several rows, the *twins*, are listed. Any other row's label is its class."""
 
     table: Blocks
 
@@ -64,7 +70,6 @@ class MemoryGranules(Granules):
     ) -> None:
         super().__init__(table, class_count, totals)
         self.known_twins = twins
-        self.known_items: dict[Labelling, Blocks] = {}
         self._labels: dict[Labelling, np.ndarray] = {}
 
     @property
@@ -87,11 +92,6 @@ class MemoryGranules(Granules):
         if labelling not in self._labels:
             self._labels[labelling] = labelling.labels(self._counts)
         return self._labels[labelling]
-
-    def labelled(self, labelling: Labelling) -> Blocks:
-        if labelling not in self.known_items:
-            self.known_items[labelling] = self._folded(labelling)
-        return self.known_items[labelling]
 
     def _folded(self, labelling: Labelling) -> Blocks:
         if self.consistent and self.twins.size * 3 < self.table.size:

@@ -13,8 +13,9 @@ def needed(
 ) -> Iterator[tuple[int, BlocksLike]]:
     """Go through `fields` in order, and yield each index without which the requirement is not met.
 
-    With it come the blocks under all the other fields. A field that is not needed is replaced, in place, by
-    its entry of `if_spare`; the caller may replace the one that was just yielded. Later fields see both.
+    Each index comes with the blocks under all the other fields. `fields` is changed in place, and later
+    tests see the changes: a field that is not needed becomes its entry of `if_spare`, and the caller may
+    replace the field that was just yielded.
     """
 
     def visit(blocks: BlocksLike, start: int, stop: int) -> Iterator[tuple[int, BlocksLike]]:

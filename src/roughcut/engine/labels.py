@@ -13,12 +13,6 @@ from roughcut.engine.records import restamp
 LEFT_OUT = -1
 
 
-def labels_apart(counts: ClassCounts, class_count: int) -> np.ndarray:
-    """A block of one class is labelled with it; each other block has a label to itself."""
-    mixed = counts.lengths > 1
-    return np.where(mixed, class_count - 1 + mixed.cumsum(), counts.classes[counts.starts[:-1]])
-
-
 def ratio_labels(counts: ClassCounts, class_count: int) -> np.ndarray:
     """A block of one class is labelled with it; other blocks share a label if their classes share a ratio."""
     firsts, mixed = counts.starts[:-1], counts.lengths > 1
@@ -49,12 +43,6 @@ def reaches(part: np.ndarray, whole: np.ndarray, beta: Fraction) -> np.ndarray:
     return np.asarray(part * beta.denominator >= whole * beta.numerator, bool)
 
 
-def majority_labels(counts: ClassCounts, beta: Fraction, otherwise: int) -> np.ndarray:
-    """The class that has a share of at least β in each block."""
-    reached = reaches(counts.weights[counts.leaders], counts.totals, beta)
-    return np.where(reached, counts.classes[counts.leaders], otherwise)
-
-
 @dataclass(frozen=True)
 class Labelling:
     """A way to label blocks. A block of one class always gets that class. Mixed blocks get, by `kind`:
@@ -71,9 +59,14 @@ class Labelling:
     becomes_class: bool = False  # Whether all rows of a block take its label as their class.
 
     def labels(self, counts: ClassCounts) -> np.ndarray:
-        if self.kind == "majority":
-            return majority_labels(counts, self.beta, self.otherwise)
-        return (labels_apart if self.kind == "apart" else ratio_labels)(counts, self.class_count)
+        """A label for each block."""
+        if self.kind == "ratio":
+            return ratio_labels(counts, self.class_count)
+        if self.kind == "apart":
+            mixed = counts.lengths > 1
+            return np.where(mixed, self.class_count - 1 + mixed.cumsum(), counts.classes[counts.starts[:-1]])
+        reached = reaches(counts.weights[counts.leaders], counts.totals, self.beta)
+        return np.where(reached, counts.classes[counts.leaders], self.otherwise)
 
     def weights(self, counts: ClassCounts) -> np.ndarray:
         """Of a majority labelling: the rows that get each class, and then those in the boundary."""

@@ -8,13 +8,13 @@ import numpy as np
 
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
+from roughcut.engine.records import Fields, Maps
 
 T = TypeVar("T")
-Fields = Sequence[int] | np.ndarray
 Pair = tuple[int, int]  # Two row numbers.
-Maps = Sequence[tuple[int, np.ndarray]]  # Fields, each with a new code for each of its codes.
 
-# `refine` always keeps a block with two labels. These keep any other block with at least so many records.
+# `refine` always keeps a block with two labels, which is *undecided*. It keeps any other block only if that
+# has at least `keep` records: so all blocks, those of several records, or none.
 KEEP_ALL, KEEP_TWINS, KEEP_UNDECIDED = 1, 2, 1 << 62
 
 
@@ -65,7 +65,7 @@ class BlocksLike(Protocol):
         """For each field, the loss that the blocks would have after a split by it."""
 
     def loss(self, measure: int) -> Fraction:
-        """The blocks' own loss, added exactly."""
+        """The loss of the blocks as they are, added exactly."""
 
     def splits(self, fields: Fields) -> np.ndarray:
         """Whether each field splits any block."""

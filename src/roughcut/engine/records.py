@@ -8,25 +8,38 @@ move: blocks stay contiguous, and can be sent to another machine.
     word 1    weight << 28 | label
     words 2…  the fields
 
+The *class* is the row's target. The *label* is what a method must tell apart, and starts as the class. The
+*weight* is the number of rows that the record stands for. In every kernel, `records` is rows × words, and
+`layout` or `fields` is fields × (WORD, SHIFT, MASK, SIZE); both are int64.
+
 Numba freezes these constants into cached kernels: after changing one, delete the `__pycache__` folders.
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
-from roughcut.parallel import flat_cells, kernel, run, signed, spans, task_count, unsigned
+from roughcut.parallel import flat_cells, inlined, kernel, run, signed, spans, task_count, unsigned
 
-HEAD = 2
+Fields = Sequence[int] | np.ndarray
+Maps = Sequence[tuple[int, np.ndarray]]  # Fields, each with a new code for each of its codes.
+
+ROW_WORD, WEIGHT_WORD = CLASS_WORD, LABEL_WORD = 0, 1
+HEAD = 2  # The words before the fields.
 ROW_SHIFT, WEIGHT_SHIFT = 24, 28
 CLASS_MASK, LABEL_MASK = (1 << ROW_SHIFT) - 1, (1 << WEIGHT_SHIFT) - 1
 
-# A layout has one row for each field, with these four numbers.
+# A layout has a row for each field. Its code is `record[WORD] >> SHIFT & MASK`, and is below SIZE.
 WORD, SHIFT, MASK, SIZE = range(4)
+# A kernel's *plan* is a layout that has, in place of SIZE, where each field's codes start in a flat array.
+OFFSET = SIZE
+# `bounds` has a row for each block: its first record, and the one past its last.
+START, STOP = range(2)
 
 # Every layout ends with three fields that are not columns. NOTHING is constant: it stands for a dropped one.
 LABEL, CLASS, NOTHING = -3, -2, -1
-_BUILT_IN = np.array([[1, 0, LABEL_MASK, 0], [0, 0, CLASS_MASK, 0], [0, 0, 0, 1]], np.int64)
+_BUILT_IN = np.array([[LABEL_WORD, 0, LABEL_MASK, 0], [CLASS_WORD, 0, CLASS_MASK, 0], [0, 0, 0, 1]], np.int64)
 
 
 def lay_out(sizes: np.ndarray, after: np.ndarray = _BUILT_IN) -> np.ndarray:
@@ -40,6 +53,7 @@ def lay_out(sizes: np.ndarray, after: np.ndarray = _BUILT_IN) -> np.ndarray:
 
 @kernel
 def _place(fields: np.ndarray, taken: np.ndarray) -> None:
+    """Fill in WORD, SHIFT and MASK of `fields`, after the last of `taken`. No field straddles two words."""
     free = HEAD * 64
     for field in range(len(taken)):
         free = max(free, taken[field, WORD] * 64 + taken[field, SHIFT] + _bits(taken[field, MASK] + 1))
@@ -89,13 +103,14 @@ def new_records(width: int, classes: np.ndarray, weights: np.ndarray, first_row:
 
 @kernel
 def _write_heads(records: np.ndarray, classes: np.ndarray, weights: np.ndarray, first_row: int) -> None:
+    """`classes` and `weights` have an entry for each record."""
     for row in range(len(records)):
-        records[row, 0] = (first_row + row) << ROW_SHIFT | classes[row]
-        records[row, 1] = weights[row] << WEIGHT_SHIFT | classes[row]
+        records[row, ROW_WORD] = (first_row + row) << ROW_SHIFT | classes[row]
+        records[row, WEIGHT_WORD] = weights[row] << WEIGHT_SHIFT | classes[row]
 
 
 def widened(
-    records: np.ndarray, layout: np.ndarray, staying: Sequence[int] | np.ndarray, sizes: np.ndarray
+    records: np.ndarray, layout: np.ndarray, staying: Fields, sizes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A copy of the records and its layout: the `staying` fields, and then empty ones of these sizes."""
     fields = layout[np.asarray(staying, np.int64)]
@@ -111,12 +126,14 @@ def widened(
 
 @kernel
 def _copy_masked(records: np.ndarray, masks: np.ndarray, out: np.ndarray) -> None:
+    """`masks` has the bits to keep for each word of `out`, which may be wider than `records`."""
     for row in range(len(records)):
         for word in range(len(masks)):
             out[row, word] = records[row, word] & masks[word] if word < records.shape[1] else 0
 
 
 def joined(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    """`np.concatenate`, on all threads. `top` is much the larger."""
     out = np.empty((len(top) + len(bottom), top.shape[1]), np.int64)
     run(np.copyto, [(out[a:b], top[a:b]) for a, b in spans(len(top), task_count(top.size))])
     out[len(top) :] = bottom
@@ -129,10 +146,8 @@ def pack(records: np.ndarray, fields: np.ndarray, codes: np.ndarray) -> None:
         for (word, shift, _, _), column in zip(fields, codes.T, strict=True):
             records[:, word] |= column.astype(np.int64) << shift
         return
-    cells = flat_cells(codes)
-    run(
-        _pack_bytes, [(records, fields, *cells, a, b) for a, b in spans(len(records), task_count(codes.size))]
-    )
+    cells, pieces = flat_cells(codes), spans(len(records), task_count(codes.size))
+    run(_pack_bytes, [(records, fields, *cells, a, b) for a, b in pieces])
 
 
 @kernel
@@ -145,6 +160,7 @@ def _pack_bytes(
     start: int,
     stop: int,
 ) -> None:
+    """Pack rows start:stop. `cells` and the two steps are a rows × fields matrix, from `flat_cells`."""
     # Tiles of rows by one word's columns stay in the cache whether the cells lie by row or by column.
     for tile in range(start, stop, 512):
         first = 0
@@ -161,80 +177,112 @@ def _pack_bytes(
             first = last
 
 
-def change_nothing(layout: np.ndarray, maps: Sequence[tuple[int, np.ndarray]]) -> bool:
+def codes_in_use(layout: np.ndarray, maps: Maps) -> Maps:
+    """The maps without the code for missing values, where a field has none."""
+    return [(field, codes[: layout.item(field, SIZE)]) for field, codes in maps]
+
+
+def change_nothing(layout: np.ndarray, maps: Maps) -> bool:
     """Whether every code in use is mapped to itself."""
     sizes = layout[:, SIZE]
     return all(np.array_equal(codes[: sizes[field]], np.arange(sizes[field])) for field, codes in maps)
 
 
-def recode(
-    records: np.ndarray, layout: np.ndarray, maps: Sequence[tuple[int, np.ndarray]]
-) -> tuple[np.ndarray, np.ndarray]:
+def recode(records: np.ndarray, layout: np.ndarray, maps: Maps) -> tuple[np.ndarray, np.ndarray]:
     """Records and their layout, with one field for each (old field, old code → new code)."""
-    old = {field: layout[field].tolist() for field, _ in maps}
-    maps = [(field, codes[: old[field][SIZE]]) for field, codes in maps]
+    maps = codes_in_use(layout, maps)
     new_layout = lay_out(np.array([max(codes.tolist()) + 1 for _, codes in maps], np.int64))
     # One look-up writes all the scales of a column that share a word.
     tables: dict[tuple[int, int], np.ndarray] = {}
     for (field, codes), (word, shift, _, _) in zip(maps, new_layout.tolist(), strict=False):
         tables[word, field] = tables.get((word, field), 0) | codes << shift
-    plan, offset = [], 0
-    for (word, field), table in tables.items():
-        plan.append((*old[field][:SIZE], offset, word))
-        offset += len(table)
-    steps = np.array(plan, np.int64).reshape(-1, 5)
-    lookup = np.concatenate([*tables.values(), np.empty(0, np.int64)])
+    plan, lookup = lookup_plan(layout, [(field, table) for (_, field), table in tables.items()])
+    new_words = np.array([word for word, _ in tables], np.int64)
     out = np.empty((len(records), width_of(new_layout)), np.int64)
     pieces = spans(len(records), task_count(len(records) * (len(plan) + 4)))
-    run(_recode, [(records[a:b], steps, lookup, out[a:b]) for a, b in pieces])
+    run(_recode, [(records[a:b], plan, lookup, new_words, out[a:b]) for a, b in pieces])
     return out, new_layout
 
 
+def lookup_plan(layout: np.ndarray, maps: Maps) -> tuple[np.ndarray, np.ndarray]:
+    """A plan with a row for each (field, value of each code), and those values end to end."""
+    plan = layout.take([field for field, _ in maps], axis=0)
+    plan[:, OFFSET] = list(accumulate((len(values) for _, values in maps), initial=0))[:-1]
+    return plan, np.concatenate([np.empty(0, np.int64), *(values for _, values in maps)])
+
+
 @kernel
-def _recode(records: np.ndarray, steps: np.ndarray, lookup: np.ndarray, out: np.ndarray) -> None:
+def _recode(
+    records: np.ndarray, plan: np.ndarray, lookup: np.ndarray, new_words: np.ndarray, out: np.ndarray
+) -> None:
+    """`plan` and `lookup` come from `lookup_plan`. `new_words` has the word of `out` that each step fills."""
     for tile in range(0, len(records), 256):
         rows = range(unsigned(tile), unsigned(min(tile + 256, len(records))))
         for word in range(out.shape[1]):
             for row in rows:
                 out[row, word] = records[row, word] if word < HEAD else 0
-        for step in range(len(steps)):
-            word, shift, mask = unsigned(steps[step, 0]), steps[step, 1], steps[step, 2]
-            offset, new_word = steps[step, 3], unsigned(steps[step, 4])
+        for step in range(len(plan)):
+            word, shift, mask = unsigned(plan[step, WORD]), plan[step, SHIFT], plan[step, MASK]
+            offset, new_word = plan[step, OFFSET], unsigned(new_words[step])
             for row in rows:
                 out[row, new_word] |= lookup[unsigned(offset + (records[row, word] >> shift & mask))]
 
 
-def codes_of(records: np.ndarray, layout: np.ndarray, fields: int | Sequence[int] | np.ndarray) -> np.ndarray:
+def codes_of(records: np.ndarray, layout: np.ndarray, fields: int | Fields) -> np.ndarray:
     """One field's codes, or a rows × fields matrix of several."""
     word, shift, mask, _ = layout[fields].T
     return records[:, word] >> shift & mask
 
 
 def rows_of(records: np.ndarray) -> np.ndarray:
-    return records[:, 0] >> ROW_SHIFT
+    return records[:, ROW_WORD] >> ROW_SHIFT
 
 
 def classes_of(records: np.ndarray) -> np.ndarray:
-    return records[:, 0] & CLASS_MASK
+    return records[:, CLASS_WORD] & CLASS_MASK
 
 
 def weights_of(records: np.ndarray) -> np.ndarray:
-    return records[:, 1] >> WEIGHT_SHIFT
+    return records[:, WEIGHT_WORD] >> WEIGHT_SHIFT
 
 
 def labels_of(records: np.ndarray) -> np.ndarray:
-    return records[:, 1] & LABEL_MASK
+    return records[:, LABEL_WORD] & LABEL_MASK
+
+
+@inlined
+def class_at(records: np.ndarray, row: int) -> int:
+    return records[row, CLASS_WORD] & CLASS_MASK
+
+
+@inlined
+def weight_at(records: np.ndarray, row: int) -> int:
+    return records[row, WEIGHT_WORD] >> WEIGHT_SHIFT
+
+
+@inlined
+def label_at(records: np.ndarray, row: int) -> int:
+    return records[row, LABEL_WORD] & LABEL_MASK
+
+
+@inlined
+def slot_at(records: np.ndarray, row: int, plan: np.ndarray, field: int) -> int:
+    """Where the record's code in one field of a plan lies in the plan's flat array."""
+    at = unsigned(field)
+    code = records[row, unsigned(plan[at, WORD])] >> plan[at, SHIFT] & plan[at, MASK]
+    return unsigned(plan[at, OFFSET] + code)
 
 
 def renumber(records: np.ndarray, rows: np.ndarray) -> None:
-    records[:, 0] = rows << ROW_SHIFT | classes_of(records)
+    records[:, ROW_WORD] = rows << ROW_SHIFT | classes_of(records)
 
 
 def content_keys(records: np.ndarray) -> list[np.ndarray]:
     """Keys for `lexsort` that hold all of a record but its row number and its class."""
-    return list(records[:, 1:].T)
+    return list(records[:, WEIGHT_WORD:].T)
 
 
 def restamp(records: np.ndarray, classes: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> None:
-    records[:, 0] = records[:, 0] & ~CLASS_MASK | classes
-    records[:, 1] = weights << WEIGHT_SHIFT | labels
+    """Give the records these classes, weights and labels, in place."""
+    records[:, CLASS_WORD] = records[:, CLASS_WORD] & ~CLASS_MASK | classes
+    records[:, WEIGHT_WORD] = weights << WEIGHT_SHIFT | labels

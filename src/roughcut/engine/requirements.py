@@ -58,7 +58,10 @@ def tolerating(criterion: Criterion, tolerance: float, best: BlocksLike | None =
 
 
 def keeping_value(criterion: Criterion, fields: Fields, items: BlocksLike | None = None) -> Requirement:
-    """Keep the score that these fields have, sufficient or not. `items` replace the criterion's."""
+    """Met by blocks that score as well as those of `fields`, even if those do not meet the criterion.
+
+    `items` replace the criterion's labelled records.
+    """
     if items is None and criterion.root.refine(fields).decided:
         return criterion
     labelling = criterion.method.merging(criterion.labelling.class_count)
@@ -66,8 +69,9 @@ def keeping_value(criterion: Criterion, fields: Fields, items: BlocksLike | None
 
 
 def among(criterion: Criterion, sufficient: Fields) -> Requirement:
-    """A quicker criterion, for searches that only drop or coarsen these fields.
+    """The criterion on fewer rows, for a search that will only drop or coarsen the `sufficient` fields.
 
-    Rows that agree on them all have one label and can never be parted, so one can stand for the others.
+    Rows that agree on all those fields have one label, and such a search never parts them. So one row can
+    stand for the others.
     """
     return Separation(criterion.root.representatives(sufficient), True)

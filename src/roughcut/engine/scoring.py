@@ -12,14 +12,14 @@ import math
 
 import numpy as np
 
-from roughcut.engine.records import CLASS_MASK, MASK, SHIFT, SIZE, WEIGHT_SHIFT, WORD
+from roughcut.engine.records import MASK, OFFSET, SHIFT, SIZE, START, STOP, WORD, class_at, slot_at, weight_at
+from roughcut.entropy import X_LOG_X as X_LOG_X
 from roughcut.parallel import inlined, kernel, unsigned
 
 GINI, ENTROPY, PAIRS = range(3)
 
-_SMALL = 1024
+_SMALL = 1024  # Above this, a difference of x log x would lose too many digits.
 _ONE, _TWO, _THREE = map(unsigned, (1, 2, 3))
-X_LOG_X = np.arange(_SMALL) * np.log2(np.arange(_SMALL).clip(1))
 
 
 @inlined
@@ -32,39 +32,27 @@ def _entropy_of_mixing(one: float, other: float, x_log_x: np.ndarray) -> float:
     return (one * math.log1p(other / one) + other * math.log1p(one / other)) / math.log(2)
 
 
-@inlined
-def _slot(records: np.ndarray, row: int, plan: np.ndarray, field: int) -> int:
-    at = unsigned(4 * field)
-    code = records[row, unsigned(plan[at])] >> plan[at + _ONE] & plan[at + _TWO]
-    return unsigned(plan[at + _THREE] + code)
-
-
-@inlined
-def _weight(records: np.ndarray, row: int) -> float:
-    return float(records[row, 1] >> WEIGHT_SHIFT)
-
-
 @kernel
-def _count_codes(
-    records: np.ndarray, start: int, stop: int, plan: np.ndarray, count: int, counters: np.ndarray
-) -> None:
+def _count_codes(records: np.ndarray, start: int, stop: int, plan: np.ndarray, counters: np.ndarray) -> None:
+    """Add the weight of records[start:stop] to `counters`, the plan's flat array, once for each field."""
     # Four rows at a time, so that the plan is read once for them all and no addition waits for another.
     row, end = unsigned(start), unsigned(stop)
     while row + _THREE < end:
         a, b, c, d = row, row + _ONE, row + _TWO, row + _THREE
-        weights = _weight(records, a), _weight(records, b), _weight(records, c), _weight(records, d)
-        for field in range(count):
-            first, second = _slot(records, a, plan, field), _slot(records, b, plan, field)
-            third, fourth = _slot(records, c, plan, field), _slot(records, d, plan, field)
-            counters[first] += weights[0]
-            counters[second] += weights[1]
-            counters[third] += weights[2]
-            counters[fourth] += weights[3]
+        weight_a, weight_b = float(weight_at(records, a)), float(weight_at(records, b))
+        weight_c, weight_d = float(weight_at(records, c)), float(weight_at(records, d))
+        for field in range(len(plan)):
+            slot_a, slot_b = slot_at(records, a, plan, field), slot_at(records, b, plan, field)
+            slot_c, slot_d = slot_at(records, c, plan, field), slot_at(records, d, plan, field)
+            counters[slot_a] += weight_a
+            counters[slot_b] += weight_b
+            counters[slot_c] += weight_c
+            counters[slot_d] += weight_d
         row = d + _ONE
     for last in range(row, end):
-        weight = _weight(records, last)
-        for field in range(count):
-            counters[_slot(records, last, plan, field)] += weight
+        weight = float(weight_at(records, last))
+        for field in range(len(plan)):
+            counters[slot_at(records, last, plan, field)] += weight
 
 
 @kernel
@@ -73,49 +61,49 @@ def candidate_losses(
 ) -> np.ndarray:
     """The loss of these blocks if they were split by each field. A block's records must lie by class.
 
+    `records` describes the first three arrays, and `x_log_x` is `entropy.X_LOG_X`.
+
     A *slot* is one code of one field. A block is read one class at a time, so the only storage is a few
     numbers for each slot. Only positive terms are added up, so nothing cancels.
     """
     count = len(fields)
     rows = squares = 0.0
     for block in range(len(bounds)):
-        size = float(bounds[block, 1] - bounds[block, 0])
+        size = float(bounds[block, STOP] - bounds[block, START])
         rows, squares = rows + size, squares + size * size
-    # Neighbouring fields form a *bundle*, counted with one addition a row and taken apart afterwards.
-    # The larger the typical block, the more bits of a bundle are worth taking apart.
+    # Neighbouring fields form a *bundle*, whose bits together are a *pattern*. Patterns are counted with one
+    # addition a row, and taken apart afterwards. The larger the typical block, the wider a bundle pays.
     bits = 8 if squares > 6000 * rows else 6 if squares > 800 * rows else 4
     patterns = 1 << bits
-    # Both hold a word, a shift, a mask and where their counters start.
-    plan, bundles = np.zeros(4 * count + 4, np.int64), np.zeros(4 * count, np.int64)
-    bundle_of = np.zeros(count, np.int64)
-    last, can_bundle = -4, True
+    plan, bundles, bundle_of = fields.copy(), fields.copy(), np.zeros(count, np.int64)
+    last, slot_count, can_bundle = -1, 0, True
     for field in range(count):
         word, shift, mask = fields[field, WORD], fields[field, SHIFT], fields[field, MASK]
-        plan[4 * field], plan[4 * field + 1], plan[4 * field + 2] = word, shift, mask
-        plan[4 * field + 7] = plan[4 * field + 3] + fields[field, SIZE]
+        plan[field, OFFSET], slot_count = slot_count, slot_count + fields[field, SIZE]
         can_bundle &= mask < patterns
-        above = shift - bundles[last + 1] if last >= 0 and word == bundles[last] else -1
+        above = shift - bundles[last, SHIFT] if last >= 0 and word == bundles[last, WORD] else -1
         if not (0 <= above < bits and mask << above < patterns):
-            last += 4
-            bundles[last], bundles[last + 1] = word, shift
-            bundles[last + 2], bundles[last + 3] = patterns - 1, last // 4 * patterns
+            last += 1
+            bundles[last, WORD], bundles[last, SHIFT] = word, shift
+            bundles[last, MASK], bundles[last, OFFSET] = patterns - 1, last * patterns
         bundle_of[field] = last
-    bundle_count, slot_count = last // 4 + 1, plan[4 * count + 3]
-    can_bundle &= 3 * bundle_count <= 2 * count
+    bundles = bundles[: last + 1]
+    can_bundle &= 3 * len(bundles) <= 2 * count
 
     losses = np.zeros(count, np.float64)
-    by_pattern = np.zeros(patterns * bundle_count if can_bundle else 0, np.float64)
-    in_class = np.zeros(slot_count + 256, np.float64)
-    in_block = np.zeros(slot_count, np.float64)
-    mixing = np.zeros(slot_count, np.float64)
-    by_slot = np.zeros(slot_count, np.float64)
-    touched = np.zeros(slot_count, np.int64)
+    by_pattern = np.zeros(patterns * len(bundles) if can_bundle else 0, np.float64)
+    # For each slot. A pattern that no record has may point past the last slot, and adds 0 there.
+    in_class = np.zeros(slot_count + 256, np.float64)  # The weight of the class in hand.
+    in_block = np.zeros(slot_count, np.float64)  # That of the block's earlier classes.
+    mixing = np.zeros(slot_count, np.float64)  # The block's pairs of rows that differ in class.
+    by_slot = np.zeros(slot_count, np.float64)  # The loss, over all blocks so far.
+    touched = np.zeros(slot_count, np.int64)  # A list of the slots that a small block has used.
 
     for block in range(len(bounds)):
-        start, stop = bounds[block, 0], bounds[block, 1]
+        start, stop = bounds[block, START], bounds[block, STOP]
         if stop - start == 2:
-            if (records[start, 0] ^ records[start + 1, 0]) & CLASS_MASK:
-                one, other = records[start, 1] >> WEIGHT_SHIFT, records[start + 1, 1] >> WEIGHT_SHIFT
+            if class_at(records, start) != class_at(records, start + 1):
+                one, other = weight_at(records, start), weight_at(records, start + 1)
                 loss = float(one) * other / (one + other if measure == GINI else 1)
                 if measure == ENTROPY:
                     loss = _entropy_of_mixing(float(one), float(other), x_log_x)
@@ -130,27 +118,26 @@ def candidate_losses(
         touches, row = 0, start
         while row < stop:
             end = row + 1
-            while end < stop and not (records[end, 0] ^ records[row, 0]) & CLASS_MASK:
+            while end < stop and class_at(records, end) == class_at(records, row):
                 end += 1
             class_touches = touches
-            bundled = can_bundle and end - row >= 2 * patterns and not sparse
-            if bundled:
-                _count_codes(records, row, end, bundles, bundle_count, by_pattern)
-                for pattern in range(patterns):
-                    for field in range(count):
-                        at, bundle = unsigned(4 * field), unsigned(bundle_of[field])
-                        code = pattern >> plan[at + _ONE] - bundles[bundle + _ONE] & plan[at + _TWO]
-                        weight = by_pattern[unsigned(bundles[bundle + _THREE] + pattern)]
-                        in_class[unsigned(plan[at + _THREE] + code)] += weight
+            if can_bundle and end - row >= 2 * patterns and not sparse:
+                _count_codes(records, row, end, bundles, by_pattern)
+                for field in range(count):
+                    shift, mask = plan[field, SHIFT] - bundles[bundle_of[field], SHIFT], plan[field, MASK]
+                    first_slot, first_pattern = plan[field, OFFSET], bundles[bundle_of[field], OFFSET]
+                    for pattern in range(patterns):
+                        weight = by_pattern[unsigned(first_pattern + pattern)]
+                        in_class[unsigned(first_slot + (pattern >> shift & mask))] += weight
                 for pattern in range(len(by_pattern)):
                     by_pattern[pattern] = 0
             elif not sparse:
-                _count_codes(records, row, end, plan, count, in_class)
+                _count_codes(records, row, end, plan, in_class)
             else:
                 for member in range(unsigned(row), unsigned(end)):
-                    weight = _weight(records, member)
+                    weight = float(weight_at(records, member))
                     for field in range(count):
-                        at = touched[unsigned(touches + field)] = _slot(records, member, plan, field)
+                        at = touched[unsigned(touches + field)] = slot_at(records, member, plan, field)
                         in_class[at] += weight
                     touches += count
             row = end
@@ -182,7 +169,7 @@ def candidate_losses(
                 mixing[slot] = in_block[slot] = 0
 
     for field in range(count):
-        for slot in range(plan[4 * field + 3], plan[4 * field + 7]):
+        for slot in range(plan[field, OFFSET], plan[field, OFFSET] + fields[field, SIZE]):
             losses[field] += by_slot[slot]
         losses[field] *= 1 if measure == ENTROPY else 2  # Each pair of classes was met once.
     return losses

@@ -1,21 +1,28 @@
-"""Kernels that split blocks. `bounds` holds each block's first record and the one past its last."""
+"""Kernels that split blocks. `records` describes the arrays `records`, `layout` and `bounds`.
+
+`masks` stands for a set of fields. It has a row (WORD, BITS) for each word that they use, and two records
+agree on the fields if they are equal in those bits.
+"""
 
 import numpy as np
 
-from roughcut.engine.records import CLASS_MASK, LABEL_MASK, MASK, SHIFT, WORD
+from roughcut.engine.records import MASK, SHIFT, START, STOP, WORD, class_at, label_at
 from roughcut.parallel import inlined, kernel, signed, unsigned
 
+BITS = 1
 BUCKETS = 256
-HASHES = 1 << 39
-_SPREAD = 0x9E3779B97F4A7C15 - (1 << 64)
-_OTHER_SPREAD = 0x2545F4914F6CDD1D
+HASHES = 1 << 39  # How many different hashes `locate` gives.
+# Odd numbers, by which a key is multiplied so that all its bits affect the highest.
+_MIXER = 0x9E3779B97F4A7C15 - (1 << 64)
+_OTHER_MIXER = 0x2545F4914F6CDD1D
 
 
 @kernel
 def key_masks(layout: np.ndarray, fields: np.ndarray, width: int) -> tuple[np.ndarray, int, int]:
-    """(word, mask) for each word that the fields use.
+    """The `masks` of these fields, and the `shift` and `key_count` that `split` takes.
 
-    If they all lie in a short stretch of one word, also its lowest bit and how many keys it can hold.
+    If the fields all lie in one word, `shift` is their lowest bit, and the masked word shifted by that is
+    below `key_count`. Otherwise `key_count` is huge.
     """
     by_word = np.zeros(width, np.int64)
     for field in fields:
@@ -24,11 +31,11 @@ def key_masks(layout: np.ndarray, fields: np.ndarray, width: int) -> tuple[np.nd
     used = 0
     for word in range(width):
         if by_word[word]:
-            masks[used, 0], masks[used, 1] = word, by_word[word]
+            masks[used, WORD], masks[used, BITS] = word, by_word[word]
             used += 1
     if used > 1:
         return masks[:used], 0, 1 << 62
-    shift, stretch = 0, unsigned(masks[0, 1])
+    shift, stretch = 0, unsigned(masks[0, BITS])
     while stretch and not stretch & unsigned(1):
         shift += 1
         stretch >>= unsigned(1)
@@ -38,15 +45,15 @@ def key_masks(layout: np.ndarray, fields: np.ndarray, width: int) -> tuple[np.nd
 @inlined
 def _key(records: np.ndarray, row: int, masks: np.ndarray) -> int:
     """The masked word itself if there is one, else a hash of them."""
-    key = records[row, unsigned(masks[0, 0])] & masks[0, 1]
+    key = records[row, unsigned(masks[0, WORD])] & masks[0, BITS]
     for part in range(1, len(masks)):
-        key = (key ^ key >> 32) * _OTHER_SPREAD ^ records[row, unsigned(masks[part, 0])] & masks[part, 1]
+        key = (key ^ key >> 32) * _OTHER_MIXER ^ records[row, unsigned(masks[part, WORD])] & masks[part, BITS]
     return key
 
 
 @inlined
 def _table_for(keys: int) -> tuple[int, int]:
-    """A hash table's slots, at least so many; and how far a hash is shifted to choose among them."""
+    """The size of a hash table for so many keys, and the low bits of a hash that are dropped to index it."""
     slot_count, drop = 4, 62
     while slot_count < keys:
         slot_count, drop = slot_count * 2, drop - 1
@@ -55,15 +62,21 @@ def _table_for(keys: int) -> tuple[int, int]:
 
 @inlined
 def _first_slot(key: int, drop: int, slot_count: int) -> int:
-    return (key ^ key >> 29) * _SPREAD >> drop & slot_count - 1
+    return (key ^ key >> 29) * _MIXER >> drop & slot_count - 1
+
+
+@inlined
+def _rehashed(key: int) -> int:
+    """A hash unrelated to `_first_slot`'s, so that keys which share a bucket do not also share slots."""
+    return (key ^ key >> 31) * _OTHER_MIXER
 
 
 @inlined
 def _agree(records: np.ndarray, one: int, others: np.ndarray, other: int, masks: np.ndarray) -> bool:
     differing = 0
     for part in range(len(masks)):
-        word = unsigned(masks[part, 0])
-        differing |= (records[one, word] ^ others[other, word]) & masks[part, 1]
+        word = unsigned(masks[part, WORD])
+        differing |= (records[one, word] ^ others[other, word]) & masks[part, BITS]
     return differing == 0
 
 
@@ -91,15 +104,16 @@ def split(
 ) -> tuple[np.ndarray, int]:
     """Copy to out[at:] each new block that has two labels, or at least `keep_size` records.
 
+    `masks`, `shift` and `key_count` come from `key_masks`. A *group* is a new block that may yet be dropped.
     Records keep their order within a block. Returns the new bounds and the number of records copied.
     """
     largest = total = 0
     for block in range(len(bounds)):
-        largest = max(largest, bounds[block, 1] - bounds[block, 0])
-        total += bounds[block, 1] - bounds[block, 0]
+        largest = max(largest, bounds[block, STOP] - bounds[block, START])
+        total += bounds[block, STOP] - bounds[block, START]
     most_groups = min(largest, key_count)
-    slots = np.empty(8 * most_groups + 8, np.int32)
-    group_of = np.empty(largest + 1, np.int32)
+    slots = np.empty(8 * most_groups + 8, np.int32)  # A hash table of groups; -1 is free.
+    group_of = np.empty(largest + 1, np.int32)  # For each record of the block in hand.
     # For each group: its key, its first record, the bits that any of its labels has and those that all have,
     # and its size, which becomes its next place in `out` (negative if it is dropped).
     groups = np.empty((5, min(2 * largest, key_count)), np.int64)
@@ -108,9 +122,9 @@ def split(
     kept, first_at = 0, at
 
     for block in range(len(bounds)):
-        start, size = bounds[block, 0], bounds[block, 1] - bounds[block, 0]
+        start, size = bounds[block, START], bounds[block, STOP] - bounds[block, START]
         if key_count <= 2 * size:  # Keys are few enough to be the groups' numbers.
-            group_count, word = key_count, unsigned(masks[0, 0])
+            group_count, word = key_count, unsigned(masks[0, WORD])
             for offset in range(size):
                 group_of[offset] = records[unsigned(start + offset), word] >> shift & key_count - 1
         else:
@@ -135,22 +149,22 @@ def split(
                 continue
 
         # Each loop reads the next group before it writes, or that read would wait for the write.
-        for own in range(group_count):
-            sizes[own], any_label[own], all_labels[own] = 0, 0, -1
+        for part in range(group_count):
+            sizes[part], any_label[part], all_labels[part] = 0, 0, -1
         group_of[size], following = 0, unsigned(group_of[0])
         for offset in range(size):
-            label = records[unsigned(start + offset), 1] & LABEL_MASK
+            label = label_at(records, unsigned(start + offset))
             group, following = following, unsigned(group_of[offset + 1])
             count, some, every = sizes[group], any_label[group], all_labels[group]
             sizes[group], any_label[group], all_labels[group] = count + 1, some | label, every & label
 
         block_at = at
-        for own in range(group_count):
-            if sizes[own] >= keep_size or (sizes[own] and any_label[own] != all_labels[own]):
-                new_bounds[kept, 0], new_bounds[kept, 1] = at, at + sizes[own]
-                sizes[own], at, kept = at, at + sizes[own], kept + 1
+        for part in range(group_count):
+            if sizes[part] >= keep_size or (sizes[part] and any_label[part] != all_labels[part]):
+                new_bounds[kept, START], new_bounds[kept, STOP] = at, at + sizes[part]
+                sizes[part], at, kept = at, at + sizes[part], kept + 1
             else:
-                sizes[own] = -1 - size
+                sizes[part] = -1 - size
         following = unsigned(group_of[0])
         for offset in range(size if at > block_at else 0):
             group, following = following, unsigned(group_of[offset + 1])
@@ -167,8 +181,7 @@ def choose_buckets(records: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, 
     buckets = np.empty(len(records), np.int32)
     sizes = np.zeros(BUCKETS, np.int64)
     for row in range(len(records)):
-        key = _key(records, unsigned(row), masks)
-        bucket = (key ^ key >> 31) * _OTHER_SPREAD >> 56 & BUCKETS - 1
+        bucket = _rehashed(_key(records, unsigned(row), masks)) >> 56 & BUCKETS - 1
         buckets[row] = bucket
         sizes[bucket] += 1
     return buckets, sizes
@@ -176,7 +189,7 @@ def choose_buckets(records: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, 
 
 @kernel
 def scatter(records: np.ndarray, buckets: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
-    """Copy each record to the next place of its bucket."""
+    """Copy each record to the next place of its bucket. `places` has that row of `out` for each bucket."""
     for row in range(len(records)):
         bucket = unsigned(buckets[row])
         place = unsigned(places[bucket])
@@ -185,26 +198,24 @@ def scatter(records: np.ndarray, buckets: np.ndarray, places: np.ndarray, out: n
 
 
 @kernel
-def locate(records: np.ndarray, masks: np.ndarray, examples: np.ndarray, found: np.ndarray) -> None:
-    """For each record, the example that agrees with it on the masks; else a negative hash of its key."""
+def locate(records: np.ndarray, masks: np.ndarray, examples: np.ndarray) -> np.ndarray:
+    """For each record, which of the records `examples` agrees with it; else a negative hash of its key."""
     slot_count, drop = _table_for(8 * len(examples))
-    slots = np.zeros(slot_count, np.int32)
+    slots = np.full(slot_count, -1, np.int32)  # A hash table of examples; -1 is free.
     for example in range(len(examples)):
         key = _key(examples, unsigned(example), masks)
         slot = _first_slot(key, drop, slot_count)
-        while slots[slot] and not _agree(
-            examples, unsigned(example), examples, unsigned(slots[slot] - 1), masks
-        ):
+        while slots[slot] >= 0 and not _agree(examples, example, examples, unsigned(slots[slot]), masks):
             slot = slot + 1 & slot_count - 1
-        slots[slot] = example + 1
+        slots[slot] = example
+    found = np.empty(len(records), np.int64)
     for row in range(len(records)):
         key = _key(records, unsigned(row), masks)
         slot = _first_slot(key, drop, slot_count)
-        while slots[slot] and not _agree(records, unsigned(row), examples, unsigned(slots[slot] - 1), masks):
+        while slots[slot] >= 0 and not _agree(records, unsigned(row), examples, unsigned(slots[slot]), masks):
             slot = slot + 1 & slot_count - 1
-        found[row] = (
-            slots[slot] - 1 if slots[slot] else ~((key ^ key >> 31) * _OTHER_SPREAD >> 24 & HASHES - 1)
-        )
+        found[row] = slots[slot] if slots[slot] >= 0 else ~(_rehashed(key) >> 24 & HASHES - 1)
+    return found
 
 
 @kernel
@@ -212,9 +223,9 @@ def find_conflict(records: np.ndarray, start: int, stop: int) -> int:
     """A record whose label is not that of the first, of another class if possible; -1 if there is none."""
     found = -1
     for row in range(start + 1, stop):
-        if (records[row, 1] ^ records[start, 1]) & LABEL_MASK:
+        if label_at(records, row) != label_at(records, start):
             found = row
-            if (records[row, 0] ^ records[start, 0]) & CLASS_MASK:
+            if class_at(records, row) != class_at(records, start):
                 break
     return found
 
@@ -224,7 +235,7 @@ def varying_bits(records: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """For each word, the bits that are not constant within every block."""
     varying = np.zeros(records.shape[1], np.int64)
     for block in range(len(bounds)):
-        for row in range(bounds[block, 0] + 1, bounds[block, 1]):
+        for row in range(bounds[block, START] + 1, bounds[block, STOP]):
             for word in range(records.shape[1]):
                 varying[word] |= records[row, word] ^ records[row - 1, word]
     return varying

@@ -1,4 +1,4 @@
-"""A column in brief: how many rows have each value and class. Such counts of several parts merge."""
+"""A column's summary: how many rows have each value and class. The summaries of several parts merge."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -41,7 +41,7 @@ class Long:
     sample: np.ndarray | None = None  # Of its finite numbers, ascending, with the least and the greatest.
 
 
-Brief = ValueCounts | Long
+Summary = ValueCounts | Long
 
 
 def counted(column: Column, classes: np.ndarray, class_count: int, weights: np.ndarray) -> ValueCounts:
@@ -49,29 +49,31 @@ def counted(column: Column, classes: np.ndarray, class_count: int, weights: np.n
     plain = column.kind == "number" and column.gaps is None and len(column) and 256 * class_count <= 1 << 20
     if plain and (small := small_numbers.as_bytes(column.data[:, np.newaxis])):
         counts = small_numbers.tally(small[0], small[2], classes, class_count, weights)[0]
-        cells, own = np.nonzero(counts)
+        cells, codes = np.nonzero(counts)
         values = (cells + small[1][0]).astype(np.float64 if column.data.dtype.kind == "f" else np.int64)
-        return ValueCounts(Column("number", values), own.astype(np.int32), counts[cells, own])
+        return ValueCounts(Column("number", values), codes.astype(np.int32), counts[cells, codes])
     keys = (column.distinct()[1].astype(np.int64) + 1) * class_count + classes
     _, examples, kinds = np.unique(keys, return_index=True, return_inverse=True)
     return ValueCounts(column.take(examples), classes[examples], np.bincount(kinds, weights).astype(np.int64))
 
 
-def brief(rows: ValueCounts, class_count: int, may_be_long: bool) -> Brief:
+def summary_of(rows: ValueCounts, class_count: int, may_be_long: bool) -> Summary:
     head = rows.values.data[: 2 * MOST_COUNTS]
     if may_be_long and head.itemsize > 1 and len(np.unique(head)) > MOST_COUNTS:
         return _long(rows, class_count)
     return merged([counted(rows.values, rows.classes, class_count, rows.weights)], class_count, may_be_long)
 
 
-def _long(own: Brief, class_count: int) -> Long:
-    if isinstance(own, Long):
-        return own
-    missing = own.values.missing()
-    known = Long(own.values.kind, own.present, bool((own.classes[missing] < class_count - 1).any()))
+def _long(summary: Summary, class_count: int) -> Long:
+    if isinstance(summary, Long):
+        return summary
+    missing = summary.values.missing()
+    known = Long(
+        summary.values.kind, summary.present, bool((summary.classes[missing] < class_count - 1).any())
+    )
     if known.kind == "text":
         return known
-    numbers = own.values.data[~missing]
+    numbers = summary.values.data[~missing]
     return replace(known, whole=are_whole(numbers), sample=_thinned(numbers[np.isfinite(numbers)], _SAMPLE))
 
 
@@ -82,26 +84,25 @@ def _thinned(numbers: np.ndarray, count: int) -> np.ndarray:
     return np.sort(numbers)
 
 
-def merged(parts: Sequence[Brief], class_count: int, may_be_long: bool, name: str = "") -> Brief:
-    kinds = {own.kind if isinstance(own, Long) else own.values.kind for own in parts if own.present}
+def merged(parts: Sequence[Summary], class_count: int, may_be_long: bool, name: str = "") -> Summary:
+    kinds = {part.kind if isinstance(part, Long) else part.values.kind for part in parts if part.present}
     if len(kinds) > 1:
         raise RoughcutError(f"Column {name!r} holds {' in some parts and '.join(sorted(kinds))} in others.")
-    if not any(isinstance(own, Long) for own in parts):
-        briefs = [own for own in parts if isinstance(own, ValueCounts)]
-        whole = briefs[0]
-        if len(briefs) > 1:
-            classes, weights = (
-                np.concatenate([getattr(own, key) for own in briefs]) for key in ("classes", "weights")
-            )
-            whole = counted(joined([own.values for own in briefs]), classes, class_count, weights)
+    short = [part for part in parts if isinstance(part, ValueCounts)]
+    if len(short) == len(parts):
+        whole = short[0]
+        if len(short) > 1:
+            classes = np.concatenate([part.classes for part in short])
+            weights = np.concatenate([part.weights for part in short])
+            whole = counted(joined([part.values for part in short]), classes, class_count, weights)
         return _long(whole, class_count) if may_be_long and len(whole.values) > MOST_COUNTS else whole
-    longs = [_long(own, class_count) for own in parts]
-    samples = [own.sample for own in longs if own.present and own.sample is not None]
+    longs = [_long(part, class_count) for part in parts]
+    samples = [part.sample for part in longs if part.present and part.sample is not None]
     return Long(
         kinds.pop(),
-        sum(own.present for own in longs),
-        any(own.missing for own in longs),
-        all(own.whole for own in longs if own.present),
+        sum(part.present for part in longs),
+        any(part.missing for part in longs),
+        all(part.whole for part in longs if part.present),
         np.sort(np.concatenate(samples)) if samples else None,
     )
 
@@ -113,7 +114,9 @@ def joined(columns: Sequence[Column]) -> Column:
     ordered = like.kind == "text" and like.ordered
     if ordered:  # Parts may each list only some categories. If their orders disagree, there is none.
         like = max(filled, key=lambda column: len(column.categories))
-        ordered = all(own.ordered and _in_same_order(own.categories, like.categories) for own in filled)
+        ordered = all(
+            column.ordered and _in_same_order(column.categories, like.categories) for column in filled
+        )
     whole = like.take(np.empty(0, np.int64))
     for column in columns:
         whole = stacked(whole, _all_missing(like, len(column)) if column.missing().all() else column)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from roughcut import progress
 from roughcut.cluster import tasks as cluster
-from roughcut.cluster.encoding.counting import Brief, Long, ValueCounts, joined, merged
+from roughcut.cluster.encoding.counting import Long, Summary, ValueCounts, joined, merged
 from roughcut.cluster.encoding.long_columns import LongColumns
 from roughcut.cluster.encoding.reading import PartReader
 from roughcut.cluster.engine import shards
@@ -24,14 +24,14 @@ from roughcut.table.options import TableOptions
 from roughcut.table.target import EncodedTarget
 
 
-def briefs_of(frames: Sequence[Any], reader: PartReader, may_be_long: Sequence[str]) -> dict[str, Brief]:
-    def merge(parts: list[dict[str, Brief]]) -> dict[str, Brief]:
+def summaries_of(frames: Sequence[Any], reader: PartReader, may_be_long: Sequence[str]) -> dict[str, Summary]:
+    def merge(parts: list[dict[str, Summary]]) -> dict[str, Summary]:
         return {
-            name: merged([own[name] for own in parts], reader.class_count, name in may_be_long, name)
+            name: merged([part[name] for part in parts], reader.class_count, name in may_be_long, name)
             for name in reader.names
         }
 
-    return cluster.combined(merge, cluster.each(reader.briefs, frames, frozenset(may_be_long)))
+    return cluster.combined(merge, cluster.each(reader.summaries, frames, frozenset(may_be_long)))
 
 
 def learn_ladders(
@@ -43,37 +43,37 @@ def learn_ladders(
 ) -> tuple[dict[str, Ladder], list[str], dict[str, str]]:
     """The ladders, the names of those that put several values in a bin, and the columns set aside."""
     progress.report("Learning the scales")
-    by_cuts = {name: own for name, own in options.hierarchies.items() if own.cuts is not None}
+    by_cuts = {name: given for name, given in options.hierarchies.items() if given.cuts is not None}
     may_be_long = [name for name in reader.names if name in by_cuts or name not in options.described]
     frames = reader.tasks(source)
-    briefs, part_count = briefs_of(frames, reader, may_be_long), len(frames)
+    summaries, part_count = summaries_of(frames, reader, may_be_long), len(frames)
     screened = set(reader.names).difference(options.described, options.keep)
     if options.keep_identifiers or target.given_rows < identifiers.FEWEST_ROWS:
         screened = set()
-    reasons = {name: _reason(source, reader, name, briefs[name]) for name in screened}
-    long = {name: own for name, own in briefs.items() if isinstance(own, Long) and not reasons.get(name)}
+    reasons = {name: _reason(source, reader, name, summaries[name]) for name in screened}
+    long = {name: column for name, column in summaries.items() if isinstance(column, Long)}
+    long = {name: column for name, column in long.items() if not reasons.get(name)}
 
     learner = learner_for(target, options, copy=False)
     ladders: dict[str, Ladder] = {}
-    for name, own in long.items():
+    for name, column in long.items():
         given = pinned.get(name)
         if name in by_cuts:
-            given = hierarchies.ladder_of(name, by_cuts[name], Column(own.kind, np.empty(0)))
-        if isinstance(given, CutLadder) and given.kind == own.kind:
-            ladders[name] = msgspec.structs.replace(given, missing=own.missing)
-    numbers = {name: own for name, own in long.items() if own.sample is not None and name not in ladders}
-    runs = [name for name, own in numbers.items() if name in screened and _could_be_a_run(own)]
+            given = hierarchies.ladder_of(name, by_cuts[name], Column(column.kind, np.empty(0)))
+        if isinstance(given, CutLadder) and given.kind == column.kind:
+            ladders[name] = msgspec.structs.replace(given, missing=column.missing)
+    numbers = {name: long[name] for name in long if long[name].sample is not None and name not in ladders}
+    runs = [name for name, column in numbers.items() if name in screened and _could_be_a_run(column)]
     to_sort = [name for name in numbers if learner.cut_numbers or name in runs]
     # A few columns at a time, so that what one part sends stays small.
     step = max(1, shards.SHARD_BYTES // 32 * part_count // target.given_rows)
     for first in range(0, len(to_sort), step):
-        own_reader = replace(reader, names=to_sort[first : first + step])
-        group = {name: numbers[name] for name in own_reader.names}
-        ranges = LongColumns(own_reader.tasks(source), own_reader, group, len(target.classes))
+        narrowed = replace(reader, names=to_sort[first : first + step])
+        group = {name: numbers[name] for name in narrowed.names}
+        ranges = LongColumns(narrowed.tasks(source), narrowed, group, len(target.classes))
         for name in group.keys() & runs:
-            reasons[name] = identifiers.whole_number_reason(
-                name, ranges.distinct[name] == group[name].present
-            )
+            consecutive = ranges.distinct[name] == group[name].present
+            reasons[name] = identifiers.whole_number_reason(name, consecutive)
         if learner.cut_numbers:
             ladders |= ranges.ladders([name for name in group if not reasons.get(name)], learner.cutter)
         del ranges  # The workers let go of them before the next are made.
@@ -81,14 +81,14 @@ def learn_ladders(
 
     # A ladder that lists its values needs them all, however many they are.
     if listed := [name for name in long if name not in ladders and not reasons.get(name)]:
-        own_reader = replace(reader, names=listed)
-        briefs |= briefs_of(own_reader.tasks(source), own_reader, [])
-    for name, brief in briefs.items():
-        if isinstance(brief, ValueCounts) and not reasons.get(name):
-            brief = brief.take(np.flatnonzero(brief.classes < len(target.classes)))
+        narrowed = replace(reader, names=listed)
+        summaries |= summaries_of(narrowed.tasks(source), narrowed, [])
+    for name, summary in summaries.items():
+        if isinstance(summary, ValueCounts) and not reasons.get(name):
+            summary = summary.take(np.flatnonzero(summary.classes < len(target.classes)))
             given = _levels(source, reader, name, options) if name in options.levels else pinned.get(name)
-            weighted = replace(learner, classes=brief.classes, weights=brief.weights, weighted=True)
-            encoded = encode_column(name, brief.values, options, weighted, given)
+            weighted = replace(learner, classes=summary.classes, weights=summary.weights, weighted=True)
+            encoded = encode_column(name, summary.values, options, weighted, given)
             ladders[name] = encoded.scaled(0).ladder
             binned |= {name} if encoded.binned[0] else set()
     set_aside = {name: reason for name in reader.names if (reason := reasons.get(name))}
@@ -96,19 +96,21 @@ def learn_ladders(
     return kept, [name for name in kept if name in binned], set_aside
 
 
-def _could_be_a_run(own: Long) -> bool:
-    if not own.whole or own.sample is None:
+def _could_be_a_run(column: Long) -> bool:
+    if not column.whole or column.sample is None:
         return False
-    return identifiers.could_be_a_run(own.sample[0], own.sample[-1], own.present)
+    return identifiers.could_be_a_run(column.sample[0], column.sample[-1], column.present)
 
 
-def _reason(source: Any, reader: PartReader, name: str, brief: Brief) -> str | None:
-    """Whether long numbers are consecutive shows only once they are sorted."""
-    if isinstance(brief, ValueCounts):
-        return identifiers.reason_to_set_aside(name, brief.values, brief.present)
-    if brief.kind == "text":
-        return identifiers.text_reason(_distinct_texts(source, replace(reader, names=[name])), brief.present)
-    if brief.kind == "number" and brief.whole and not _could_be_a_run(brief):
+def _reason(source: Any, reader: PartReader, name: str, summary: Summary) -> str | None:
+    """Why the column is set aside, if it is. Long columns that could be row numbers are judged later."""
+    if isinstance(summary, ValueCounts):
+        return identifiers.reason_to_set_aside(name, summary.values, summary.present)
+    if summary.kind == "text":
+        return identifiers.text_reason(
+            _distinct_texts(source, replace(reader, names=[name])), summary.present
+        )
+    if summary.kind == "number" and summary.whole and not _could_be_a_run(summary):
         return identifiers.whole_number_reason(name, consecutive=False)
     return None
 

@@ -8,7 +8,7 @@ the kernel that cuts a column in memory finds the same cuts in the segments.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from roughcut.scales.ladders import CutLadder
 from roughcut.scales.rounding import cut_between
 from roughcut.scales.sorting import sort_rows
 
-_RANGE_BITS = 24
+_RANGE_BITS = 24  # A range's *key* is its column's position << this | its position in the column.
 
 # Reads one part: the columns by name, and each row's class (the last for a row with no target).
 Reader = Callable[[Any], tuple[Mapping[str, Column], np.ndarray]]
@@ -41,7 +41,7 @@ class _Range:
 
 @dataclass(frozen=True)
 class Segments:
-    """Those of one column, ascending."""
+    """The segments of one column, ascending. Each array has an entry for each segment."""
 
     ranges: np.ndarray  # Each segment's range, and its first row there.
     starts: np.ndarray
@@ -50,7 +50,7 @@ class Segments:
     counts: np.ndarray  # Segments × classes.
 
     def cut(self, cutter: Cutter) -> np.ndarray:
-        """The coarsest scale that cuts below each segment, or 0."""
+        """For each segment, the coarsest scale that has a cut just below it, or 0."""
         segments, classes = np.nonzero(self.counts)
         new = np.diff(segments, prepend=-1) > 0
         whole = np.array([[0, len(segments)]])
@@ -62,7 +62,7 @@ class Segments:
 
 @dataclass
 class _Question:
-    """What one range is asked."""
+    """Where one range is to be split into segments. A *gap* is the position of a segment's first row."""
 
     starts: list[int]  # The gaps that it has already.
     ranks: list[int] = field(default_factory=list)  # Add the gaps on either side of these rows.
@@ -77,23 +77,25 @@ class LongColumns:
         """`class_count` does not include the class of rows with no target."""
         progress.report("Sorting long columns")
         self._columns, self._class_count = columns, class_count
-        rows = sum(own.present for own in columns.values())
+        rows = sum(column.present for column in columns.values())
         per_shard = shards.rows_a_shard(rows, 2)
         splitters = {}
-        for name, own in columns.items():
-            assert own.sample is not None
-            count = -(-4 * own.present // per_shard)
-            splitters[name] = np.unique(own.sample[np.arange(1, count) * len(own.sample) // count])
-        count, dtypes = -(-rows // per_shard), [own.dtype for own in splitters.values()]
+        for name, column in columns.items():
+            assert column.sample is not None
+            count = -(-4 * column.present // per_shard)
+            splitters[name] = np.unique(column.sample[np.arange(1, count) * len(column.sample) // count])
+        count, dtypes = -(-rows // per_shard), [edges.dtype for edges in splitters.values()]
         send, receive = partial(_as_entries, read, splitters, count), partial(_as_ranges, dtypes, class_count)
         self._shards = cluster.start(shuffling.shuffled(frames, send, receive, 2, count))
-        outlines = cluster.results(cluster.each(_outline, self._shards))
-        self._keys = [list(own) for own in outlines]
+        found = cluster.results(cluster.each(_sizes_of, self._shards))
+        self._keys = [list(sizes) for sizes in found]  # The ranges that each shard holds.
+        self._sizes = {key: size for sizes in found for key, (size, _) in sizes.items()}
         self.distinct = dict.fromkeys(columns, 0)
-        self._sizes: dict[int, int] = {}
-        for key, (size, distinct) in (item for own in outlines for item in own.items()):
-            self.distinct[list(columns)[key >> _RANGE_BITS]] += distinct
-            self._sizes[key] = size
+        for key, (_, distinct) in (item for sizes in found for item in sizes.items()):
+            self.distinct[self._name(key)] += distinct
+
+    def _name(self, key: int) -> str:
+        return list(self._columns)[key >> _RANGE_BITS]
 
     def _ask(self, questions: Mapping[int, _Question]) -> dict[str, Segments]:
         tasks = [
@@ -101,20 +103,15 @@ class LongColumns:
             for shard, keys in zip(self._shards, self._keys, strict=True)
             if (asked := {key: questions[key] for key in keys if key in questions})
         ]
-        by_column: dict[str, list[Any]] = {}
-        for key, answer in sorted(
-            (item for own in cluster.results(tasks) for item in own.items()), key=lambda item: item[0]
-        ):
-            by_column.setdefault(list(self._columns)[key >> _RANGE_BITS], []).append(answer)
+        answers = {key: answer for part in cluster.results(tasks) for key, answer in part.items()}
         return {
-            name: Segments(*map(np.concatenate, zip(*parts, strict=True)))
-            for name, parts in by_column.items()
+            name: Segments(*map(np.concatenate, zip(*map(answers.__getitem__, keys), strict=True)))
+            for name, keys in groupby(sorted(answers), self._name)
         }
 
     def first_segments(self, names: Sequence[str], least: int) -> dict[str, Segments]:
         """For each column that has a value, `least` segments or else one for each value."""
-        wanted = {list(self._columns).index(name) for name in names}
-        keys = [key for key, size in self._sizes.items() if size and key >> _RANGE_BITS in wanted]
+        keys = [key for key, size in self._sizes.items() if size and self._name(key) in names]
         return self._ask({key: _Question([], [-least]) for key in keys})
 
     def split_at_ranks(self, name: str, segments: Segments, ranks: Sequence[int]) -> Segments:
@@ -128,12 +125,12 @@ class LongColumns:
         for level in range((cutter.bins - 1).bit_length()):
             progress.report("Cutting long columns")
             questions: dict[int, _Question] = {}
-            for own in segments.values():
-                depths = own.cut(cutter)
+            for current in segments.values():
+                depths = current.cut(cutter)
                 edges = [0, *np.flatnonzero((depths > 0) & (depths <= level)).tolist(), len(depths)]
-                questions |= _questions(own)
+                questions |= _questions(current)
                 for start, stop in pairwise(edges):
-                    _ask_bin(questions, own, start, stop, cutter.supervised)
+                    _ask_bin(questions, current, start, stop, cutter.supervised)
             segments = self._ask(questions)
         ladders = {}
         for name in names:
@@ -177,11 +174,11 @@ def _as_entries(
     """For each finite value: its range's address; and its bits, beside the range's key and the class."""
     columns, classes = read(frame)
     addresses, entries = [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
-    firsts = np.cumsum([0, *(len(own) + 1 for own in splitters.values())])
-    for index, (name, own) in enumerate(splitters.items()):
+    firsts = np.cumsum([0, *(len(edges) + 1 for edges in splitters.values())])
+    for index, (name, edges) in enumerate(splitters.items()):
         if (finite := ~columns[name].missing() & np.isfinite(columns[name].data)).any():
-            values = columns[name].data[finite].astype(_wide(own.dtype))
-            ranges = np.searchsorted(own, values, "right")
+            values = columns[name].data[finite].astype(_wide(edges.dtype))
+            ranges = np.searchsorted(edges, values, "right")
             addresses.append((firsts[index] + ranges) % count)
             keys = ranges | index << _RANGE_BITS
             entries.append(np.column_stack([values.view(np.int64), keys << 24 | classes[finite]]))
@@ -195,16 +192,19 @@ def _wide(dtype: np.dtype) -> str:
 def _as_ranges(dtypes: Sequence[np.dtype], class_count: int, entries: np.ndarray) -> dict[int, _Range]:
     keys, ranges = entries[:, 1] >> 24, {}
     for key in np.unique(keys).tolist():
-        own = entries.compress(keys == key, axis=0)
-        [order], [values] = sort_rows(own[np.newaxis, :, 0].copy().view(_wide(dtypes[key >> _RANGE_BITS])))
-        classes = (own[order, 1] & (1 << 24) - 1).astype(np.min_scalar_type(class_count))
+        members = entries.compress(keys == key, axis=0)
+        [order], [values] = sort_rows(
+            members[np.newaxis, :, 0].copy().view(_wide(dtypes[key >> _RANGE_BITS]))
+        )
+        classes = (members[order, 1] & (1 << 24) - 1).astype(np.min_scalar_type(class_count))
         labelled = classes < class_count
         ranges[key] = _Range(values[labelled], classes[labelled], 1 + int((values[1:] != values[:-1]).sum()))
     return ranges
 
 
-def _outline(ranges: Mapping[int, _Range]) -> dict[int, tuple[int, int]]:
-    return {key: (len(own.values), own.distinct) for key, own in ranges.items()}
+def _sizes_of(ranges: Mapping[int, _Range]) -> dict[int, tuple[int, int]]:
+    """For each range: its rows that have a target, and its distinct values."""
+    return {key: (len(held.values), held.distinct) for key, held in ranges.items()}
 
 
 def _answer(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from roughcut.cluster.encoding.counting import Brief, ValueCounts, brief
+from roughcut.cluster.encoding.counting import Summary, ValueCounts, summary_of
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
 from roughcut.errors import RoughcutError
@@ -43,12 +43,12 @@ class PartReader:
             classes = self.classes.encode(column(self.target), self.target)
         return {name: column(name) for name in self.names}, classes
 
-    def briefs(self, frame: Any, may_be_long: Sequence[str]) -> dict[str, Brief]:
+    def summaries(self, frame: Any, may_be_long: Sequence[str]) -> dict[str, Summary]:
         columns, classes = self(frame)
         ones = np.ones(len(classes), np.int64)
         return {
-            name: brief(ValueCounts(own, classes, ones), self.class_count, name in may_be_long)
-            for name, own in columns.items()
+            name: summary_of(ValueCounts(column, classes, ones), self.class_count, name in may_be_long)
+            for name, column in columns.items()
         }
 
     def labelled(self, frame: Any) -> tuple[dict[str, Column], np.ndarray, np.ndarray]:
@@ -56,7 +56,7 @@ class PartReader:
         columns, classes = self(frame)
         rows = np.flatnonzero(classes < self.class_count - 1)
         if len(rows) < len(classes):
-            columns, classes = {name: own.take(rows) for name, own in columns.items()}, classes[rows]
+            columns, classes = {name: column.take(rows) for name, column in columns.items()}, classes[rows]
         return columns, classes, rows
 
     def combinations(self, frame: Any) -> list[Column]:
@@ -65,10 +65,10 @@ class PartReader:
     def records(
         self,
         frame: Any,
-        first_row: int,
         ladders: Mapping[str, Ladder],
+        first_row: int,
         layout: np.ndarray,
-        raw: Sequence[str] = (),
+        raw: Sequence[str],
     ) -> Blocks:
         """The part as records. The values of `raw` columns follow the ladders' codes, in two fields each."""
         columns, classes, rows = self.labelled(frame)
@@ -98,11 +98,6 @@ def _bits(column: Column, ladder: Ladder) -> np.ndarray:
     if hasattr(ladder, "find"):
         return ladder.find(column).astype(np.int64)
     values = np.where(column.missing(), 0, column.data)
-    as_floats = (
-        values.astype(np.float64) + 0.0
-    )  # A part with gaps may hold as floats what others hold as ints.
-    return np.where(
-        abs(as_floats) < 2**53,
-        as_floats.view(np.int64),
-        values.astype(f"{values.dtype.kind}8").view(np.int64),
-    )
+    # A part with gaps may hold as floats what others hold as integers. Adding 0 turns -0 into 0.
+    as_floats, as_given = values.astype(np.float64) + 0.0, values.astype(f"{values.dtype.kind}8")
+    return np.where(abs(as_floats) < 2**53, as_floats.view(np.int64), as_given.view(np.int64))

@@ -1,4 +1,4 @@
-"""A table in parts becomes a `EncodedTable` whose records are on the workers.
+"""A table in parts becomes an `EncodedTable` whose records are on the workers.
 
 It takes one pass for the target, one for each column's counts, and one to encode. The client learns the
 ladders from the merged counts, with the code that learns them in memory.
@@ -15,7 +15,7 @@ import numpy as np
 from roughcut import progress
 from roughcut.cluster import tasks as cluster
 from roughcut.cluster.encoding.counting import Long, ValueCounts
-from roughcut.cluster.encoding.ladders import briefs_of, learn_ladders
+from roughcut.cluster.encoding.ladders import learn_ladders, summaries_of
 from roughcut.cluster.encoding.long_columns import LongColumns
 from roughcut.cluster.encoding.reading import PartReader
 from roughcut.cluster.engine import shards
@@ -92,37 +92,36 @@ def _target(source: Any, reader: PartReader, options: TableOptions) -> tuple[Enc
     [name] = reader.names
     frames = reader.tasks(source)
     lengths = cluster.start(cluster.each(len, frames))
-    brief = briefs_of(frames, reader, [] if name in options.described else [name])[name]
+    summary = summaries_of(frames, reader, [] if name in options.described else [name])[name]
     rows = cluster.gather(lengths)
     if sum(rows) > MOST_WEIGHT:
         raise RoughcutError(f"The table has {sum(rows):,} rows, and the limit is {MOST_WEIGHT:,}.")
-    unlabelled = sum(rows) - brief.present
-    if isinstance(brief, Long):
-        if brief.sample is not None and options.target_bins:
-            options = _with_even_cuts(source, reader, brief, options, options.target_bins)
-        elif options.target_cuts is None and not (brief.whole or brief.kind == "text"):
-            raise measurement(name, "a great many", brief.present)
+    unlabelled = sum(rows) - summary.present
+    if isinstance(summary, Long):
+        if summary.sample is not None and options.target_bins:
+            options = _with_even_cuts(source, reader, summary, options, options.target_bins)
+        elif options.target_cuts is None and not (summary.whole or summary.kind == "text"):
+            raise measurement(name, "a great many", summary.present)
         if options.target_cuts is None:
-            brief = briefs_of(reader.tasks(source), reader, [])[name]
+            summary = summaries_of(reader.tasks(source), reader, [])[name]
         else:
-            brief = ValueCounts(
-                Column(brief.kind, np.zeros(1, np.int64)), np.zeros(1, np.int32), np.ones(1, np.int64)
-            )
-    assert isinstance(brief, ValueCounts)
-    made = make_target(name, brief.values, options, brief.weights if brief.present else None)
+            any_value = Column(summary.kind, np.zeros(1, np.int64))  # The bins are counted later.
+            summary = ValueCounts(any_value, np.zeros(1, np.int32), np.ones(1, np.int64))
+    assert isinstance(summary, ValueCounts)
+    made = make_target(name, summary.values, options, summary.weights if summary.present else None)
     return replace(made, used=None, given_rows=sum(rows), unlabelled=unlabelled), rows
 
 
 def _with_even_cuts(
-    source: Any, reader: PartReader, brief: Long, options: TableOptions, bins: int
+    source: Any, reader: PartReader, summary: Long, options: TableOptions, bins: int
 ) -> TableOptions:
     [name] = reader.names
-    columns = LongColumns(reader.tasks(source), reader, {name: brief}, 1)
+    columns = LongColumns(reader.tasks(source), reader, {name: summary}, 1)
     segments = columns.first_segments([name], 1)[name]
     total = int(segments.counts.sum())
     segments = columns.split_at_ranks(name, segments, [total * share // bins for share in range(1, bins)])
     gaps = even_gaps(segments.counts[:-1, 0].cumsum(), total, bins)
-    return options.updated({"target_cuts": segments.cuts_below(brief.kind, [gap + 1 for gap in gaps])})
+    return options.updated({"target_cuts": segments.cuts_below(summary.kind, [gap + 1 for gap in gaps])})
 
 
 def _with_bins_counted(source: Any, reader: PartReader, made: EncodedTarget) -> EncodedTarget:
@@ -142,24 +141,15 @@ def _encoded(
 ) -> ClusterBlocks:
     sizes = [max(ladder.size, 1) for ladder in ladders.values()] + [1 << 32] * 2 * len(raw)
     layout = record.lay_out(np.array(sizes, np.int64))
-    width, [shared] = record.width_of(layout), cluster.start([cluster.task(dict, [], ladders)])
-    tasks = [
-        cluster.task(_records, [frame, shared], reader, first_row, layout, raw)
-        for frame, first_row in zip(reader.tasks(source), first_rows, strict=False)
-    ]
-    return ClusterBlocks(
-        layout, width, reader.class_count, shards.rows_a_shard(first_rows[-1], width)
-    ).one_block(tasks)
-
-
-def _records(
-    frame: Any, ladders: Any, reader: PartReader, first_row: int, layout: np.ndarray, raw: Sequence[str]
-) -> Any:
-    return reader.records(frame, first_row, ladders, layout, raw)
+    [on_workers] = cluster.start([cluster.task(dict, [], ladders)])  # Sent once, and not with each task.
+    parts = zip(reader.tasks(source), first_rows, strict=False)
+    tasks = [cluster.task(reader.records, [frame, on_workers], first, layout, raw) for frame, first in parts]
+    shard_rows = shards.rows_a_shard(first_rows[-1], record.width_of(layout))
+    return ClusterBlocks(layout, reader.class_count, shard_rows).one_block(tasks)
 
 
 def _undecided_by_binning(encode: Any, binned: Sequence[str], table: EncodedTable) -> int:
     with_values = encode(binned)
     undecided = table.granules.mixed, with_values.refine(range(len(record.field_sizes(with_values.layout))))
-    by_codes, by_values = (int(own.class_weights(len(table.target.classes)).sum()) for own in undecided)
+    by_codes, by_values = (int(part.class_weights(len(table.target.classes)).sum()) for part in undecided)
     return by_codes - by_values

@@ -17,7 +17,7 @@ from roughcut.cluster import tasks as cluster
 from roughcut.cluster.engine import folding, heavy, shards, shuffling
 from roughcut.cluster.engine.heavy import Heavy
 from roughcut.cluster.engine.resident import OnWorkers
-from roughcut.cluster.engine.shards import Shard, futures, settled
+from roughcut.cluster.engine.shards import Shard, futures, settled, size_of
 from roughcut.engine import records as record
 from roughcut.engine import splitting
 from roughcut.engine.blocks import Blocks
@@ -28,41 +28,45 @@ from roughcut.engine.protocol import KEEP_ALL, KEEP_UNDECIDED, BlocksLike, Field
 MOST_GATHERED = 1 << 18
 _SAMPLES_A_SHARD = 32
 _MOST_COUNTS = 1 << 21  # In one tally of the heavy blocks.
+_NO_RECORDS = partial(np.empty, (0, record.HEAD), np.int64)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClusterBlocks:
     layout: np.ndarray
-    width: int
     class_count: int
     shard_rows: int
     local: Sequence[Shard] = ()  # Each holds whole blocks.
     shared: Sequence[Shard] = ()  # Together these hold the heavy blocks.
     keys: Sequence[int] = ()  # The fields that tell the heavy blocks apart.
-    examples: np.ndarray = field(default_factory=lambda: np.empty((0, record.HEAD), np.int64))
-    sampled: np.ndarray = field(default_factory=lambda: np.empty((0, record.HEAD), np.int64))  # Of `shared`.
+    examples: np.ndarray = field(default_factory=_NO_RECORDS)  # A record of each heavy block.
+    sampled: np.ndarray = field(default_factory=_NO_RECORDS)  # A random sample of `shared`.
     pair: Pair | None = None  # A conflict within a heavy block.
     _remembered: dict[tuple[tuple[int, ...], int], BlocksLike] = field(default_factory=dict, init=False)
 
     @property
     def size(self) -> int:
-        return sum(shard.size for shard in (*self.local, *self.shared))
+        return size_of(self.local) + size_of(self.shared)
 
     @property
     def decided(self) -> bool:
         return not (self.local or self.shared)
 
+    @property
+    def width(self) -> int:
+        return record.width_of(self.layout)
+
     def emptied(self) -> Blocks:
-        return Blocks.side_by_side([], self.layout, self.width)
+        return Blocks.none(self.layout)
+
+    def _fetched(self, started: Sequence[Any]) -> Blocks:
+        return Blocks.side_by_side(cluster.gather(started) or [self.emptied()])
 
     def one_block(self, tasks: Sequence[Any]) -> "ClusterBlocks":
         """All the records of tasks that give `Blocks.whole`, with this layout."""
         started = cluster.start([*tasks, *cluster.each(heavy.survey, tasks, self._sampled_share)])
         shared, surveys = settled(tasks), cluster.gather(started[len(tasks) :])
-        sampled, ends = (
-            np.concatenate([np.empty((0, self.width), np.int64), *(own[part] for own in surveys)])
-            for part in range(2)
-        )
+        sampled, ends = map(np.concatenate, zip(*surveys, [self.emptied().records] * 2, strict=True))
         pair = Blocks.whole(ends, self.layout).conflict()
         return replace(self, local=(), shared=shared, keys=(), examples=ends[:1], sampled=sampled, pair=pair)
 
@@ -78,28 +82,20 @@ class ClusterBlocks:
         return cluster.combined(heavy.add_censuses, cluster.each(heavy.census, futures(self.shared), blocks))
 
     def _find_heavy(self, keys: Sequence[int]) -> Heavy:
-        """A sample says which blocks seem heavy. The answer is the same whether or not it is right."""
+        """The blocks that seem heavy in the sample. A wrong guess costs time, but changes no answer."""
         examples = self.sampled[:0]
-        if sum(shard.size for shard in self.shared) > self.shard_rows:
+        if size_of(self.shared) > self.shard_rows:
             common = Blocks.whole(self.sampled, self.layout).refine(keys, KEEP_ALL)
             least = self._sampled_share * self.shard_rows
-            examples = common.records[common.bounds[common.sizes() >= least, 0]]
+            examples = common.records[common.bounds[common.sizes() >= least, record.START]]
         return replace(self._heavy(keys), examples=examples)
 
-    def _moved(
-        self,
-        own: Sequence[Shard],
-        rows: int,
-        keys: Sequence[int],
-        keep: int,
-        staying: Heavy,
-        sampled: np.ndarray,
-    ) -> list[Any]:
-        """Tasks that give the other blocks under the keys, which hold so many rows, each block whole."""
+    def _moved(self, rows: int, keys: Sequence[int], keep: int, staying: Heavy) -> list[Any]:
+        """Tasks that give the light blocks under the keys, each in one piece. They hold so many `rows`."""
         count = -(-rows // self.shard_rows)
-        send = partial(staying.send, staying.routes(sampled, count), count)
+        send = partial(staying.send, staying.routes(self.sampled, count), count)
         receive = partial(_grouped, self.layout, keys, keep)
-        return shuffling.shuffled(futures(own), send, receive, self.width, count)
+        return shuffling.shuffled(futures(self.shared), send, receive, self.width, count)
 
     def refine_and_remember(self, fields: Fields) -> BlocksLike:
         """The next call of `refine` with the same fields gets the same blocks."""
@@ -110,17 +106,15 @@ class ClusterBlocks:
         fields = list(map(int, fields))
         if known := self._remembered.pop((tuple(fields), keep), None):
             return known
-        tasks = [
-            cluster.task(partial(_refined, fields, keep), futures(batch))
-            for batch in shards.batches(self.local, self.shard_rows)
-        ]
+        batches = shards.batches(self.local, self.shard_rows)
+        tasks = [cluster.task(partial(_refined, fields, keep), futures(batch)) for batch in batches]
         finer = replace(self, shared=(), pair=None)
         if self.shared:
             keys = [*self.keys, *fields]
-            blocks, total = self._find_heavy(keys), sum(shard.size for shard in self.shared)
+            blocks, total = self._find_heavy(keys), size_of(self.shared)
             sizes, dissenters = self._census(blocks) if len(blocks.examples) else np.empty((2, 0), np.int64)
             if light := total - int(sizes.sum()):
-                tasks += self._moved(self.shared, light, keys, keep, blocks, self.sampled)
+                tasks += self._moved(light, keys, keep, blocks)
             if (stay := (dissenters >= 0) | (sizes >= keep)).any():
                 finer = replace(finer, keys=keys, pair=_pair(blocks.examples, dissenters))
                 blocks = replace(blocks, examples=blocks.examples[stay])
@@ -134,7 +128,7 @@ class ClusterBlocks:
     def fetched_if_few(self) -> BlocksLike:
         if self.shared or 8 * self.width * self.size > shards.FEW_BYTES:
             return self
-        return Blocks.side_by_side(cluster.gather(futures(self.local)), self.layout, self.width)
+        return self._fetched(futures(self.local))
 
     def by_class(self) -> "ClusterBlocks":
         unsorted = futures([shard for shard in self.local if not shard.in_class_order])
@@ -143,8 +137,8 @@ class ClusterBlocks:
         ready = [shard for shard in self.local if shard.in_class_order]
         return replace(self, local=ready + settled(cluster.each(Blocks.by_class, unsorted)))
 
-    def _sum(self, function: Callable[..., Any], own: Sequence[Shard], *arguments: Any) -> Any:
-        return cluster.combined(sum, cluster.each(function, futures(own), *arguments)) if own else 0
+    def _sum(self, function: Callable[..., Any], parts: Sequence[Shard], *arguments: Any) -> Any:
+        return cluster.combined(sum, cluster.each(function, futures(parts), *arguments)) if parts else 0
 
     def _heavy_counts(self, fields: np.ndarray) -> list[ClassCounts]:
         """The heavy blocks' counts after a split by each field."""
@@ -167,18 +161,19 @@ class ClusterBlocks:
                 losses[batch] += [float(counts.loss(measure)) for counts in self._heavy_counts(fields[batch])]
         return losses
 
+    def _over_counts(self, measure: Callable[[ClassCounts], Any]) -> Any:
+        """A measure of the heavy blocks as they are, or 0."""
+        return measure(self._heavy_counts(np.array([record.NOTHING]))[0]) if self.shared else 0
+
     def loss(self, measure: int) -> Fraction:
-        shared = (
-            self._heavy_counts(np.array([record.NOTHING]))[0].loss(measure) if self.shared else Fraction()
-        )
+        shared = Fraction(self._over_counts(lambda counts: counts.loss(measure)))
         return shared + self._sum(Blocks.loss, self.local, measure)
 
     def class_weights(self, class_count: int) -> np.ndarray:
         return np.zeros(class_count, np.int64) + self.over_rows(Blocks.class_weights, class_count)
 
     def label_weights(self, labelling: Labelling) -> np.ndarray:
-        shared = labelling.weights(self._heavy_counts(np.array([record.NOTHING]))[0]) if self.shared else 0
-        return shared + self._sum(Blocks.label_weights, self.local, labelling)
+        return self._over_counts(labelling.weights) + self._sum(Blocks.label_weights, self.local, labelling)
 
     def splits(self, fields: Fields) -> np.ndarray:
         splits = np.zeros(len(fields), np.int64) + self._sum(Blocks.splits, self.local, fields)
@@ -197,19 +192,11 @@ class ClusterBlocks:
         keys = [key for key in self.keys if key < 0] + list(range(len(maps), len(maps) + len(carried)))
         maps = [*maps, *((key, np.arange(self.layout[key, record.SIZE])) for key in carried)]
         examples, layout = record.recode(self.examples, self.layout, maps)
-        local, shared = (
-            settled(cluster.each(Blocks.recode, futures(own), maps)) for own in (self.local, self.shared)
-        )
-        return replace(
-            self,
-            layout=layout,
-            width=examples.shape[1],
-            local=local,
-            shared=shared,
-            keys=keys,
-            examples=examples,
-            sampled=record.recode(self.sampled, self.layout, maps)[0],
-        )
+        sampled = record.recode(self.sampled, self.layout, maps)[0]
+        local = settled(cluster.each(Blocks.recode, futures(self.local), maps))
+        shared = settled(cluster.each(Blocks.recode, futures(self.shared), maps))
+        recoded = replace(self, layout=layout, local=local, shared=shared)
+        return replace(recoded, keys=keys, examples=examples, sampled=sampled)
 
     def refine_through(self, maps: Maps, keep: int = KEEP_UNDECIDED) -> BlocksLike:
         if record.change_nothing(self.layout, maps):
@@ -220,15 +207,14 @@ class ClusterBlocks:
         return self  # Finding them would take a shuffle, which is all that they could save.
 
     def with_fields(self, fields: Fields) -> "ClusterBlocks":
-        return self.recode([(int(own), np.arange(self.layout[own, record.SIZE])) for own in fields])
+        return self.recode([(int(kept), np.arange(self.layout[kept, record.SIZE])) for kept in fields])
 
     def grouped(self, fields: Fields) -> list[Any]:
-        """Tasks that give a single block's parts under the fields, each whole, with equal rows folded."""
+        """Tasks that split a single block by the fields. Each new block is folded, on one worker."""
         fields = list(map(int, fields))
         folded = settled(cluster.each(folding.combine, futures(self.shared), fields))
-        none, rows = self.sampled[:0], sum(shard.size for shard in folded)
-        staying = replace(self._heavy(fields), examples=none)
-        return self._moved(folded, rows, fields, KEEP_ALL, staying, none) if folded else []
+        light = replace(self, shared=folded, examples=self.sampled[:0], sampled=self.sampled[:0])
+        return light._moved(size_of(folded), fields, KEEP_ALL, light._heavy(fields)) if folded else []
 
     def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
         return self._sum(function, [*self.local, *self.shared], *arguments)
@@ -245,18 +231,16 @@ class ClusterBlocks:
     def entries(self, fields: Fields) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         grouped = settled(self.grouped(fields))
         tasks = futures(grouped)
-        if sum(shard.size for shard in grouped) > MOST_GATHERED:
+        if size_of(grouped) > MOST_GATHERED:
             share = MOST_GATHERED / self.class_weights(self.class_count).sum()
-            tasks = cluster.start(
-                cluster.each(folding.sampled, tasks, self._heavy(list(fields)).masks, share)
-            )
-        return Blocks.side_by_side(cluster.gather(tasks), self.layout, self.width).entries_of_blocks(fields)
+            masks = self._heavy(list(fields)).masks
+            tasks = cluster.start(cluster.each(folding.sampled, tasks, masks, share))
+        return self._fetched(tasks).entries_of_blocks(fields)
 
     def rows_at(self, rows: Sequence[int], fields: Fields) -> tuple[np.ndarray, np.ndarray]:
         found = np.concatenate(cluster.results(cluster.each(_among, futures(self.shared), np.array(rows))))
-        return Blocks.whole(found, self.layout).rows_at(
-            np.searchsorted(record.rows_of(found), rows).tolist(), fields
-        )
+        places = np.searchsorted(record.rows_of(found), rows).tolist()
+        return Blocks.whole(found, self.layout).rows_at(places, fields)
 
     def relabelled(self, fields: Fields, labelling: Labelling) -> "ClusterBlocks":
         return self.one_block(folding.labelled(settled(self.grouped(fields)), labelling))
@@ -273,9 +257,7 @@ def _pair(examples: np.ndarray, dissenters: np.ndarray) -> Pair | None:
 
 
 def _refined(fields: Fields, keep: int, *parts: Blocks) -> Blocks:
-    first = parts[0]
-    joined = Blocks.side_by_side(parts, first.layout, first.records.shape[1]) if parts[1:] else first
-    return joined.refine(fields, keep).compact()
+    return Blocks.side_by_side(parts).refine(fields, keep).compact()
 
 
 def _grouped(layout: np.ndarray, fields: Fields, keep: int, records: np.ndarray) -> Blocks:

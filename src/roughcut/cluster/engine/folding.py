@@ -28,62 +28,49 @@ def combine(shard: Blocks, fields: Fields) -> Blocks:
 
 
 def sampled(shard: Blocks, masks: np.ndarray, share: float) -> Blocks:
-    """Whole blocks, each with a chance of `share` for each of its rows. Their hashes draw the lots."""
-    hashes = Heavy(masks, shard.records[:0]).locate(shard.records[shard.bounds[:, 0]])
+    """Whole blocks, each with a chance of `share` for each of its rows. Hashes serve as random numbers."""
+    hashes = Heavy(masks, shard.records[:0]).locate(shard.records[shard.bounds[:, record.START]])
     return shard.only(~hashes / HASHES < share * shard.class_counts().totals).compact()
 
 
 def labelled(shards: Sequence[Shard], labelling: Labelling) -> list[Any]:
     """Tasks that give each shard's folded records as one block."""
-    renumbered: list[np.ndarray | int] = [0] * len(shards)
+    # A shard numbers its mixed blocks by itself. Either an offset or a table makes the numbers common.
+    renumbered: Sequence[np.ndarray | int] = [0] * len(shards)
     if labelling.kind == "apart":
         sizes = cluster.results(cluster.each(_mixed_count, futures(shards)))
         if sum(sizes) + labelling.class_count > record.LABEL_MASK:
             raise RoughcutError(f"These columns leave more than {record.LABEL_MASK:,} blocks undecided.")
         renumbered = np.cumsum([0, *sizes[:-1]]).tolist()
     elif labelling.kind == "ratio":
-        renumbered = list(
-            _agreed(cluster.results(cluster.each(_ratios, futures(shards), labelling)), labelling)
-        )
-    return [
-        cluster.task(_folded, [shard.future], labelling, own)
-        for shard, own in zip(shards, renumbered, strict=True)
-    ]
+        ratios = cluster.results(cluster.each(_ratios, futures(shards), labelling))
+        renumbered = _common_labels(ratios, labelling)
+    pairs = zip(futures(shards), renumbered, strict=True)
+    return [cluster.task(_folded, [shard], labelling, numbers) for shard, numbers in pairs]
 
 
 def _mixed_count(shard: Blocks) -> int:
     return int((shard.class_counts().lengths > 1).sum())
 
 
-def _ratios(shard: Blocks, labelling: Labelling) -> tuple[np.ndarray, ClassCounts]:
-    """The shard's own labels for blocks of several classes, and one block's counts for each."""
-    labels, blocks = np.unique(labelling.labels(shard.class_counts()), return_index=True)
-    mixed = labels >= labelling.class_count
-    return labels[mixed] - labelling.class_count, shard.only(blocks[mixed]).class_counts()
+def _ratios(shard: Blocks, labelling: Labelling) -> ClassCounts:
+    """The counts of one block for each of the shard's labels, in ascending order of label."""
+    return shard.only(np.unique(labelling.labels(shard.class_counts()), return_index=True)[1]).class_counts()
 
 
-def _agreed(parts: list[tuple[np.ndarray, ClassCounts]], labelling: Labelling) -> list[np.ndarray]:
-    """For each shard, the common label of each of its own."""
-    lengths, classes, weights = (
-        np.concatenate([getattr(counts, name) for _, counts in parts])
-        for name in ("lengths", "classes", "weights")
-    )
+def _common_labels(ratios: list[ClassCounts], labelling: Labelling) -> list[np.ndarray]:
+    """For each shard, the label that each of its `_ratios` has among those of all shards."""
+    columns = zip(*((counts.lengths, counts.classes, counts.weights) for counts in ratios), strict=True)
+    lengths, classes, weights = map(np.concatenate, columns)
     common = labelling.labels(ClassCounts(np.append(0, lengths.cumsum()), classes, weights, weights[:0]))
-    tables = []
-    for (own, _), labels in zip(
-        parts, np.split(common, np.cumsum([len(own) for own, _ in parts])), strict=False
-    ):
-        tables.append(np.zeros(own.max(initial=0) + 1, np.int64))
-        tables[-1][own] = labels
-    return tables
+    return np.split(common, np.cumsum([len(counts.lengths) for counts in ratios[:-1]], dtype=np.int64))
 
 
 def _folded(shard: Blocks, labelling: Labelling, renumbered: np.ndarray | int) -> Blocks:
     counts = shard.class_counts()
     labels = labelling.labels(counts)
-    mixed = counts.lengths > 1
     if isinstance(renumbered, np.ndarray):
-        labels[mixed] = renumbered[labels[mixed] - labelling.class_count]
+        labels = renumbered[np.unique(labels, return_inverse=True)[1]]
     else:
-        labels[mixed] += renumbered
+        labels[counts.lengths > 1] += renumbered
     return Blocks.whole(labelling.fold(shard.records, counts, labels), shard.layout)

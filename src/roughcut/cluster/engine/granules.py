@@ -13,10 +13,6 @@ from roughcut.engine.records import varying_fields
 class ClusterGranules(Granules):
     table: ClusterBlocks
 
-    def __init__(self, table: ClusterBlocks, class_count: int) -> None:
-        super().__init__(table, class_count)
-        self._items: dict[Labelling, BlocksLike] = {}
-
     @cached_property
     def mixed(self) -> BlocksLike:
         """The table's labels are its classes, so these are its undecided granules."""
@@ -25,9 +21,5 @@ class ClusterGranules(Granules):
         # The search for the core starts with the same half, so one shuffle serves both.
         return self.table.refine_and_remember(varying[len(varying) // 2 :]).refine(varying)
 
-    def labelled(self, labelling: Labelling) -> BlocksLike:
-        if labelling not in self._items:
-            self._items[labelling] = (
-                self.table if self.consistent else self.table.relabelled(self.fields, labelling)
-            )
-        return self._items[labelling]
+    def _folded(self, labelling: Labelling) -> BlocksLike:
+        return self.table if self.consistent else self.table.relabelled(self.fields, labelling)

@@ -1,6 +1,7 @@
 """What a worker does with its share of the *heavy* blocks, those too large to move to one place.
 
-Each is known by an example record, with which its rows agree on the masks.
+Each is known by an example record, with which its rows agree on the masks (see `splitting`). All other
+blocks are *light*.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 from roughcut.engine import records as record
 from roughcut.engine import splitting
 from roughcut.engine.blocks import Blocks
-from roughcut.engine.records import CLASS_MASK, MASK, SHIFT, SIZE, WEIGHT_SHIFT, WORD
+from roughcut.engine.records import OFFSET, SIZE, class_at, label_at, slot_at, weight_at
 from roughcut.parallel import kernel, unsigned
 
 _ROUTES_AN_ADDRESS = 64
@@ -23,9 +24,7 @@ class Heavy:
 
     def locate(self, records: np.ndarray) -> np.ndarray:
         """Each record's heavy block, or else a negative hash that is the same throughout its block."""
-        found = np.empty(len(records), np.int64)
-        splitting.locate(records, self.masks, self.examples, found)
-        return found
+        return splitting.locate(records, self.masks, self.examples)
 
     def routes(self, sampled: np.ndarray, count: int) -> np.ndarray:
         """An address for each remainder of a hash, so that each gets as much of the sampled light blocks."""
@@ -34,16 +33,17 @@ class Heavy:
         return ((loads.cumsum() - loads / 2) * count / loads.sum()).astype(np.int32)
 
     def send(self, routes: np.ndarray, count: int, shard: Blocks) -> tuple[np.ndarray, np.ndarray]:
-        """The light blocks go to `count` addresses."""
-        addresses = np.empty(shard.size, np.int32)
-        _address(self.locate(shard.records), routes, count, addresses)
-        return addresses, shard.records
+        """A `shuffling.Sender` of the light blocks, to `count` addresses. The heavy ones go nowhere."""
+        return _addresses(self.locate(shard.records), routes, count), shard.records
 
 
 @kernel
-def _address(found: np.ndarray, routes: np.ndarray, nowhere: int, addresses: np.ndarray) -> None:
+def _addresses(found: np.ndarray, routes: np.ndarray, nowhere: int) -> np.ndarray:
+    """Each record's address, from the results of `Heavy.locate` and `Heavy.routes`."""
+    addresses = np.empty(len(found), np.int32)
     for row in range(len(found)):
         addresses[row] = routes[found[row] % len(routes)] if found[row] < 0 else nowhere
+    return addresses
 
 
 def survey(shard: Blocks, share: float) -> tuple[np.ndarray, np.ndarray]:
@@ -55,11 +55,8 @@ def survey(shard: Blocks, share: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def census(shard: Blocks, heavy: Heavy) -> tuple[np.ndarray, np.ndarray]:
-    """Each block's records, and a row whose label is not its example's (or -1)."""
-    found = heavy.locate(shard.records)
-    sizes, dissenters = np.zeros(len(heavy.examples), np.int64), np.full(len(heavy.examples), -1)
-    _take_census(shard.records, found, record.labels_of(heavy.examples), sizes, dissenters)
-    return sizes, dissenters
+    """Each heavy block's number of records, and its *dissenter*: a row without the example's label, or -1."""
+    return _take_census(shard.records, heavy.locate(shard.records), record.labels_of(heavy.examples))
 
 
 def add_censuses(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
@@ -67,15 +64,16 @@ def add_censuses(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray
 
 
 @kernel
-def _take_census(
-    records: np.ndarray, found: np.ndarray, labels: np.ndarray, sizes: np.ndarray, dissenters: np.ndarray
-) -> None:
+def _take_census(records: np.ndarray, found: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`found` has each record's heavy block, and `labels` the label of each block's example."""
+    sizes, dissenters = np.zeros(len(labels), np.int64), np.full(len(labels), -1)
     for row in range(len(records)):
         block = found[row]
         if block >= 0:
             sizes[block] += 1
-            if dissenters[block] < 0 and records[row, 1] & record.LABEL_MASK != labels[block]:
-                dissenters[block] = records[row, 0] >> record.ROW_SHIFT
+            if dissenters[block] < 0 and label_at(records, row) != labels[block]:
+                dissenters[block] = records[row, record.ROW_WORD] >> record.ROW_SHIFT
+    return sizes, dissenters
 
 
 def inside(shard: Blocks, heavy: Heavy) -> Blocks:
@@ -88,19 +86,17 @@ def varying_bits(shard: Blocks, heavy: Heavy) -> np.ndarray:
 
 def tally(shard: Blocks, heavy: Heavy, fields: np.ndarray, class_count: int) -> np.ndarray:
     """The weight in each block, class and slot (one code of one field)."""
-    ends = fields[:, SIZE].cumsum()
+    ends, plan = fields[:, SIZE].cumsum(), fields.copy()
+    plan[:, OFFSET] = ends - fields[:, SIZE]
     counts = np.zeros((len(heavy.examples), class_count, ends[-1]), np.int64)
-    _tally(shard.records, heavy.locate(shard.records), fields, ends - fields[:, SIZE], counts)
+    _tally(shard.records, heavy.locate(shard.records), plan, counts)
     return counts
 
 
 @kernel
-def _tally(
-    records: np.ndarray, found: np.ndarray, fields: np.ndarray, first_slots: np.ndarray, counts: np.ndarray
-) -> None:
+def _tally(records: np.ndarray, found: np.ndarray, plan: np.ndarray, counts: np.ndarray) -> None:
+    """Add to `counts` (heavy blocks × classes × the plan's slots). `found` has each record's block."""
     for row in range(len(records)):
-        block, own = unsigned(found[row]), unsigned(records[row, 0] & CLASS_MASK)
-        weight = records[row, 1] >> WEIGHT_SHIFT
-        for field in range(len(fields)):
-            code = records[row, unsigned(fields[field, WORD])] >> fields[field, SHIFT] & fields[field, MASK]
-            counts[block, own, unsigned(first_slots[field] + code)] += weight
+        block, code, weight = unsigned(found[row]), unsigned(class_at(records, row)), weight_at(records, row)
+        for field in range(len(plan)):
+            counts[block, code, slot_at(records, row, plan, field)] += weight

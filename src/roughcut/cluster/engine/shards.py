@@ -1,4 +1,4 @@
-"""Blocks that lie on a worker, and the sizes that suit them."""
+"""A *shard* is the blocks that one task left on a worker. Here are its handle and the sizes that suit it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,19 +28,23 @@ def rows_a_shard(rows: int, width: int) -> int:
     return max(1, min(most_bytes // (8 * width), max(rows // (4 * cluster.thread_total()), _FEWEST_ROWS)))
 
 
-def _outline(blocks: Blocks) -> tuple[int, bool]:
+def _size_and_order(blocks: Blocks) -> tuple[int, bool]:
     return blocks.size, blocks.in_class_order
 
 
 def settled(tasks: Sequence[Any]) -> list[Shard]:
     """Run tasks that give compact blocks. Those that are not empty stay on the workers."""
-    started = cluster.start([*tasks, *cluster.each(_outline, tasks)])
-    outlines = cluster.gather(started[len(tasks) :])
-    return [Shard(future, *outline) for future, outline in zip(started, outlines, strict=False) if outline[0]]
+    started = cluster.start([*tasks, *cluster.each(_size_and_order, tasks)])
+    facts = cluster.gather(started[len(tasks) :])
+    return [Shard(future, size, order) for future, (size, order) in zip(started, facts, strict=False) if size]
 
 
 def futures(shards: Sequence[Shard]) -> list[Future]:
     return [shard.future for shard in shards]
+
+
+def size_of(shards: Sequence[Shard]) -> int:
+    return sum(shard.size for shard in shards)
 
 
 def batches(shards: Sequence[Shard], most_rows: int) -> list[list[Shard]]:
