@@ -33,7 +33,7 @@ def notes_grid(notes: Iterable[tuple[str, str]]) -> Table:
     return grid
 
 
-def as_text(content: RenderableType) -> str:
+def as_text(content: RenderableType, width: int = 100) -> str:
     text = StringIO()
-    Console(file=text, width=100, color_system=None, force_jupyter=False).print(content)
+    Console(file=text, width=width, color_system=None, force_jupyter=False, highlight=False).print(content)
     return re.sub(r" +$", "", text.getvalue().rstrip(), flags=re.MULTILINE)

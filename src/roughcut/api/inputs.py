@@ -17,7 +17,7 @@ from roughcut.results.parts import FreshParts
 from roughcut.results.result import Result
 from roughcut.scales.ladders import Ladder
 from roughcut.table.encoded_table import EncodedTable
-from roughcut.table.options import TableOptions
+from roughcut.table.options import TableOptions, as_names
 
 _NO_OPTIONS = TableOptions()
 
@@ -47,10 +47,8 @@ def table_of(
             )
         keep = options.keep
         if keywords.get("keep") is None:
-            inherited = (
-                [name for name in start.options.keep if name in table.catalog.positions] if start else []
-            )
-            keep = list(dict.fromkeys([*table.options.keep, *inherited]))
+            inherited = start.options.restricted(table.catalog.names).keep if start else []
+            keep = as_names([*table.options.keep, *inherited])
         return table, [table.position(name) for name in keep]
 
     ladders: dict[str, Ladder] = {}

@@ -28,11 +28,7 @@ def apply(
     ] = "labels",
 ) -> None:
     """Write a table's kept columns, at their scales."""
-
-    def transformed(result: "rc.Result", table: Any) -> Any:
-        return result.transform(table, output)  # type: ignore[arg-type]
-
-    _write_for_each_row(model, file, reading, out, transformed, needs_columns=True)
+    _write_for_each_row(model, file, reading, out, rc.Result.transform, output=output)
 
 
 @command
@@ -44,21 +40,13 @@ def predict(
     probabilities: Annotated[bool, flag("--probabilities", "Add a column for each class.")] = False,
 ) -> None:
     """Write each row's predicted class, with the rule that fired."""
-
-    def predicted(result: "rc.Result", table: Any) -> Any:
-        return result.explain(table, probabilities)
-
-    _write_for_each_row(model, file, reading, out, predicted, needs_columns=False)
+    _write_for_each_row(model, file, reading, out, rc.Result.explain, probabilities=probabilities)
 
 
 def _write_for_each_row(
-    model: str,
-    file: str,
-    reading: Reading,
-    out: str,
-    compute: Callable[["rc.Result", Any], Any],
-    needs_columns: bool,
+    model: str, file: str, reading: Reading, out: str, method: Callable[..., Any], **options: Any
 ) -> None:
+    """Write what a method of the model makes of the file."""
     from roughcut.cli import files
     from roughcut.cli.running import watched
     from roughcut.files.writing import suffix_of, write_table
@@ -66,14 +54,11 @@ def _write_for_each_row(
 
     def computed() -> Any:
         result = rc.load(model)
-        if needs_columns and not result.columns:
+        if method is rc.Result.transform and not result.columns:
             raise rc.RoughcutError("The model keeps no column, so there is nothing to write.")
         table = files.read(file, reading, result.options, result.ladders, **file_options(result.parts.answer))
-        return (
-            partial(table.write_each, partial(compute, result), out)
-            if reading.scheduler
-            else compute(result, table)
-        )
+        compute = partial(method, result, **options)
+        return partial(table.write_each, compute, out) if reading.scheduler else compute(table)
 
     files.check_output(out, file, model)
     if reading.scheduler and (out == "-" or Path(out).expanduser().exists()):

@@ -13,6 +13,7 @@ from roughcut.cli.app import note
 from roughcut.cli.options import Encoding, Reading, Saving
 from roughcut.cli.running import watched
 from roughcut.cluster import client as cluster
+from roughcut.display import as_text
 from roughcut.errors import RoughcutError
 from roughcut.files.paths import refuse_input, resolved
 from roughcut.files.reading import read_table
@@ -82,11 +83,8 @@ def print_json(document: Any) -> None:
 def show(content: RenderableType) -> None:
     if sys.stdout.isatty():
         Console(highlight=False).print(content)
-        return
-    console = Console(highlight=False, width=110)
-    with console.capture() as captured:
-        console.print(content)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    else:
+        print(as_text(content, width=110))
 
 
 def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:
@@ -94,8 +92,6 @@ def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:
         raise RoughcutError("--save takes the name of a file. For standard output, use --json.")
     if saving.max_rules is not None:
         whole_number("--max-rules", saving.max_rules, 1)
-    check_output(saving.save, *inputs)
-    check_output(saving.report, *inputs)
     if saving.save and saving.report and resolved(saving.save) == resolved(saving.report):
         raise RoughcutError("--save and --report name the same file. Choose another name for one.")
     # This also keeps a report off the model that `update` reads, which --save alone may replace.
@@ -103,6 +99,7 @@ def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:
         raise RoughcutError(f"--report takes the name of a file that ends in .html, not {saving.report!r}.")
     for kind, path in ((MODEL, saving.save), (WEB_PAGE, saving.report)):
         if path:
+            check_output(path, *inputs)
             kind.check(path)
 
 

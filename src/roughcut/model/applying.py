@@ -13,14 +13,15 @@ from roughcut.frames.from_arrays import ArraySource
 from roughcut.frames.sources import Source
 from roughcut.frames.types import Table
 from roughcut.model.answer import Answer
-from roughcut.parallel import run, spans, task_count, using_threads
+from roughcut.parallel import run, task_count, using_threads
 from roughcut.scales.ladders import CutLadder, Ladder, codes_at
+from roughcut.scales.sorting import in_columns
 from roughcut.scales.spelling import UNSEEN, spell, unique_labels
 from roughcut.table.opening import open_table
 
 Output = Literal["labels", "codes", "values"]
 
-_TILE = 1 << 19  # Bytes that stay in the cache.
+_CACHED_CELLS = 1 << 19
 
 
 def file_options(answer: Answer) -> dict[str, Any]:
@@ -43,13 +44,14 @@ def open_for(answer: Answer, data: Table | Source) -> Source:
 def _by_column(source: Source, names: list[str]) -> Source:
     """An array that lies by row would be read whole for each column, so take them all in one pass."""
     array = source.native
-    if not (isinstance(array, np.ndarray) and array.flags.c_contiguous and array.size > _TILE and names[1:]):
+    if not (
+        isinstance(array, np.ndarray)
+        and array.flags.c_contiguous
+        and array.size > _CACHED_CELLS
+        and names[1:]
+    ):
         return source
-    columns = np.empty((len(names), source.rows), array.dtype)
-    for start, stop in spans(source.rows, min(array.nbytes // _TILE, source.rows >> 10)):
-        for column, name in zip(columns, names, strict=True):
-            column[start:stop] = array[start:stop, source.positions[name]]
-    return ArraySource(columns.T, names)
+    return ArraySource(in_columns(array, [source.positions[name] for name in names]), names)
 
 
 def _encoded(column: Column, name: str, ladder: Ladder, scale: int) -> np.ndarray:

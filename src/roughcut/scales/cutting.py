@@ -202,6 +202,7 @@ def _cut_columns(
     scratch, by_bin = np.zeros((4, class_count), np.int64), np.zeros((3, most_bins + 1), np.int64)
     # For each bin: its first entry, the entry below which it would be cut, and its weight.
     edges, gaps, sizes = by_bin[0], by_bin[1], by_bin[2]
+    settings = supervised, unit, precision, table, scratch
     for column in range(len(ranges)):
         first, last = ranges[column, 0], ranges[column, 1]
         values = min(last - first, 1)
@@ -220,17 +221,9 @@ def _cut_columns(
                 break
             splits = 0
             for old_bin in range(bins):
+                start, stop = edges[old_bin], edges[old_bin + 1]
                 gaps[old_bin], sizes[old_bin] = _choose_gap(
-                    new_value,
-                    classes,
-                    weights,
-                    edges[old_bin],
-                    edges[old_bin + 1],
-                    supervised,
-                    unit,
-                    precision,
-                    table,
-                    scratch,
+                    new_value, classes, weights, start, stop, *settings
                 )
                 splits += gaps[old_bin] >= 0
             while bins + splits > most_bins:  # The largest bins split first.

@@ -6,13 +6,13 @@ _LONG = 1 << 14
 _TILE = 1 << 12
 
 
-def in_columns(matrix: np.ndarray) -> np.ndarray:
-    """`asfortranarray`, which would read a tall matrix once for each column."""
+def in_columns(matrix: np.ndarray, columns: list[int] | slice = slice(None)) -> np.ndarray:
+    """`asfortranarray` of some columns, which would read a tall matrix once for each of them."""
     if matrix.flags.f_contiguous:
-        return matrix
-    out = np.empty(matrix.shape, matrix.dtype, "F")
+        return matrix[:, columns]
+    out = np.empty((len(matrix), matrix[:0, columns].shape[1]), matrix.dtype, "F")
     for start in range(0, len(matrix), _TILE):
-        out[start : start + _TILE] = matrix[start : start + _TILE]
+        out[start : start + _TILE] = matrix[start : start + _TILE, columns]
     return out
 
 

@@ -1,5 +1,6 @@
 """From a table's columns to their codes, each by the route that its type and the options call for."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
 from operator import call
@@ -60,9 +61,7 @@ def candidate_columns(
         if target in (*options.keep, *options.ignore, *options.coarser_columns):
             raise RoughcutError(f"{target!r} is the target, so it cannot be named in keep, ignore or levels.")
         left_out.add(source.names[target_position])
-    positions = list(range(len(source.names)))
-    if left_out:
-        positions = [position for position, name in enumerate(source.names) if name not in left_out]
+    positions = [position for position, name in enumerate(source.names) if name not in left_out]
     if target and not positions:
         raise RoughcutError(f"The table has no columns to choose from, only the target {target!r}.")
     return positions
@@ -81,6 +80,10 @@ def encode_column(
     elif isinstance(ladder, CutLadder) and ladder.kind != column.kind:
         ladder = None
     return (ladder and encode_with(ladder, column, name)) or learner.column(column, name)
+
+
+def _in_threads(jobs: list[partial[list[Part]]]) -> list[Part]:
+    return [part for parts in run(call, [(job,) for job in jobs]) for part in parts]
 
 
 class Encoder:
@@ -108,13 +111,11 @@ class Encoder:
         """The codes of these columns, and why any was set aside instead."""
         progress.report("Learning the scales")
         source, special = self.source, {*self.options.described, *self.pinned}
-        by_type: dict[object, list[int]] = {}
+        by_type = defaultdict[object, list[int]](list)
         types = source.number_types()
         if special or len(set(types)) > 1:
             for position in positions:
-                by_type.setdefault(None if source.names[position] in special else types[position], []).append(
-                    position
-                )
+                by_type[None if source.names[position] in special else types[position]].append(position)
         elif positions:
             by_type[types[0]] = positions
         jobs = self._other_jobs(by_type.pop(None, []), special)
@@ -122,11 +123,11 @@ class Encoder:
             jobs += self._number_jobs(group)
         # Threads gain nothing on short jobs, which spend their time in Python.
         if source.rows * len(positions) > max(_SORTED_CELLS, len(jobs) * _FEWEST_CELLS):
-            results = run(call, [(job,) for job in jobs])
+            parts = _in_threads(jobs)
         else:
-            results = [job() for job in jobs]
+            parts = [part for job in jobs for part in job()]
         reasons = {source.names[position]: self.set_aside[position] for position in sorted(self.set_aside)}
-        return Codes.of(source.names, [part for parts in results for part in parts]), reasons
+        return Codes.of(source.names, parts), reasons
 
     def _is_screened(self, position: int) -> bool:
         return self._screening and self.source.names[position] not in self._protected
@@ -135,10 +136,9 @@ class Encoder:
         name = self.source.names[position]
         if self._is_screened(position):
             # Rows with no target count here, or they would break a run of row numbers.
-            whole = (
-                column if column is not None and self.used is self.source else self.source.column(position)
-            )
-            if reason := identifiers.reason_to_set_aside(name, whole):
+            if column is None or self.used is not self.source:
+                column = self.source.column(position)
+            if reason := identifiers.reason_to_set_aside(name, column):
                 self.set_aside[position] = reason
         return position in self.set_aside
 
@@ -153,10 +153,10 @@ class Encoder:
         return [([position], encode_column(name, column, self.options, self.learner, ladder))]
 
     def _other_jobs(self, positions: list[int], special: set[str]) -> list[partial[list[Part]]]:
-        source, by_type = self.source, dict[object, list[int]]()
+        source, by_type = self.source, defaultdict[object, list[int]](list)
         if len(positions) > 1 and source.rows <= _STACKED_CELLS // 2:
             for position, key in zip(positions, source.text_types(positions), strict=True):
-                by_type.setdefault(None if source.names[position] in special else key, []).append(position)
+                by_type[None if source.names[position] in special else key].append(position)
             positions = by_type.pop(None, [])
         return [partial(self._single, position) for position in positions] + [
             partial(self._stacked, group[a:b])
@@ -180,11 +180,8 @@ class Encoder:
 
     def _number_jobs(self, group: list[int]) -> list[partial[list[Part]]]:
         rows = self.used.rows
-        if (
-            self.source.is_array
-            and self.source.native.dtype == np.uint8
-            and not hasattr(self.source.native, "nnz")
-        ):
+        native = self.source.native
+        if isinstance(native, np.ndarray) and native.dtype == np.uint8:
             return [partial(self._counted, group)]
         head = self.source.matrix(group, slice(_HEAD_ROWS))
         if self._screening:
@@ -200,9 +197,7 @@ class Encoder:
             (group, []) if small.all() else (np.compress(mask, group).tolist() for mask in (small, ~small))
         )
         # A slice of an array is no copy, so it is counted whole, by all threads.
-        in_place = (
-            isinstance(self.source.native, np.ndarray) and counted and isinstance(as_slice(counted), slice)
-        )
+        in_place = isinstance(native, np.ndarray) and counted and isinstance(as_slice(counted), slice)
         batches = 1 if in_place else -(-rows * len(counted) // _COUNTED_CELLS)
         jobs = [partial(self._counted, counted[a:b]) for a, b in spans(len(counted), batches) if a < b]
         return jobs + self._sorting_jobs(others)
@@ -212,12 +207,9 @@ class Encoder:
             return [(positions, encoded)]
         # Some column is not as small as its first rows were. Halving finds it.
         if len(positions) > 1 and self.used.rows > _SORTED_CELLS // 16:
-            return self._counted(positions[: len(positions) // 2]) + self._counted(
-                positions[len(positions) // 2 :]
-            )
-        return [
-            part for parts in run(call, [(job,) for job in self._sorting_jobs(positions)]) for part in parts
-        ]
+            middle = len(positions) // 2
+            return self._counted(positions[:middle]) + self._counted(positions[middle:])
+        return _in_threads(self._sorting_jobs(positions))
 
     def _sorting_jobs(self, positions: list[int]) -> list[partial[list[Part]]]:
         if not self.learner.cut_numbers:
