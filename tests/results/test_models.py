@@ -33,7 +33,7 @@ def result(frame):
 
 def test_a_saved_result_is_the_same_result(frame, result, tmp_path):
     result.save(tmp_path / "model.json")
-    assert json.loads((tmp_path / "model.json").read_bytes())["format"] == 1
+    assert json.loads((tmp_path / "model.json").read_bytes())["format"] == 2
     for loaded in (rc.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(result))):
         assert loaded == result and str(loaded) == str(result)
         assert repr(loaded.scales) == repr(result.scales)
@@ -59,7 +59,7 @@ def test_new_data_by_name_with_end_bins_and_unseen_categories():
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda model: model.update(format=2), "Upgrade roughcut"),
+        (lambda model: model.update(format=3), "Upgrade roughcut"),
         (lambda model: model.pop("format"), "not a roughcut model"),
         (lambda model: model.pop("ladders"), "damaged"),
         (lambda model: model.update(rows="many"), "damaged"),

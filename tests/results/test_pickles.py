@@ -58,3 +58,10 @@ def test_a_rule_classifier():
 def test_an_estimator_has_every_parameter_and_can_be_fitted_again(name):
     table = pd.concat([NEW] * 30, ignore_index=True)
     assert clone(stored(name)).fit(table, OUTCOMES * 30).result_.predict(NEW).tolist() == OUTCOMES
+
+
+@pytest.mark.parametrize("name", ["ReductSelector", "PredictiveSelector", "RuleClassifier"])
+def test_what_was_auto_is_now_ladder(name):
+    model = stored(name)
+    assert model.scales == model.result_.options.scales == "ladder"
+    assert pickle.loads(pickle.dumps(clone(model).set_params(scales="auto"))).scales == "auto"

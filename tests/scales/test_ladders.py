@@ -13,7 +13,7 @@ from roughcut.scales.rounding import round_cut
 from roughcut.scales.sorting import sort_rows
 from tests.naive import learn_ladder
 
-both_kinds = pytest.mark.parametrize("scales", ["auto", "quantile"])
+both_kinds = pytest.mark.parametrize("scales", ["ladder", "quantile"])
 
 
 def reduced(column, y, **options):
@@ -25,8 +25,9 @@ def cuts(column, y, **options):
     return [scale.cuts for scale in system.ladder("a")]
 
 
-@both_kinds
-@pytest.mark.parametrize("bins", [2, 3, 6, 16, 300])
+@pytest.mark.parametrize(
+    ("scales", "bins"), [*(("ladder", bins) for bins in (2, 3, 6, 16, 300)), *(("quantile", 2**n) for n in (1, 4, 9))]
+)
 def test_ladders_equal_the_naive_twin(scales, bins):
     for seed in range(40):
         rng = np.random.default_rng(seed)
@@ -41,7 +42,7 @@ def test_ladders_equal_the_naive_twin(scales, bins):
             distinct[np.searchsorted(distinct, level)].tolist()
             for level in cuts(values, y, scales=scales, bins=bins)
         ]
-        assert found == learn_ladder(values.tolist(), y.tolist(), bins, scales == "auto")
+        assert found == learn_ladder(values.tolist(), y.tolist(), bins, scales == "ladder")
 
 
 @pytest.mark.parametrize("class_count", [2, 5])

@@ -100,9 +100,12 @@ class Encoding:
         Names, option("COL=COARSER,COARSEST", "Other columns that are this one's coarser scales.")
     ] = None
     scales: Annotated[
-        str | None, option("auto|quantile|none", "How numbers and dates are binned [default: auto].")
+        str | None,
+        option("KIND", "auto (the default: reduce places its own cuts), ladder, quantile, uniform or none."),
     ] = None
-    bins: Annotated[int | None, option("N", "The most bins at the finest scale [default: 16].")] = None
+    bins: Annotated[
+        int | None, option("N", "The most bins of a column [default: 16 on a ladder, else no cap].")
+    ] = None
     keep_identifiers: Annotated[bool, flag("--keep-identifiers", "Set no column aside as an identifier.")] = (
         False
     )

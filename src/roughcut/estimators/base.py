@@ -16,6 +16,7 @@ from roughcut.errors import RoughcutError
 from roughcut.frames.adapting import as_source
 from roughcut.frames.sources import Source, library_of
 from roughcut.frames.types import Hierarchies, Names, Orders
+from roughcut.results.migrations import FORMAT, scales_of_format_1
 from roughcut.results.result import Result
 from roughcut.table.options import ScaleKind, TableOptions
 
@@ -30,7 +31,7 @@ class TableEstimator(BaseEstimator):
     """
 
     scales: ScaleKind = "auto"
-    bins: int = 16
+    bins: int | None = None
     categorical: Names | None = None
     ordinal: Orders | None = None
     hierarchies: Hierarchies | None = None
@@ -39,6 +40,15 @@ class TableEstimator(BaseEstimator):
     keep: Names | None = None
     keep_identifiers: bool = False
     n_jobs: int | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_format": FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        if state.pop("_format", 1) == 1:
+            state |= scales_of_format_1(state)
+        super().__setstate__(state)
 
     def _fit_result(
         self, search: Callable[..., Result], X: Any, y: Any, sample_weight: Any, **options: Any

@@ -74,8 +74,8 @@ class ReductSelector(_Selector):
         classifier: In place of pruning, keep the prefix that this classifier scores best on.
         cv: The classifier's folds.
         scoring: The classifier's score.
-        scales: How numbers and dates are binned: "auto", "quantile" or "none".
-        bins: The most bins at the finest scale.
+        scales: "auto", "ladder", "quantile", "uniform" or "none", as for `roughcut.reduce`.
+        bins: The most bins of a column.
         categorical: Columns whose numbers are categories.
         ordinal: For a column, its values in their order.
         hierarchies: For a column, its scales.
@@ -117,8 +117,8 @@ class PredictiveSelector(_Selector):
         n_columns: Keep exactly this many.
         class_weight: "balanced", or how much a row of each class counts.
         costs: Each column's cost. A dearer column has to gain more.
-        scales: How numbers and dates are binned: "auto", "quantile" or "none".
-        bins: The most bins at the finest scale.
+        scales: "auto", "ladder", "quantile", "uniform" or "none", as for `roughcut.reduce`.
+        bins: The most bins of a column.
         categorical: Columns whose numbers are categories.
         ordinal: For a column, its values in their order.
         hierarchies: For a column, its scales.

@@ -87,6 +87,13 @@ def python_values(kind: Kind, numbers: np.ndarray) -> list[Any]:
     return [_whole(number) for number in numbers.tolist()] if numbers.dtype.kind == "f" else numbers.tolist()
 
 
+def are_whole(numbers: np.ndarray) -> bool:
+    if numbers.dtype.kind != "f":
+        return True
+    # The first few settle it for nearly every measurement.
+    return all((np.isfinite(part) & (part == np.rint(part))).all() for part in (numbers[:64], numbers))
+
+
 def _whole(number: float) -> int | float:
     return int(number) if abs(number) < 1 << 63 and number.is_integer() else number
 

@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 
 from roughcut.model.options import SearchOptions
-from roughcut.scales.ladders import Ladder, Scale
+from roughcut.scales.ladders import Ladder, Scale, used_labels
 
 
 class Prefixes(Struct, frozen=True):
@@ -53,6 +53,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     unlabelled: int  # Rows with no target.
     undecided: int | float  # Rows that agree on every column with a row of another class.
     undecided_by_binning: int | float
+    binned: bool = False  # Whether `exact` and the scores are measured against bins that hide raw values.
     left_out: int | float = 0  # Rows in which no class reaches β.
     lost_classes: list[str] = field(default_factory=list)
     prefixes: Prefixes | None = None
@@ -66,3 +67,14 @@ class Answer(Struct, frozen=True, kw_only=True):
     ladders: dict[str, Ladder]
     needs: dict[str, list[int]]  # Two rows that no other kept column tells apart at any scale.
     table_columns: list[str]
+
+    @property
+    def splits(self) -> int:
+        """The cuts and further groups of all kept columns: b bins or groups are b − 1 splits."""
+        return sum(
+            len(used_labels(self.ladders[name], scale.scale)) - 1 for name, scale in self.scales.items()
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.columns) * self.splits

@@ -5,6 +5,7 @@ import warnings
 from typing import Any, Literal, get_args
 
 import numpy as np
+from msgspec.structs import replace
 
 from roughcut.errors import RoughcutError, RoughcutWarning, unknown
 from roughcut.frames.adapting import by_position
@@ -57,7 +58,7 @@ def _by_column(source: Source, names: list[str]) -> Source:
 def _encoded(column: Column, name: str, ladder: Ladder, scale: int) -> np.ndarray:
     if isinstance(ladder, CutLadder):  # Compare with this scale's cuts alone.
         cuts = [cut for cut, depth in zip(ladder.cuts, ladder.depths, strict=True) if depth <= scale]
-        coarse = CutLadder(ladder.kind, cuts, [1] * len(cuts), ladder.missing)
+        coarse = replace(ladder, cuts=cuts, depths=[1] * len(cuts))
         return coarse.encode(column, name, np.int8 if len(cuts) < 127 else np.int32)
     return codes_at(ladder, ladder.encode(column, name), scale)
 

@@ -14,6 +14,9 @@ class SearchOptions(TableOptions, frozen=True, kw_only=True):
     beta: float | None = None
     tolerance: float = 0.0
     prune: bool = True
+    fewest: Literal["size", "splits"] = "size"
+    effort: float = 1.0
+    weighted: bool = False  # Whether the rows had weights, which no model holds.
     classifier: str | None = None
     cv: int = 5
     scoring: str = "accuracy"

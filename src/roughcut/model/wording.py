@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from roughcut.model.answer import Answer, Details
-from roughcut.scales.ladders import used_labels
-from roughcut.scales.spelling import spell
+from roughcut.scales.ladders import CutLadder, used_labels
 from roughcut.words import Note, counted, listed, share_in_words
 
 
@@ -24,7 +23,11 @@ class Summary:
 def scale_in_words(answer: Answer, name: str, most: int = 10) -> str:
     labels = used_labels(answer.ladders[name], answer.scales[name].scale)
     if (cuts := answer.scales[name].cuts) and len(cuts) > 4:
-        inner = listed(map(spell, cuts), 31)
+        ladder = answer.ladders[name]
+        assert isinstance(ladder, CutLadder)
+        inner = listed(
+            (bound.above.removeprefix("≥ ") for bound in ladder.bounds_at(answer.scales[name].scale)), 31
+        )
         return f"{counted(len(cuts) + 1, 'bin')}, cut at {inner}" + f" | {labels[-1]}" * (
             len(labels) > len(cuts) + 1
         )
@@ -58,7 +61,7 @@ def row_notes(answer: Answer) -> Iterator[Note]:
     if answer.undecided:
         text = f"{counted(answer.undecided, 'row')} agree on every column with a row of another class"
         if answer.undecided_by_binning:
-            text += f"; for {answer.undecided_by_binning:,.10g} of them binning is the cause (try more bins)"
+            text += f"; for {answer.undecided_by_binning:,.10g} of them binning is the cause"
         yield "Undecided", text
 
 

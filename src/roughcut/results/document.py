@@ -4,20 +4,18 @@ import math
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from roughcut.engine.methods import METHODS
 from roughcut.errors import RoughcutError
 from roughcut.evaluation.figures import Evaluation
 from roughcut.model.answer import Answer, Details
 from roughcut.report.portrait import Portraits
+from roughcut.results.migrations import FORMAT, Document, migrated
 from roughcut.results.parts import Parts, StoredParts
 from roughcut.rules.rule_model import RuleModel
 from roughcut.rules.rule_set import RuleSet
 from roughcut.selection import wording as selection
-
-FORMAT = 1
-
-Document = dict[str, Any]
 
 _MODEL_ONLY = ("options", "ladders", "needs", "table_columns")
 
@@ -25,7 +23,11 @@ _MODEL_ONLY = ("options", "ladders", "needs", "table_columns")
 def _answer_document(parts: Parts, evaluation: Evaluation | None) -> Document:
     document = msgspec.to_builtins(parts.answer) | msgspec.to_builtins(parts.details)
     _spell_infinities(document["scales"])
-    return document | {"evaluation": msgspec.to_builtins(evaluation)}
+    return document | {
+        "splits": parts.answer.splits,
+        "size": parts.answer.size,
+        "evaluation": msgspec.to_builtins(evaluation),
+    }
 
 
 def model_document(parts: Parts, evaluation: Evaluation | None) -> Document:
@@ -66,6 +68,7 @@ def as_model_file(document: Document) -> bytes:
 
 def parsed(document: Document) -> tuple[StoredParts, Evaluation | None]:
     """What a model's document holds. If it is damaged, the error says how."""
+    document = migrated(document)
     answer, details = msgspec.convert(document, Answer), msgspec.convert(document, Details)
     _check(answer, details, document["scales"])
     rule_set, drawn = msgspec.convert(document, RuleSet), msgspec.convert(document, Portraits)
@@ -82,7 +85,8 @@ def _check(answer: Answer, details: Details, stored_scales: Document) -> None:
         raise ValueError("its columns, scales and ladders do not match")
     if len(details.steps) != len(answer.columns) or not set(answer.columns) <= set(answer.table_columns):
         raise ValueError("its columns do not match its steps or its table")
-    if any(len(pair) != 2 for pair in (*answer.needs.values(), *answer.witnesses.values())):
+    of_cuts = [pair for scale in answer.scales.values() for pair in scale.witnesses or ()]
+    if any(len(pair) != 2 for pair in (*answer.needs.values(), *answer.witnesses.values(), *of_cuts)):
         raise ValueError("a witness is not two rows")
     for name, ladder in answer.ladders.items():
         try:
@@ -92,7 +96,8 @@ def _check(answer: Answer, details: Details, stored_scales: Document) -> None:
         if not 1 <= answer.scales[name].scale <= ladder.height:
             raise ValueError(f"{name!r} has no scale {answer.scales[name].scale}")
         # The ladder is what counts, and it has the values' types.
-        answer.scales[name] = ladder.describe(answer.scales[name].scale)
+        stored = answer.scales[name]
+        answer.scales[name] = replace(ladder.describe(stored.scale), witnesses=stored.witnesses)
     described = _spell_infinities(msgspec.to_builtins(answer.scales))
     if changed := [name for name in answer.columns if described[name] != stored_scales[name]]:
         raise ValueError(f"the scale of {changed[0]!r} is not on its ladder")

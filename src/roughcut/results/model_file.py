@@ -8,7 +8,8 @@ import msgspec
 
 from roughcut.errors import RoughcutError
 from roughcut.frames.types import FilePath
-from roughcut.results.document import FORMAT, parsed
+from roughcut.results.document import parsed
+from roughcut.results.migrations import FORMAT
 from roughcut.results.result import Result
 
 LARGEST_FILE = 1 << 30

@@ -18,6 +18,7 @@ from roughcut.model.applying import Output, transform
 from roughcut.model.wording import Summary
 from roughcut.reduction import wording as reduction
 from roughcut.results import document, writing
+from roughcut.results.migrations import Document
 from roughcut.results.parts import FreshParts, Parts
 from roughcut.results.text import rendered
 from roughcut.rules import listing, predicting
@@ -70,6 +71,16 @@ class Result:
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *Answer.__struct_fields__]
+
+    @property
+    def splits(self) -> int:
+        """The cuts and further groups of all kept columns: b bins or groups are b − 1 splits."""
+        return self.parts.answer.splits
+
+    @property
+    def size(self) -> int:
+        """Columns × splits."""
+        return self.parts.answer.size
 
     @property
     def steps(self) -> list[float]:
@@ -201,10 +212,10 @@ class Result:
             return selection.summary(answer, details, evaluated=self.evaluation is not None)
         return (enumeration if answer.task == "shortest" else reduction).summary(answer, details)
 
-    def __getstate__(self) -> document.Document:
+    def __getstate__(self) -> Document:
         return document.model_document(self.parts, self.evaluation)
 
-    def __setstate__(self, state: document.Document) -> None:
+    def __setstate__(self, state: Document) -> None:
         self.parts, self.evaluation = document.parsed(state)
 
     def __eq__(self, other: object) -> bool:

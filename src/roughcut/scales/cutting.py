@@ -83,6 +83,7 @@ def _choose_gap(
     weights: np.ndarray,
     start: int,
     stop: int,
+    quota: int,
     supervised: bool,
     unit: float,
     precision: float,
@@ -108,13 +109,13 @@ def _choose_gap(
         total += weight
     present = present[:kinds]
 
-    # The most even gap.
-    even, unevenness, passed = -1, total, 0
+    # The most even gap: it shares out the rows as the bin's quota of finest bins is shared out.
+    even, unevenness, passed, wanted = -1, quota * total, 0, quota // 2 * total
     for entry in range(unsigned(start), unsigned(stop)):
         if new_value[entry] and passed:
-            if abs(2 * passed - total) < unevenness:
-                even, unevenness = signed(entry), abs(2 * passed - total)
-            if 2 * passed >= total:
+            if abs(quota * passed - wanted) < unevenness:
+                even, unevenness = signed(entry), abs(quota * passed - wanted)
+            if quota * passed >= wanted:
                 break
         passed += weights[entry] if weighted else 1
 
@@ -199,16 +200,17 @@ def _cut_columns(
     shapes: np.ndarray,
 ) -> None:
     """Fill in `Cuts`: `codes` and `depths` by entry, and in `shapes` (3 × columns) its other three fields."""
-    scratch, by_bin = np.zeros((4, class_count), np.int64), np.zeros((3, most_bins + 1), np.int64)
-    # For each bin: its first entry, the entry below which it would be cut, and its weight.
-    edges, gaps, sizes = by_bin[0], by_bin[1], by_bin[2]
+    scratch, by_bin = np.zeros((4, class_count), np.int64), np.zeros((4, most_bins + 1), np.int64)
+    # For each bin: its first entry, the entry below which it would be cut, its weight, and how many of
+    # the finest bins it is to become if they are to be of equal frequency.
+    edges, gaps, sizes, quotas = by_bin[0], by_bin[1], by_bin[2], by_bin[3]
     settings = supervised, unit, precision, table, scratch
     for column in range(len(ranges)):
         first, last = ranges[column, 0], ranges[column, 1]
         values = min(last - first, 1)
         for entry in range(first + 1, last):
             values += new_value[unsigned(entry)]
-        edges[0], edges[1] = first, last
+        edges[0], edges[1], quotas[0] = first, last, most_bins
         bins, height = 1, 0
 
         while bins < min(values, most_bins) and 1 << height < most_bins:
@@ -222,10 +224,16 @@ def _cut_columns(
             splits = 0
             for old_bin in range(bins):
                 start, stop = edges[old_bin], edges[old_bin + 1]
+                quota = 2 if supervised else max(quotas[old_bin], 2)
                 gaps[old_bin], sizes[old_bin] = _choose_gap(
-                    new_value, classes, weights, start, stop, *settings
+                    new_value, classes, weights, start, stop, quota, *settings
                 )
+                if quotas[old_bin] < 2 and not supervised:
+                    gaps[old_bin] = -1
                 splits += gaps[old_bin] >= 0
+            if not splits:
+                height -= 1
+                break
             while bins + splits > most_bins:  # The largest bins split first.
                 smallest = -1
                 for old_bin in range(bins):
@@ -235,11 +243,13 @@ def _cut_columns(
                 splits -= 1
             place = bins + splits  # Insert the new edges from the back, so that none is overwritten.
             for old_bin in range(bins - 1, -1, -1):
-                edges[place] = edges[old_bin + 1]
+                quota = quotas[old_bin]
+                edges[place], quotas[place - 1] = edges[old_bin + 1], quota - quota // 2
                 place -= 1
                 if gaps[old_bin] >= 0:
                     edges[place], depths[gaps[old_bin]] = gaps[old_bin], height
                     place -= 1
+                    quotas[place] = quota // 2
             bins += splits
 
         code = 0

@@ -8,25 +8,57 @@ import math
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, Literal
+from itertools import pairwise, starmap
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
-from roughcut.frames.column import Column, Kind, Value, to_datetime
+from roughcut.frames.column import Column, Kind, Value, plain_value, to_datetime
 from roughcut.scales.spelling import MISSING, as_kind, find_values, spell, unique_labels
 
 UNSEEN_CODE = -1
 
 
-class Scale(Struct, omit_defaults=True):
+class Scale(Struct, omit_defaults=True, eq=False):
     """One step of a ladder. Numbers and dates have `cuts`, other columns have `groups`."""
 
     scale: int
     of: int
     cuts: list[Any] | None = None
     groups: dict[str, list[Any]] | None = None
+    witnesses: list[list[int]] | None = (
+        None  # For each cut that a search placed, two rows that only it parts.
+    )
+
+    def __eq__(self, other: object) -> bool:
+        """Witnesses are proof of a scale and no part of it: other rows would serve as well."""
+        return isinstance(other, Scale) and astuple(self)[:4] == astuple(other)[:4]
+
+
+class Bound(NamedTuple):
+    """A cut as it is written."""
+
+    value: Any
+    upper: bool  # True if the value itself lies below the cut: `≤ value` and `> value`.
+
+    @property
+    def below(self) -> str:
+        return f"{'≤' if self.upper else '<'} {spell(self.value)}"
+
+    @property
+    def above(self) -> str:
+        return f"{'>' if self.upper else '≥'} {spell(self.value)}"
+
+
+def just_above(kind: Kind, value: int | float) -> int | float:
+    """The cut for which `value` is the last number, or microsecond, below."""
+    return (
+        int(value) + 1
+        if kind == "date" or (abs(value) >= 2**52 and type(value) is int)
+        else math.nextafter(value, math.inf)
+    )
 
 
 class CutLadder(Struct, frozen=True, dict=True, tag="cuts"):
@@ -36,6 +68,8 @@ class CutLadder(Struct, frozen=True, dict=True, tag="cuts"):
     cuts: list[int | float]  # Ascending; dates are microseconds since 1970.
     depths: list[int]  # The coarsest scale that has each cut.
     missing: bool  # Whether the table had missing values.
+    whole: bool = False  # Whether it had only whole numbers, so that a bin can be called `4` or `1–3`.
+    upper: list[int | float] = field(default_factory=list)  # The cuts that come from `just_above`.
 
     @cached_property
     def height(self) -> int:
@@ -65,11 +99,37 @@ class CutLadder(Struct, frozen=True, dict=True, tag="cuts"):
             codes.append(codes[-1] + (depth <= scale))
         return np.array([*codes, codes[-1] + 1], np.int64)
 
+    def bounds_at(self, scale: int) -> list[Bound]:
+        bounds, upper = [], set(self.upper)
+        for cut in (cut for cut, depth in zip(self.cuts, self.depths, strict=True) if depth <= scale):
+            value: Any = cut
+            if cut in upper:
+                value = cut - 1 if isinstance(cut, int) else plain_value(math.nextafter(cut, -math.inf))
+            bounds.append(Bound(to_datetime(int(value)) if self.kind == "date" else value, cut in upper))
+        return bounds
+
+    def whole_range(self, low: Bound, high: Bound) -> tuple[int, int] | None:
+        """The first and last number between two cuts, if the column holds whole numbers and any fits."""
+        if not self.whole or self.kind == "date":
+            return None
+        first, stop = (
+            math.floor(end.value) + 1 if end.upper else math.ceil(end.value) for end in (low, high)
+        )
+        return (first, stop - 1) if first < stop else None
+
     def labels(self, scale: int) -> list[str]:
-        cuts = [spell(cut) for cut in self.cuts_at(scale)]
-        if not cuts:
+        if not (bounds := self.bounds_at(scale)):
             return [f"any {self.kind}", MISSING]
-        return [f"< {cuts[0]}", *(f"{a} to < {b}" for a, b in pairwise(cuts)), f"≥ {cuts[-1]}", MISSING]
+        return [bounds[0].below, *starmap(self._between, pairwise(bounds)), bounds[-1].above, MISSING]
+
+    def _between(self, low: Bound, high: Bound) -> str:
+        if ends := self.whole_range(low, high):
+            return (
+                str(ends[0])
+                if ends[0] == ends[1]
+                else ("{}–{}" if ends[0] >= 0 else "{} to {}").format(*ends)
+            )
+        return f"{low.above.removeprefix('≥ ')} to {high.below}"
 
     def describe(self, scale: int) -> Scale:
         return Scale(scale, self.height, cuts=self.cuts_at(scale))

@@ -75,7 +75,7 @@ class EncodedTable:
             named = ", ".join(map(repr, lost[:10])) + (", …" if len(lost) > 10 else "")
             raise RoughcutError(
                 f"With β = {float(beta):g}, no group of equal rows belongs to {named}, so nothing is "
-                "left to tell apart. Lower beta, give more bins or columns, or use the method 'adas'."
+                "left to tell apart. Lower beta, give more columns, or use the method 'adas'."
             )
         return criterion
 

@@ -23,6 +23,7 @@ from roughcut.scales.ladders import CutLadder, Ladder
 from roughcut.scales.learning import Learner
 from roughcut.scales.sorting import in_columns
 from roughcut.scales.texts import Texts
+from roughcut.scales.uniform import uniform_ladder
 from roughcut.table import identifiers
 from roughcut.table.codes import Codes, Part
 from roughcut.table.encoded_table import EncodedTable
@@ -38,7 +39,9 @@ _NEIGHBOURS = 4  # Columns of an array that lies by row are fetched together: th
 
 def learner_for(target: EncodedTarget, options: TableOptions, copy: bool) -> Learner:
     total = int(target.class_weights.sum())
-    cutter = Cutter(len(target.classes), total, target.unit, options.bins, options.scales == "auto")
+    cutter = Cutter(
+        len(target.classes), total, target.unit, options.ladder_bins, options.scales in ("auto", "ladder")
+    )
     return Learner(target.codes, target.weights, target.weighted, cutter, options.scales != "none", copy)
 
 
@@ -79,7 +82,14 @@ def encode_column(
         return encode_values(column)
     elif isinstance(ladder, CutLadder) and ladder.kind != column.kind:
         ladder = None
-    return (ladder and encode_with(ladder, column, name)) or learner.column(column, name)
+    encoded = ladder and encode_with(ladder, column, name)
+    if (
+        not encoded
+        and options.scales == "uniform"
+        and (ladder := uniform_ladder(column, options.ladder_bins))
+    ):
+        encoded = encode_with(ladder, column, name)
+    return encoded or learner.column(column, name)
 
 
 def _in_threads(jobs: list[partial[list[Part]]]) -> list[Part]:
@@ -120,7 +130,8 @@ class Encoder:
             by_type[types[0]] = positions
         jobs = self._other_jobs(by_type.pop(None, []), special)
         for group in by_type.values():
-            jobs += self._number_jobs(group)
+            one_by_one = self.options.scales == "uniform"  # Each column has cuts that no other shares.
+            jobs += [partial(self._single, at) for at in group] if one_by_one else self._number_jobs(group)
         # Threads gain nothing on short jobs, which spend their time in Python.
         if source.rows * len(positions) > max(_SORTED_CELLS, len(jobs) * _FEWEST_CELLS):
             parts = _in_threads(jobs)

@@ -14,17 +14,19 @@ from roughcut.frames.types import Hierarchies, Names, Orders
 from roughcut.scales.hierarchies import Hierarchy, as_cuts, read_hierarchy
 from roughcut.scales.spelling import spell
 
-ScaleKind = Literal["auto", "quantile", "none"]
+ScaleKind = Literal["auto", "ladder", "quantile", "uniform", "none"]
 SCALES = get_args(ScaleKind)
-MOST_BINS = 4096
+MOST_BINS, LADDER_BINS = 4096, 16
 
 
 class TableKeywords(TypedDict, total=False):
     """The keyword arguments of every function that takes a table.
 
     Attributes:
-        scales: How numbers and dates are binned: "auto" (the default), "quantile" or "none".
-        bins: The most bins at the finest scale, from 2 to 4,096 (default 16).
+        scales: With "auto" (the default), `reduce` places its own cuts and groups. The others are fixed
+            scales: "ladder" (cut where the classes change), "quantile" (equal frequencies), "uniform" (equal
+            widths) and "none" (the values). Wherever cuts are not searched for, "auto" means "ladder".
+        bins: The most bins of a column, from 2 to 4,096. By default a ladder has 16, and a search no cap.
         categorical: Columns whose values are taken as categories, though they are numbers.
         ordinal: For a column, its values in their order, lowest first.
         hierarchies: For a column, its scales: a file or frame with a row for each value and the finest level
@@ -58,7 +60,7 @@ class TableOptions(Struct, frozen=True, kw_only=True):
     """`TableKeywords`, checked and made plain."""
 
     scales: ScaleKind = "auto"
-    bins: int = 16
+    bins: int | None = None
     categorical: list[str] = field(default_factory=list)
     ordinal: dict[str, list[str]] = field(default_factory=dict)
     hierarchies: dict[str, Hierarchy] = field(default_factory=dict)
@@ -98,6 +100,10 @@ class TableOptions(Struct, frozen=True, kw_only=True):
             mine, more = getattr(self, option), getattr(other, option)
             changes[option] = mine | more if isinstance(mine, dict) else mine + more
         return replace(self, **changes)
+
+    @property
+    def ladder_bins(self) -> int:
+        return self.bins or LADDER_BINS
 
     @property
     def coarser_columns(self) -> list[str]:

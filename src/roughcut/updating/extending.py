@@ -58,7 +58,7 @@ def extend_column(
         new = as_kind(new, scaled.ladder.kind, name)
     codes = scaled.ladder.encode(new, name)
     given = name in old.options.hierarchies or name in old.options.levels
-    fits = codes.min() >= 0 and (given or _bins_fit(scaled, new, codes, old.options.bins))
+    fits = codes.min() >= 0 and (given or _bins_fit(scaled, new, codes, old.options.ladder_bins))
     if fits and codes.max() < scaled.ladder.size:
         if scaled.by_code is None:
             piece = (
