@@ -23,7 +23,11 @@ def naive_quantiles(values, bins):
     if bins == 1 or not gaps:
         return []
     at = min(gaps, key=lambda at: abs(at * bins - bins // 2 * len(values)))
-    return [*naive_quantiles(values[:at], bins // 2), values[at], *naive_quantiles(values[at:], bins - bins // 2)]
+    return [
+        *naive_quantiles(values[:at], bins // 2),
+        values[at],
+        *naive_quantiles(values[at:], bins - bins // 2),
+    ]
 
 
 @pytest.mark.parametrize("bins", [2, 3, 5, 6, 10, 12, 25, 100])
@@ -72,7 +76,9 @@ def test_bins_of_whole_numbers_name_their_members():
     assert labels == ["< -3", "-3 to -1", "0", "1–3", "4", "≥ 5", "(missing)"]
 
 
-@pytest.mark.parametrize(("value", "whole", "between"), [(0.43, False, "0 to ≤ 0.43"), (50_000, True, "0–50000")])
+@pytest.mark.parametrize(
+    ("value", "whole", "between"), [(0.43, False, "0 to ≤ 0.43"), (50_000, True, "0–50000")]
+)
 def test_a_value_can_end_its_bin(value, whole, between):
     cut = just_above("number", value)
     scale = CutLadder("number", [0, cut], [1, 1], False, whole, upper=[cut])

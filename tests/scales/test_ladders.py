@@ -26,7 +26,8 @@ def cuts(column, y, **options):
 
 
 @pytest.mark.parametrize(
-    ("scales", "bins"), [*(("ladder", bins) for bins in (2, 3, 6, 16, 300)), *(("quantile", 2**n) for n in (1, 4, 9))]
+    ("scales", "bins"),
+    [*(("ladder", bins) for bins in (2, 3, 6, 16, 300)), *(("quantile", 2**n) for n in (1, 4, 9))],
 )
 def test_ladders_equal_the_naive_twin(scales, bins):
     for seed in range(40):

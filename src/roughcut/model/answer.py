@@ -54,6 +54,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     undecided: int | float  # Rows that agree on every column with a row of another class.
     undecided_by_binning: int | float
     binned: bool = False  # Whether `exact` and the scores are measured against bins that hide raw values.
+    capped: bool = False  # Whether `max_columns` or `bins` kept the search from an exact answer.
     left_out: int | float = 0  # Rows in which no class reaches β.
     lost_classes: list[str] = field(default_factory=list)
     prefixes: Prefixes | None = None
