@@ -1,5 +1,8 @@
 import csv
-from datetime import date, datetime
+import os
+import subprocess
+import sys
+from datetime import date, datetime, timedelta
 
 import openpyxl
 import polars as pl
@@ -79,3 +82,32 @@ def test_a_save_keeps_permissions_and_links(tmp_path):
     with atomic_path(link) as temporary:
         temporary.write_text("new")
     assert (path.read_text(), path.stat().st_mode & 0o777, link.is_symlink()) == ("new", 0o640, True)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_times_keep_their_instant(tmp_path, suffix):
+    moments = pl.Series([datetime(2024, 1, 2, 3, 4, 5), datetime(2024, 7, 2, 23, 0, 0, 123456)])
+    zoned = moments.dt.replace_time_zone("UTC").dt.convert_time_zone("Asia/Kolkata")
+    frame = pl.DataFrame(
+        {"plain": moments, "zoned": zoned, "lasted": timedelta(hours=30), "text": "<r>x</r>"}
+    )
+    write_table(frame, tmp_path / f"out.{suffix}")
+    assert read_table(tmp_path / f"out.{suffix}").rows() == [(at, at, 108_000, "<r>x</r>") for at in moments]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no limit on the size of files.")
+def test_a_full_disk_gives_one_message_and_leaves_nothing(tmp_path):
+    script = """
+import resource, numpy, polars, roughcut
+from roughcut.files.writing import write_table
+frame = polars.DataFrame(numpy.random.default_rng(0).random((5000, 3)))
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+for name in ("out.csv", "out.csv.gz", "out.parquet", "out.xlsx"):
+    try: write_table(frame, name)
+    except roughcut.RoughcutError as error: print(error)
+"""
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True)
+    assert (run.stdout.count(b": File too large"), run.stderr) == (4, b"")
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]

@@ -27,6 +27,8 @@ class Grid:
     separator: str | None = None  # Of delimited text.
     # What some cell leaves no doubt of: "." or "," as the decimal mark, and "day" or "month" first.
     shown: set[str] = field(default_factory=set)
+    conventions: dict[str, str] = field(default_factory=dict)  # By key, as in `FileTable`.
+    spellings: dict[str, dict[str, str]] = field(default_factory=dict)  # By name, as in `FileTable`.
     facts: list[str] = field(default_factory=list)  # The phrases of the table's description.
     notes: list[str] = field(default_factory=list)
 

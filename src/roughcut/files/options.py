@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from roughcut.errors import RoughcutError, unknown
@@ -55,8 +56,11 @@ class ReadOptions:
     types: Mapping[str, ColumnType] = field(default_factory=dict)
     columns: frozenset[str] | None = None
     compact: bool = False
-    # For one part of a large table: what the other parts show, as in `Grid.shown`.
+    keep_empty_rows: bool = False
+    conventions: Mapping[str, str] = field(default_factory=dict)
+    # For one part of a large table: what the other parts show, as in `Grid.shown`, and whether more follow.
     shown_elsewhere: frozenset[str] = frozenset()
+    continues: bool = False
 
     @classmethod
     def of(cls, **given: Any) -> "ReadOptions":
@@ -90,6 +94,11 @@ class ReadOptions:
     def gaps(self) -> set[str]:
         """The cells that are missing in a column of numbers, dates or truth values."""
         return ABSENT.union(self.missing_marks)
+
+    @cached_property
+    def earlier(self) -> set[str]:
+        """The conventions that some column had in an earlier file."""
+        return set(self.conventions.values())
 
     @property
     def widens(self) -> bool:

@@ -9,6 +9,8 @@ import polars as pl
 
 from roughcut.errors import RoughcutError
 from roughcut.files.cells.column_types import type_columns
+from roughcut.files.cells.conventions import conventions_of
+from roughcut.files.forks import refuse_broken_fork
 from roughcut.files.formats import arff, columnar, delimited, workbook
 from roughcut.files.formats.dialect import split_rows
 from roughcut.files.grid import Grid, shape_in_words
@@ -38,6 +40,8 @@ def read_table(
     types: Mapping[str, ColumnType] | None = None,
     columns: Sequence[str] | None = None,
     compact: bool = False,
+    keep_empty_rows: bool = False,
+    conventions: Mapping[str, str] | None = None,
 ) -> FileTable:
     """Read delimited text, a workbook, Parquet, Arrow, ARFF, KEEL or Orange.
 
@@ -60,6 +64,9 @@ def read_table(
         types: `"text"`, `"number"` or `"date"` for the columns whose type is known.
         columns: The only columns needed. The others are treated as in `ignore`.
         compact: Let small whole numbers have narrow types. That is faster, but sums can overflow.
+        keep_empty_rows: Keep the rows within the table whose cells are all empty, as rows of missing values.
+        conventions: Those of an earlier table. Its decimal marks and orders of day and month then hold
+            wherever this file does not plainly differ.
 
     Returns:
         A polars frame that also has `description`, `notes`, and the file's `target` and `ignored` columns.
@@ -87,9 +94,10 @@ def read_cells(source: str | os.PathLike[str]) -> list[list[str | None]]:
 
 @contextmanager
 def naming(source: str | os.PathLike[str]) -> Iterator[str]:
-    """Put the file's name before any message about it."""
+    """Start on a file, and put its name before any message about it."""
     if not isinstance(source, str | os.PathLike):
         raise RoughcutError(f"A file is given by its path, not by a {type(source).__name__}.")
+    refuse_broken_fork()
     try:
         yield "standard input" if source == "-" else Path(source).name
     except RoughcutError as error:
@@ -137,5 +145,6 @@ def typed_table(grid: Grid, name: str, options: ReadOptions) -> FileTable:
     marks = {options.decimal} if options.decimal else grid.decimal_marks
     facts = grid.facts + ["decimal commas"] * ("," in marks and pl.Float64 in table.dtypes)
     table.description = f"{name}: {shape_in_words(*table.shape)}; {', '.join(facts)}"
+    table.conventions, table.spellings = conventions_of(grid, options), grid.spellings
     table.notes = tuple(grid.notes)
     return table

@@ -1,6 +1,6 @@
 """What reading a file gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
@@ -17,12 +17,17 @@ class FileTable(pl.DataFrame):
         ignored: The columns that the file declares to be no inputs, such as the names of the rows.
         description: One line on how the file was read.
         notes: What was skipped, merged or renamed.
+        conventions: The decimal mark (`"."`, `","`) or order (`"day/month"`, `"month.day"`) of each column
+            that needed one, and under `""` the separator. `read_table` takes them back for a later file.
+        spellings: For each column, the spellings that were merged and the one that was kept for each.
     """
 
     target: str | None = None
     ignored: tuple[str, ...] = ()
     description: str = ""
     notes: tuple[str, ...] = ()
+    conventions: Mapping[str, str] = {}
+    spellings: Mapping[str, Mapping[str, str]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         # polars pickles the columns alone.
@@ -42,6 +47,11 @@ def _carried(table: FileTable, names: dict[str, str] | None = None) -> dict[str,
     if names is not None:
         attributes["target"] = names.get(table.target or "")
         attributes["ignored"] = tuple(names[name] for name in table.ignored if name in names)
+        names = names | {"": ""}  # The conventions keep the separator there.
+        for kind in ("conventions", "spellings"):
+            attributes[kind] = {
+                names[name]: value for name, value in attributes[kind].items() if name in names
+            }
     return attributes
 
 

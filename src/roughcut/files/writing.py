@@ -1,11 +1,14 @@
 """Write a table as CSV, Parquet or xlsx."""
 
 import gzip
+import io
 import os
 import sys
+import traceback
 from datetime import date, datetime
 from math import inf
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any, Final
 
 import polars as pl
@@ -33,14 +36,15 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
         return
     suffix = suffix_of(path)
     with atomic_path(path) as temporary, temporary.open("wb") as file:
-        if suffix == ".parquet":
-            frame.write_parquet(file)
-        elif suffix == ".xlsx":
-            _write_xlsx(frame, file)
+        if suffix in (".csv", ".tsv"):
+            _write_csv(frame, file, _SEPARATORS[suffix])
         elif suffix.endswith(".gz"):
             file.write(gzip.compress(_write_csv(frame, None, _SEPARATORS[suffix]).encode(), 6, mtime=0))
         else:
-            _write_csv(frame, file, _SEPARATORS[suffix])
+            # These are packed in memory, since their libraries each report a full disk in a way of their own.
+            packed = io.BytesIO()
+            frame.write_parquet(packed) if suffix == ".parquet" else _write_xlsx(frame, packed)
+            file.write(packed.getbuffer())
 
 
 def suffix_of(path: str | os.PathLike[str]) -> str:
@@ -51,13 +55,14 @@ def suffix_of(path: str | os.PathLike[str]) -> str:
 
 
 def _flat_cells(frame: pl.DataFrame) -> pl.DataFrame:
-    """Keyed by position, with categories as text."""
+    """Keyed by position, with categories as text and durations in seconds, as they are read."""
     if nested := [name for name, dtype in frame.schema.items() if dtype.is_nested() or dtype == pl.Binary]:
         raise RoughcutError(f"The column {nested[0]!r} does not hold single values. Write Parquet instead.")
     cells = frame.clone()
     cells.columns = keys_for(frame.width)
     categories = keys_of_type(cells, pl.Categorical) + keys_of_type(cells, pl.Enum)
-    return cells.cast(dict.fromkeys(categories, pl.String))
+    seconds = pl.col(pl.Duration).dt.total_microseconds() / 1e6
+    return cells.cast(dict.fromkeys(categories, pl.String)).with_columns(seconds)
 
 
 def _write_csv(frame: pl.DataFrame, file: IO[bytes] | None, separator: str) -> str:
@@ -90,9 +95,10 @@ def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
             raise RoughcutError(
                 f"An xlsx sheet holds {limit:,} {what}, and this table has {size:,}. Write CSV or Parquet."
             )
-    settings = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+    settings = {"constant_memory": True, "use_zip64": True}
     try:
-        with xlsxwriter.Workbook(file, settings) as book:
+        # The rows wait in temporary files, which the library would leave behind after an error.
+        with TemporaryDirectory() as folder, xlsxwriter.Workbook(file, settings | {"tmpdir": folder}) as book:
             sheet = book.add_worksheet()
             formats: dict[type, Any] = {
                 date: book.add_format({"num_format": "yyyy-mm-dd"}),
@@ -106,7 +112,14 @@ def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
                 for column, value in enumerate(values):
                     _write_cell(sheet, row, column, value, formats)
     except xlsxwriter.exceptions.FileCreateError as error:
-        raise OSError(str(error)) from error
+        cause = error.args[0]
+        traceback.clear_frames(cause.__traceback__)  # Closes its archive now, while the file is still open.
+        raise cause from None
+
+
+def _needs_text(moment: date) -> bool:
+    """Excel has no time zones, and nothing finer than milliseconds."""
+    return isinstance(moment, datetime) and (moment.tzinfo is not None or moment.microsecond % 1000 > 0)
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: object, formats: dict[type, Any]) -> None:
@@ -119,7 +132,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: object, formats: dict[
         10**_XLSX_DIGITS if isinstance(value, int) else inf
     ):
         sheet.write_number(row, column, value)
-    elif isinstance(value, date) and value.year > 1900:
+    elif isinstance(value, date) and value.year > 1900 and not _needs_text(value):
         sheet.write_datetime(row, column, value, formats[type(value)])
     else:
         sheet.write_string(row, column, str(value))

@@ -22,6 +22,7 @@ from roughcut.files.grid import Grid
 from roughcut.files.options import ReadOptions
 from roughcut.files.reading import naming, read_grid, typed_table
 from roughcut.files.source import read_bytes
+from roughcut.files.table import FileTable
 from roughcut.files.writing import SUFFIXES
 from roughcut.frames.from_polars import as_polars
 
@@ -60,11 +61,12 @@ class Part:
         constants = {name: cell for name, cell in self.constants.items() if name not in grid.names.values()}
         if grid.frame.is_empty():
             names = options.columns or [*constants, *grid.names.values()]
-            return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+            return FileTable(schema=dict.fromkeys(names, pl.String))
         with naming(self.place):
             table: pl.DataFrame = typed_table(grid, self.path, options)
             if constants:  # They come first, so that the files' last column stays the default target.
-                table = _one_row(constants, options)[np.zeros(table.height, np.uint32)].hstack(table)
+                names = [*constants, *table.columns]
+                table = table.hstack(_one_row(constants, options)[np.zeros(table.height, np.uint32)])[names]
             if lacking := set(options.columns or ()).difference(table.columns):
                 raise RoughcutError(f"It lacks the column {min(lacking)!r}, which is needed.")
         return table
@@ -141,7 +143,8 @@ def parts_of(path: str, options: ReadOptions) -> list[Part]:
         if start > starts[0] and firsts[inside_quotes] is not None:
             edges.append(start + firsts[inside_quotes])
         inside_quotes = (inside_quotes + quotes) % 2
-    return [Part(path, None, span, heading, layout) for span in pairwise([*edges, size]) if span[0] < span[1]]
+    spans = [span for span in pairwise([*edges, size]) if span[0] < span[1]]
+    return [Part(path, None, span, heading, layout | {"continues": span[1] < size}) for span in spans]
 
 
 def _record_ends(data: bytes) -> tuple[np.ndarray, np.ndarray]:

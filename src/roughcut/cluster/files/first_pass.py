@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import polars as pl
 
 from roughcut.cluster.files.dividing import Part
 from roughcut.errors import RoughcutError
 from roughcut.files.cells.numbers import FEW_VALUES
-from roughcut.files.cells.spellings import usual_spellings
+from roughcut.files.cells.spellings import merge_spellings
 from roughcut.files.grid import Grid
 from roughcut.files.options import ColumnType, ReadOptions, option
+from roughcut.files.table import FileTable
 
 _MOST_SPELLINGS = 1 << 16  # A column with more in one part is left as it is spelled.
 
@@ -30,7 +32,7 @@ class PartSummary:
     error: RoughcutError | None = None  # What other parts show may yet resolve it.
     rows: int = 0
     columns: dict[str, ColumnSummary | None] = field(default_factory=dict)  # None for an empty one.
-    notes: Sequence[str] = ()
+    table: FileTable = field(default_factory=FileTable)  # Without its rows, for what its file declared.
 
 
 def summarise(part: Part, options: ReadOptions) -> PartSummary:
@@ -40,7 +42,7 @@ def summarise(part: Part, options: ReadOptions) -> PartSummary:
     except RoughcutError as error:
         return PartSummary(part.path, grid.shown, error)
     columns = {column.name: _summarise_column(column) for column in frame}
-    return PartSummary(part.path, grid.shown, None, frame.height, columns, grid.notes)
+    return PartSummary(part.path, grid.shown, None, frame.height, columns, cast(FileTable, frame.clear()))
 
 
 def _summarise_column(column: pl.Series) -> ColumnSummary | None:
@@ -101,7 +103,8 @@ def common_spellings(
         found = [column.spellings for column in texts if column.spellings is not None]
         if found and len(found) == len(texts) and name not in options.ignore:
             counts.append(pl.concat(found).with_columns(column=pl.lit(position, pl.UInt32)))
-    return usual_spellings(pl.concat(counts).group_by("column", "text").agg(pl.col("count").sum()), grid)
+    merge_spellings(pl.concat(counts).group_by("column", "text").agg(pl.col("count").sum()), grid)
+    return grid.spellings
 
 
 def _columns_named(parts: Sequence[PartSummary], name: str) -> list[ColumnSummary]:

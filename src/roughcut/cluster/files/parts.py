@@ -56,8 +56,11 @@ class FileParts(Parts):
         self.names = first_pass.common_names(summaries, given)
         grid = Grid.named(self.names)
         self._options = first_pass.with_common_types(summaries, self.names, self._options)
-        self._spellings = {} if given.case_sensitive else first_pass.common_spellings(summaries, grid, given)
-        firsts = {note: summary.path for summary in summaries[::-1] for note in summary.notes}
+        self.spellings = {} if given.case_sensitive else first_pass.common_spellings(summaries, grid, given)
+        tables = [summary.table for summary in summaries if summary.rows] or [summaries[0].table]
+        self.declared_target, self.declared_ignored = tables[0].target, tables[0].ignored
+        self.conventions = {name: rule for table in tables for name, rule in table.conventions.items()}
+        firsts = {note: summary.path for summary in summaries[::-1] for note in summary.table.notes}
         notes = [f"{Path(path).name}: {note}" for note, path in firsts.items()]
         self.notes = (*notes[:_MOST_NOTES], *grid.notes)
         shape = shape_in_words(self.rows, len(self.names))
@@ -69,7 +72,7 @@ class FileParts(Parts):
             return list(dask.compute(*tasks))
 
     def _frames(self, options: ReadOptions) -> list[Any]:
-        return [_task("read", part.read, options, self._spellings) for part in self._parts]
+        return [_task("read", part.read, options, self.spellings) for part in self._parts]
 
     def tasks(self, names: Sequence[str]) -> list[Any]:
         return self._frames(replace(self._options, columns=frozenset(names)))

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from roughcut.files.cells.conventions import assumed_order, order_in_words
 from roughcut.files.grid import Grid
 from roughcut.files.options import ReadOptions
 
@@ -56,23 +57,20 @@ def read_dates(values: pl.DataFrame, grid: Grid, options: ReadOptions) -> pl.Dat
 
 
 def _choose_order(parts: pl.DataFrame, grid: Grid, options: ReadOptions) -> pl.DataFrame:
-    """Add what comes `first`, "day" or "month": by the column's own dates, or else by the other columns'."""
-    if options.day_first is not None:
-        return parts.with_columns(first=pl.lit("day" if options.day_first else "month"))
-    divider = pl.col("divider")
+    """Add what comes `first` in each column, "day" or "month", or null if nothing tells."""
     # A number above 12 is a day, so each date with one votes for an order.
-    vote = pl.when(divider.is_not_null()).then(
-        (_number("day") > 12).cast(int) - (_number("month") > 12).cast(int)
-    )
-    votes = vote.sum().over("column")
-    parts = parts.with_columns(
-        first=pl.when(votes > 0).then(pl.lit("day")).when(votes < 0).then(pl.lit("month"))
-    )
-    grid.shown |= set(parts["first"].drop_nulls().unique())
-    orders = grid.shown & {"day", "month"}
-    elsewhere = pl.lit(orders.pop() if len(orders) == 1 else None, pl.String)
+    votes = (_number("day") > 12).cast(int) - (_number("month") > 12).cast(int)
+    columns = parts.drop_nulls("divider").group_by("column").agg(votes.sum(), pl.col("divider").max()).rows()
+    firsts: dict[int, str | None] = {at: "day" if vote > 0 else "month" for at, vote, _ in columns if vote}
+    grid.shown.update(filter(None, firsts.values()))
+    for position, _, divider in columns:
+        given = {True: "day", False: "month", None: None}[options.day_first]
+        first = given or firsts.get(position) or assumed_order(grid, options, divider, str(position))
+        firsts[position] = first
+        if first:
+            grid.conventions[str(position)] = order_in_words(first, divider)
     return parts.with_columns(
-        first=pl.coalesce("first", pl.when(divider == ".").then(pl.lit("day")), elsewhere)
+        first=pl.col("column").replace_strict(firsts, default=None, return_dtype=pl.String)
     )
 
 

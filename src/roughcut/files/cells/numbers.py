@@ -1,11 +1,9 @@
 """Columns of numbers: which decimal mark and unit they have, and which cells are missing."""
 
-import re
-from collections.abc import Iterable
-
 import polars as pl
 
 from roughcut import numerals
+from roughcut.files.cells.conventions import assumed_mark
 from roughcut.files.grid import Grid, frame_of, keys_of_type
 from roughcut.files.options import ReadOptions
 
@@ -15,28 +13,10 @@ _NUMERAL = dict.fromkeys(numerals.Numeral._fields, pl.String) | {"like_a_label":
 _NO_NUMERAL = (None,) * len(_NUMERAL)
 
 
-def decimal_marks_in(cells: Iterable[str]) -> set[str]:
-    """The marks that these cells use where they cannot be separating thousands."""
-    text = "\n".join(cells)
-    decimal = r"(?m)^[-+]?(?:0?[M]\d+|\d+[M](?:\d\d?|\d{4,})|\d{4,}[M]\d+)%?$"
-    return {mark for mark in ".," if mark in text and re.search(decimal.replace("M", mark), text)}
-
-
-def assumed_mark(grid: Grid, options: ReadOptions, written: str = ".") -> str | None:
-    """The decimal mark of a column whose own numbers, such as `1.234`, do not tell. None if nothing does.
-
-    `written` is the mark that those numbers have. The other columns decide, and failing that the separator.
-    """
-    marks, separator = grid.decimal_marks, grid.separator
-    if options.decimal:
-        return options.decimal
-    if written == "." and separator in (",", None):
-        # In a sheet with decimal commas, `1.234` may be a stored number or typed text.
-        return None if separator is None and marks == {","} else "."
-    if marks:
-        return min(marks) if len(marks) == 1 else None
-    # Semicolons come from countries where `1.234` is over a thousand.
-    return "." if separator == "," or (written == "." and separator != ";") else None
+def plain_mark_keys(grid: Grid, keys: list[str], options: ReadOptions) -> set[str]:
+    """The columns that share the file's decimal mark. Only an earlier file can set some apart."""
+    mark = assumed_mark(grid, options)
+    return {key for key in keys if not options.conventions or assumed_mark(grid, options, key=key) == mark}
 
 
 def cast_plain_numbers(grid: Grid, keys: list[str], options: ReadOptions) -> None:
@@ -61,8 +41,11 @@ def cast_plain_numbers(grid: Grid, keys: list[str], options: ReadOptions) -> Non
                 real=(wholes < count) & (reals == count) & (pl.col("size").max() < 2.0**53),
             )
         )
-        for kind in ("whole", "real") if mark else ("whole",):
-            grid.unstack(batch, cells[kind], set(map(str, fits.filter(kind)["column"])))
+        grid.unstack(batch, cells["whole"], set(map(str, fits.filter("whole")["column"])))
+        if mark:
+            chosen = plain_mark_keys(grid, list(map(str, fits.filter("real")["column"])), options)
+            grid.unstack(batch, cells["real"], chosen)
+            grid.conventions |= dict.fromkeys(chosen, mark)
 
 
 def read_numbers(values: pl.DataFrame, grid: Grid, options: ReadOptions) -> pl.DataFrame:
@@ -104,13 +87,16 @@ def _choose_decimal_mark(found: pl.DataFrame, grid: Grid, options: ReadOptions) 
     # A column that is mostly words, such as addresses, says nothing about the file's numbers.
     telling = found.filter(pl.col("count").sum().over("column") * 2 > grid.frame.height, votes != 0)
     grid.shown |= {"," if vote > 0 else "." for vote in telling["votes"].unique()}
-    voted = pl.when(votes > 0).then(pl.lit(",")).when(votes < 0).then(pl.lit("."))
-    assumed = (
-        pl.when(pl.col("digits").str.contains(",").any().over("column"))
-        .then(pl.lit(assumed_mark(grid, options, ","), pl.String))
-        .otherwise(pl.lit(assumed_mark(grid, options, "."), pl.String))
+    has_comma = pl.col("digits").str.contains(",").any()
+    columns = (
+        found.filter(pl.col("digits").str.contains("[.,]")).group_by("column").agg(votes.first(), has_comma)
     )
-    mark = pl.coalesce(pl.lit(options.decimal, pl.String), voted, assumed)
+    marks = {}
+    for position, vote, comma in columns.iter_rows():
+        voted = None if options.decimal or not vote else "," if vote > 0 else "."
+        marks[position] = voted or assumed_mark(grid, options, "," if comma else ".", str(position))
+    grid.conventions |= {str(position): mark for position, mark in marks.items() if mark}
+    mark = pl.col("column").replace_strict(marks, default=None, return_dtype=pl.String)
     return (
         found.with_columns(comma=mark.eq_missing(","), number_doubt=mark.is_null() & (by_point != by_comma))
         .with_columns(literal=pl.when("comma").then(by_comma).otherwise(by_point))

@@ -36,6 +36,10 @@ def merge_spellings(values: pl.DataFrame, grid: Grid) -> pl.DataFrame:
         usual=text.sort_by(count, text, descending=[True, False]).first().over(group),
     )
     merged = spellings.filter("merged", text != pl.col("usual"))
+    for position, written, usual in (
+        merged.sort("column", "text").select("column", "text", "usual").iter_rows()
+    ):
+        grid.spellings.setdefault(grid.names[str(position)], {})[written] = usual
     _note(grid, merged, "Merged spellings in {} into the commonest: {}. To keep them apart, use {}.")
     _note(
         grid, spellings.filter(~pl.col("merged")), "Kept apart in {}, as codes that differ only in case: {}."
@@ -43,15 +47,6 @@ def merge_spellings(values: pl.DataFrame, grid: Grid) -> pl.DataFrame:
     return values.join(merged.select("column", "text", "usual"), on=("column", "text"), how="left").select(
         pl.exclude("text", "usual"), text=pl.coalesce("usual", "text")
     )
-
-
-def usual_spellings(counts: pl.DataFrame, grid: Grid) -> dict[str, dict[str, str]]:
-    """For each column, what to write in place of some spellings, given each `text`'s `count` by `column`."""
-    merged = merge_spellings(counts.with_columns(cell="text"), grid).filter(pl.col("text") != pl.col("cell"))
-    usual: dict[str, dict[str, str]] = {}
-    for column, cell, text in merged.select("column", "cell", "text").iter_rows():
-        usual.setdefault(grid.names[str(column)], {})[cell] = text
-    return usual
 
 
 def _note(grid: Grid, spellings: pl.DataFrame, template: str) -> None:

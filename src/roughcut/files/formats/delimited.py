@@ -3,20 +3,20 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from roughcut.errors import RoughcutError
-from roughcut.files.cells.numbers import assumed_mark, decimal_marks_in
+from roughcut.files.cells.conventions import assumed_mark, note_decimal_marks
+from roughcut.files.cells.numbers import plain_mark_keys
 from roughcut.files.formats.csv_scan import Records, scan_records
 from roughcut.files.formats.dialect import Dialect, find_dialect, sample_of, split_rows, standardise
 from roughcut.files.formats.orange import orange_layout
 from roughcut.files.grid import Grid, keys_for
 from roughcut.files.layout.header import Rows, find_layout, is_comment
-from roughcut.files.layout.trimming import drop_footer, is_blank
+from roughcut.files.layout.trimming import is_blank, keep_table_rows
 from roughcut.files.limits import check_shape
 from roughcut.files.options import BLANKS, ReadOptions, option
 
@@ -64,10 +64,9 @@ def read_delimited(data: bytes, options: ReadOptions, *, named_tab: bool) -> Gri
         raise RoughcutError(f"Its rows cannot be told apart. Check its quotes and the {option('separator')}.")
     body, grid.frame, records = parsed
     grid.lines = records.lines + start_line
-    kept = _rows_with_data(grid, body, records, parser.separator)
-    parser.reread_doubtful(grid, body, records, kept)
-    grid.keep_rows(kept)
-    drop_footer(grid)
+    filled, empty = _kinds_of_rows(grid, body, records, parser.separator)
+    parser.reread_doubtful(grid, body, records, filled)
+    keep_table_rows(grid, filled, empty, options)
     _check_widths(grid, body, records, start_line, dialect, options)
     return grid
 
@@ -131,10 +130,12 @@ def _plan(grid: Grid, sample: Rows, separator: str, options: ReadOptions) -> _Pa
     """Each column is parsed as numbers if it has nothing else in the sample, and otherwise as text."""
     width = len(grid.names)
     sample = [row for row in sample if len(row) >= width and any(row)]
-    columns = dict(zip_longest(keys_for(width), list(map(set, zip(*sample, strict=False)))[:width]))
-    seen = set[str]().union(*filter(None, columns.values()))
-    grid.shown = decimal_marks_in(seen) | options.shown_elsewhere
+    columns = {key: set[str]() for key in keys_for(width)}
+    columns.update(zip(keys_for(width), map(set, zip(*sample, strict=False)), strict=False))
+    note_decimal_marks(grid, columns, options)
     mark, gaps = assumed_mark(grid, options), options.gaps
+    with_mark = plain_mark_keys(grid, list(columns), options)
+    seen = set[str]().union(*columns.values())
     schema: dict[str, type[pl.DataType]] = dict.fromkeys(columns, pl.String)
     gap_marks = {}
     for key, cells in columns.items():
@@ -145,8 +146,14 @@ def _plan(grid: Grid, sample: Rows, separator: str, options: ReadOptions) -> _Pa
             # A later number that is too large fails to parse, and its column is then read again.
             small = not options.widens and max(map(len, cells)) == 1
             schema[key] = pl.Int8 if small else pl.Int64
-        elif mark and mark != separator and mark in values and _DECIMALS[mark].fullmatch(values):
-            schema[key] = pl.Float64
+        elif (
+            mark
+            and mark != separator
+            and mark in values
+            and key in with_mark
+            and _DECIMALS[mark].fullmatch(values)
+        ):
+            schema[key], grid.conventions[key] = pl.Float64, mark
         else:
             continue
         if found := cells & gaps:
@@ -165,17 +172,21 @@ def _record(body: bytes, records: Records, index: int) -> str:
     return body[start + 1 : records.ends[index]].decode()
 
 
-def _rows_with_data(grid: Grid, body: bytes, records: Records, separator: str) -> np.ndarray:
-    """All but empty rows and comments. A row of `?` is data, which is why the bytes are consulted."""
+def _kinds_of_rows(
+    grid: Grid, body: bytes, records: Records, separator: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows hold data, and which have all their cells but nothing in them.
+
+    Comments and blank lines are neither. A row of `?` is data, which is why the bytes are consulted.
+    """
     first, last = grid.frame.to_series(0), grid.frame.to_series(-1)
     short = records.widths < grid.frame.width
-    kept = np.ones(grid.frame.height, bool)
+    filled = np.ones(grid.frame.height, bool)
     for index in np.flatnonzero(short | (is_blank(first) & is_blank(last))).tolist():
         text = _record(body, records, index)
-        kept[index] = bool(text.replace(separator, "").replace('""', "").strip())
-        if short[index] and is_comment([text]):
-            kept[index] = False
-    return kept
+        has_text = bool(text.replace(separator, "").replace('""', "").strip())
+        filled[index] = has_text and not (short[index] and is_comment([text]))
+    return filled, ~filled & ~short
 
 
 def _check_widths(

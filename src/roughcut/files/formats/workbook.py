@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from roughcut.errors import RoughcutError, unknown
-from roughcut.files.cells.numbers import decimal_marks_in
+from roughcut.files.cells.conventions import note_decimal_marks
 from roughcut.files.formats.dialect import SAMPLE_ROWS
 from roughcut.files.grid import Grid, keys_for, listing, quoted
 from roughcut.files.layout.header import find_layout
-from roughcut.files.layout.trimming import drop_footer
+from roughcut.files.layout.trimming import keep_table_rows
 from roughcut.files.limits import MAX_EXPANDED_CELLS, check_shape, check_unpacked
 from roughcut.files.options import ReadOptions, option
 
@@ -37,9 +37,11 @@ def read_workbook(data: bytes, options: ReadOptions) -> Grid:
     layout = find_layout(sample, lines[start : start + SAMPLE_ROWS].tolist(), options, "row")
     grid = layout.grid
     grid.frame, grid.lines = cells, lines
-    grid.shown = decimal_marks_in({cell for row in sample[layout.start :] for cell in row})
-    grid.keep_rows(filled & (np.arange(cells.height) >= start + layout.start))
-    drop_footer(grid)
+    note_decimal_marks(
+        grid, dict(zip(grid.names, zip(*sample[layout.start :], strict=True), strict=False)), options
+    )
+    below = np.arange(cells.height) >= start + layout.start
+    keep_table_rows(grid, filled & below, ~filled & below, options)
     grid.facts.insert(0, f"workbook, sheet {quoted(name)}")
     if options.sheet is None and (others := [other for other in sheet_names if other != name]):
         grid.notes.append(f"The workbook also has {listing(others)}; choose with {option('sheet')}.")

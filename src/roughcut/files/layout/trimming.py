@@ -26,7 +26,22 @@ def _cells(grid: Grid, row: int) -> list[str]:
     return ["" if cell is None else str(cell).strip() for cell in grid.frame.row(row)]
 
 
-def drop_footer(grid: Grid) -> None:
+def keep_table_rows(
+    grid: Grid, filled: NDArray[np.bool_], empty: NDArray[np.bool_], options: ReadOptions
+) -> None:
+    """Keep the `filled` rows above any footer and, on request, the `empty` ones that lie within the table."""
+    frame, lines = grid.frame, grid.lines
+    grid.keep_rows(filled)
+    _drop_footer(grid)
+    if options.keep_empty_rows and empty.any():
+        # Spreadsheets pad a table with empty rows, so those after the last filled one do not count.
+        end = grid.lines[-1] if len(grid.lines) and not options.continues else np.inf
+        kept = np.isin(lines, grid.lines) | (empty & (lines < end))
+        grid.frame, grid.lines = frame, lines
+        grid.keep_rows(kept)
+
+
+def _drop_footer(grid: Grid) -> None:
     """Drop footnotes, and a last row of totals, which would otherwise count as one more case."""
     height = end = grid.frame.height
     if grid.frame.width < 2:
