@@ -1,6 +1,6 @@
 """What the cells of a column mean."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 
 import polars as pl
 import pytest
@@ -32,7 +32,7 @@ MANY = [str(number) for number in range(1, 401)]  # More rows than the first loo
         (["NA", "None", "EU", "-", "?", ""], ["NA", "None", "EU", "-", None, None]),
         (["TRUE", "false", "NA"], [True, False, None]),
         (["Yes", "yes", "YES ", "yes", "no"], ["yes"] * 4 + ["no"]),
-        (["Male", "male", "Y", "New  York", "New York"], ["Male", "Male", "Y", "New  York", "New  York"]),
+        (["Male", "male", "Y", "New  York", "New York"], ["Male", "Male", "Y", "New York", "New York"]),
         (["Y", "y", "N", "n", "y"], ["y", "y", "N", "N", "y"]),
         (["AA", "Aa", "aa"] * 3, ["AA", "Aa", "aa"] * 3),
         (["AA"] * 99 + ["Aa"], ["AA"] * 99 + ["Aa"]),
@@ -52,6 +52,21 @@ MANY = [str(number) for number in range(1, 401)]  # More rows than the first loo
             [datetime(2024, 2, 13, 0, 5), datetime(2024, 2, 13, 13, 5)],
         ),
         (["2024-02-01T10:00:00.25+05:30"], [datetime(2024, 2, 1, 4, 30, 0, 250000)]),
+        (["2025/03/01 1:05:09 PM GMT+2"], [datetime(2025, 3, 1, 11, 5, 9)]),
+        (["2025/03/01 1:05:09\u202fAM GMT+5:30"], [datetime(2025, 2, 28, 19, 35, 9)]),
+        (["2025/03/01 1:05:09 PM EST"], [datetime(2025, 3, 1, 18, 5, 9)]),
+        (["accept", "accept.", "ａｃｃｅｐｔ", "Accept", "reject"], ["accept"] * 4 + ["reject"]),
+        (["Ａ", "A", "a", ">50K", ">50K."], ["A", "A", "a", ">50K", ">50K"]),
+        (["m²", "m2", "wait", "wait..."], ["m²", "m2", "wait", "wait..."]),
+        (["<5", "5", "12.5", "> 35", "≤0.01"], [4.99999, 5.0, 12.5, 35.0001, 0.0099999]),
+        (["<=30", ">30", "<=30"], ["<=30", ">30", "<=30"]),
+        (["<5", "5-10", ">10", "0"] * 2, ["<5", "5-10", ">10", "0"] * 2),
+        (["1", "1,3", "1,10"], ["1", "1,3", "1,10"]),
+        ([*"12345"] * 20 + ["4,1,2"], [*"12345"] * 20 + ["4,1,2"]),
+        (["1", "1,3", "3,1"], [1.0, 1.3, 3.1]),
+        (["08:30", "9:05:01.5", "12:05 AM"], [time(8, 30), time(9, 5, 1, 500_000), time(0, 5)]),
+        (["30:00:00", "-0:30"], [timedelta(hours=30), timedelta(minutes=-30)]),
+        (["1:10", "1:20", "1:40"], ["1:10", "1:20", "1:40"]),
         (["10-14", "1.2.3", "12:30"], ["10-14", "1.2.3", "12:30"]),
     ],
 )
@@ -101,6 +116,9 @@ def test_a_stray_word_is_named(column, numbers):
         (["01/02/2024", "03/04/2024"], ",", "line 2.*--day-first", {"day_first": False}, date(2024, 1, 2)),
         (["1.234", "5"], ";", "'1.234' on line 2.*--decimal", {"decimal": ","}, 1234),
         (["1,234", "5"], "\t", "'1,234' on line 2.*--decimal", {"decimal": ","}, 1.234),
+        (["1", "2", "1,3"], ",", "'1,3' could be a list.*--decimal", {"categorical": ["v"]}, "1"),
+        (["1,2", "1,3", "2,3"], ",", "'1,2' could be a list.*--categorical", {"decimal": ","}, 1.2),
+        (["1,2", "3", "2,3"], ";", "'1,2' could be a list", {"decimal": "."}, "1,2"),
         (["1.5", "2.5", "3,5"], ";", "line 4 has '3,5'", {"missing": ["3,5"]}, 1.5),
         (["5%", "6%", "7%", "8%", "9%", "0.5"], ",", "line 7 has '0.5'", {"categorical": ["v"]}, "5%"),
         (["2024-01-01", "2024-01-02", "2024-02-30"], ",", "line 4", {"ignore": ["v"]}, "2024-01-01"),
@@ -132,5 +150,43 @@ def test_missing_codes_match_by_value(column):
 
 def test_case_is_reported_and_can_be_kept(read):
     text = "answer,n\nYes,1\nyes,2\nYes,3\n"
-    assert "'yes'" in read(text).notes[0]
+    assert "'yes' into 'Yes'" in read(text).notes[0]
     assert read(text, case_sensitive=True)["answer"].to_list() == ["Yes", "yes", "Yes"]
+
+
+@pytest.mark.parametrize("cells", [["1", "1,5", "2", "4,5", "5"], ["1", "1,3", "1,7", "2,3", "2,7"]])
+def test_halves_and_grades_among_semicolons_are_numbers(column, cells):
+    assert column(cells, ";") == [float(cell.replace(",", ".")) for cell in cells]
+
+
+def test_ticked_boxes_say_nothing_of_the_decimal_mark(read):
+    table = read('pets,pay\n"1,3","1,250"\n"1,10","2,500"\n')
+    assert table.rows() == [("1,3", 1250), ("1,10", 2500)]
+    assert read('pets,size\n"1,3",0.5\n2,1.5\n')["pets"].to_list() == ["1,3", "2"]
+    assert read("pets;n\n" + "1;1\n" * 400 + "1,3;1\n1,10;1\n")["pets"][-1] == "1,10"
+
+
+def test_limits_of_detection(read):
+    table = read("crp;n\n<0,5;1\n0,7;2\n12,25;3\n")
+    assert table["crp"].to_list() == [0.499999, 0.7, 12.25]
+    assert "just below" in table.notes[0]
+    assert read("crp,n\n<0.5,1\n", types={"crp": "number"})["crp"].to_list() == [0.499999]
+    with pytest.raises(RoughcutError, match="has 'clotted'"):
+        read("crp,n\n<5,1\n" + "".join(f"{number}.5,1\n" for number in range(20)) + "clotted,1\n")
+
+
+@pytest.mark.parametrize("categorical", ["v", True])
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.1", "1.10", "1.2"], ["1.1", "1.10", "1.2"]),
+        ([*["1.1"] * 400, "1.10"], [*["1.1"] * 400, "1.10"]),
+        (["1.9", "1.10"], ["1.9", "1.10"]),
+        (["1", "1.0"], ["1", "1.0"]),
+        (["<5", "5", "6"], ["<5", "5", "6"]),
+        (["1.5", "2.0", "3"], [1.5, 2.0, 3.0]),
+        (["1", "2"], [1, 2]),
+    ],
+)
+def test_categories_are_kept_as_written(column, categorical, cells, expected):
+    assert column(cells, categorical=categorical) == expected

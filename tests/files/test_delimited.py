@@ -29,6 +29,7 @@ ROWS = [("ann", 1.5, "a"), ("bob", 2.5, "b"), ("cid", 3.5, "a")]
         TEXT.replace("kind", "kind,"),
         TEXT.replace("\nbob", "\n\n,,\n  \n# checked\nbob"),
         TEXT.replace("\nbob", "\nname,size,kind\nbob"),
+        TEXT.replace("\nann", "\n,-,\nann"),
         TEXT.replace("ann", "'ann'"),
         TEXT.replace(",b", ', "b" '),
         "sep=:\n" + TEXT.replace(",", ":"),
@@ -50,11 +51,30 @@ def test_forms_of_one_table(read, content):
 
 @pytest.mark.parametrize(
     ("encoding", "word"),
-    [("utf-8", "Zürich"), ("utf-8-sig", "北京"), ("utf-16", "é"), ("cp1252", "café €"), ("gb18030", "北京")],
+    [("utf-8", "Zürich"), ("utf-8-sig", "北京"), ("utf-16", "é"), ("cp1252", "café €")],
 )
 def test_an_encoding_that_shows_only_at_the_end(read, encoding, word):
     table = read(("city,n\n" + "Rome,1\n" * 40_000 + f"{word},2\n").encode(encoding))
     assert (table.columns, table.row(-1)) == (["city", "n"], (word, 2))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names", "words"),
+    [
+        ("cp1251", "возраст,пол", "мужской женский"),
+        ("cp1250", "płeć,miejscowość", "Łódź Kraków Gdańsk"),
+        ("cp1250", "věk,pohlaví", "žena muž"),
+        ("cp1252", "âge,réponse", "Peut-être très élevé"),
+        ("cp1252", "id,name", "José Müller Smith"),
+        ("gb18030", "年龄,性别", "男 女"),
+        ("cp932", "年齢,答え", "はい いいえ"),
+    ],
+)
+def test_older_encodings_are_detected_with_a_note(read, encoding, names, words):
+    rows = list(enumerate(words.split() * 10))
+    table = read((names + "\n" + "".join(f"{number},{word}\n" for number, word in rows)).encode(encoding))
+    assert (table.columns, table.rows()) == (names.split(","), rows)
+    assert "If that is garbled, give the --encoding" in table.notes[0]
 
 
 def test_a_given_encoding(read):
@@ -103,7 +123,7 @@ def test_doubts_name_the_option_that_settles_them(read, text, message, option, s
         ("a,b\n" + "1,2\n" * 400 + "1", "Line 402 has 1 cell "),
         ('a,b\n1,x\n2,"y\n3,z\n', "quote on line 3"),
         (gzip.compress(TEXT.encode())[:-9], "damaged"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "text"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "It is an image"),
         ("a,b\n" + "1,x\n" * 400 + "2," + "x" * 140_000, "line 402 is longer than the limit"),
         ("a," * 250_001 + "\n", "250,002 columns"),
     ],
@@ -155,4 +175,12 @@ def test_a_clean_file_needs_no_slow_import(tmp_path):
     (tmp_path / "t.csv").write_text(TEXT)
     script = "import sys, roughcut.files.reading as f; f.read_table(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "t.csv"], text=True).split()
-    assert not {"pandas", "pyarrow", "sklearn", "clevercsv", "chardet", "fastexcel"} & set(loaded)
+    assert not {
+        "pandas",
+        "pyarrow",
+        "sklearn",
+        "clevercsv",
+        "chardet",
+        "python_calamine",
+        "pyreadstat",
+    } & set(loaded)

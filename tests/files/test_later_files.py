@@ -45,6 +45,7 @@ def test_empty_rows_within_a_sheet(tmp_path):
 def test_a_table_says_how_it_was_read(read):
     table = read("n;real;day;word\n1;2,5;01.13.2024;Yes\n2;1.234,5;01.02.2024;yes\n3;4;;yes\n")
     assert table.conventions == {"": "semicolon", "real": ",", "day": "month.day"}
+    assert read("a,b\n1,-9\n", missing=["-9"]).head(1).missing == ("-9",)
     assert table.spellings == {"word": {"Yes": "yes"}}
     renamed = table.head(1).drop("day").rename({"word": "answer"})
     assert (renamed.conventions, renamed.spellings) == (

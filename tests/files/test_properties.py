@@ -27,6 +27,13 @@ SEEDS = [
     b"a\tb\nc\td\n\tclass\n1\tx\n",
     b"@relation r\n@attribute a real\n@attribute b {x,'y z'}\n@attribute c date 'yyyy-MM'\n@outputs b\n"
     b"@data\n1,x,2024-01\n{1 'y z'}\n",
+    b"@relation r\n@attribute a {x y}\n@attribute t date 'h:mm a zzz'\n@data\nx,'1:05 PM EST',{1E-4} % c\n",
+    b'StartDate,Q1\nStart Date,Why?\n"{""ImportId"":""a""}","{""ImportId"":""b""}"\n'
+    b'2025-03-01,"1,3"\n2025-03-02,<5\n',
+    b"RespondentID,Rank,,Own\n,River,Hill,Response\n1,2,3,Yes.\n2,3,2,yes\n",
+    b"\\beginheader\nmissing_value none\na dec, nom\nb numeric\n\\endheader\nx 1\ny none\n",
+    b'TABLE t\nATTRIBUTES 2\n"a b" numeric 0\nc symbolic\nOBJECTS 2\n1 x\n2,MISSING\n',
+    b'{"a": 1, "b": {"c": "x"}}\n{"a": 2.5, "d": [1]}\n',
 ]
 PIECES = [bytes([byte]) for byte in b"\n\r\t ,;|\"'{}%?-.09e\\#\0\xff"] + [b"\n\n", b"9" * 20, "٣é".encode()]
 
@@ -62,11 +69,14 @@ def test_a_random_dialect_reads_back(read, seed):
     quoting, line_end = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]), rng.choice(["\n", "\r\n"])
     writer = csv.writer(output, delimiter=separator, quoting=quoting, lineterminator=line_end)
     writer.writerows([*rng.choice([[], [["A title"], []]]), names, *(map(spell, row) for row in rows)])
-    content = output.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
-    table = read(rng.choice([bytes, gzip.compress])(content))
+    encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+    content = rng.choice([bytes, gzip.compress])(output.getvalue().encode(encoding))
+    # Among random digits, one `größe` is too little to tell Windows-1252 by.
+    table = read(content, encoding=encoding if encoding == "cp1252" else None)
     assert (table.columns, table.rows()) == (names, rows)
 
 
+@pytest.mark.slow
 def test_damage_ends_in_a_table_or_a_message(read):
     rng = random.Random(0)
     tables = 0

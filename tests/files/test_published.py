@@ -3,10 +3,12 @@
 import csv
 
 import polars as pl
+import pytest
 
 from roughcut.files.reading import read_cells, read_table
 
 
+@pytest.mark.slow
 def test_every_file_has_its_published_shape(shared):
     with (shared / "SOURCES.tsv").open(encoding="utf-8") as sources:
         _, *entries = csv.reader(sources, delimiter="\t")

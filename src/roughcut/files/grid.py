@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from roughcut.files.options import ReadOptions, Role
 
+# Put before a cell that the file stores with its type: a number that has no locale, or a `?` that is text.
+VERBATIM = "\u2060"
+
 _STACKED_CELLS = 1_000_000
 
 
@@ -24,6 +27,9 @@ class Grid:
     declared: dict[str, Role] = field(default_factory=dict)  # The types that the file states, by key.
     target: str | None = None  # A key.
     ignored: list[str] = field(default_factory=list)  # Keys.
+    durations: set[str] = field(default_factory=set)  # The keys whose `8:30:00` is no time of day.
+    labels: dict[str, str] = field(default_factory=dict)  # By key, as in `FileTable`.
+    missing: set[str] = field(default_factory=set)  # More marks of missing values, which the format has.
     separator: str | None = None  # Of delimited text.
     # What some cell leaves no doubt of: "." or "," as the decimal mark, and "day" or "month" first.
     shown: set[str] = field(default_factory=set)
@@ -62,6 +68,18 @@ class Grid:
             self.ignored += others
             self.note_columns("The file declares several targets; all but the last are ignored", others)
 
+    def ignore(self, key: str, remark: str) -> None:
+        """Keep a column that names the rows as it is written, but not as an input."""
+        self.ignored.append(key)
+        self.declared[key] = "exact"
+        self.note_columns(remark, [key])
+
+    def label(self, labels: Iterable[str | None]) -> None:
+        """Take a description of each column, where it says more than the name."""
+        for (key, name), label in zip(self.names.items(), labels, strict=False):
+            if label and label.replace(" ", "").lower() != name.replace(" ", "").lower():
+                self.labels[key] = " ".join(label.split())
+
     @property
     def decimal_marks(self) -> set[str]:
         return self.shown & {".", ","}
@@ -89,6 +107,15 @@ class Grid:
         positions = np.repeat(np.array(keys).astype(np.uint32), frame.height)
         cells = pl.concat([frame.get_column(key) for key in keys], rechunk=len(keys) > 1)
         return pl.DataFrame({"column": pl.Series(positions).set_sorted(), "cell": cells})
+
+    def starting_with(self, keys: list[str], pattern: str, gaps: set[str]) -> list[str]:
+        """The columns of text whose first few cells all match or are gaps: a cheap way to rule out most."""
+        if not keys:
+            return []
+        cell = pl.col("cell").str.strip_chars()
+        others = self.stack(keys, rows=8).filter(~cell.is_in(gaps), ~cell.str.contains(pattern))
+        ruled_out = set(map(str, others["column"].unique()))
+        return [key for key in keys if key not in ruled_out]
 
     def unstack(self, keys: list[str], cells: pl.Series, chosen: Container[str]) -> None:
         """Put back the `chosen` ones of the columns that lie end to end in `cells`."""

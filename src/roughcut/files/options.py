@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from roughcut.errors import RoughcutError, unknown
+from roughcut.numerals import parse_number
 
 ColumnType = Literal["text", "number", "date"]
 # Beyond the types: "exact" is text whose spellings stay apart, "any" takes its type from its cells,
@@ -49,9 +50,11 @@ class ReadOptions:
     day_first: bool | None = None
     skip_rows: int | None = None
     pad_rows: bool = False
+    transpose: bool = False
     case_sensitive: bool = False
     missing: frozenset[str] = frozenset()
     categorical: frozenset[str] = frozenset()
+    all_categorical: bool = False
     ignore: frozenset[str] = frozenset()
     types: Mapping[str, ColumnType] = field(default_factory=dict)
     columns: frozenset[str] | None = None
@@ -65,6 +68,8 @@ class ReadOptions:
     @classmethod
     def of(cls, **given: Any) -> "ReadOptions":
         """From the keywords of `read_table`."""
+        if isinstance(given.get("categorical"), bool):
+            given["all_categorical"] = given.pop("categorical")
         for name in ("missing", "categorical", "ignore", "columns"):
             if (values := given.get(name)) is not None:
                 given[name] = frozenset([values] if isinstance(values, str) else map(str, values))
@@ -96,6 +101,11 @@ class ReadOptions:
         return ABSENT.union(self.missing_marks)
 
     @cached_property
+    def missing_numbers(self) -> list[float]:
+        """The marks of missing values that are numbers, such as -999."""
+        return [float(number) for mark in self.missing if (number := parse_number(mark.strip())) is not None]
+
+    @cached_property
     def earlier(self) -> set[str]:
         """The conventions that some column had in an earlier file."""
         return set(self.conventions.values())
@@ -110,13 +120,16 @@ class ReadOptions:
         """Columns that the caller knows to exist."""
         return frozenset(self.types) | (self.columns or frozenset())
 
+    def is_categorical(self, name: str) -> bool:
+        return self.all_categorical or name in self.categorical
+
     def role(self, name: str, declared: Role = "any") -> Role:
         """How to read a column: the user's word counts before what the file `declared`."""
         if name in self.ignore or (self.columns is not None and name not in self.columns):
             return "exact"
         if name in self.types:
             return "exact" if (self.types[name], declared) == ("text", "exact") else self.types[name]
-        return "lenient" if name in self.categorical and declared in ("any", "number") else declared
+        return "lenient" if self.is_categorical(name) and declared in ("any", "number") else declared
 
 
 def option(name: str) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -11,15 +12,26 @@ from roughcut.errors import RoughcutError
 from roughcut.files.cells.column_types import type_columns
 from roughcut.files.cells.conventions import conventions_of
 from roughcut.files.forks import refuse_broken_fork
-from roughcut.files.formats import arff, columnar, delimited, workbook
+from roughcut.files.formats import arff, columnar, delimited, records, rses, statistics, workbook
 from roughcut.files.formats.dialect import split_rows
-from roughcut.files.grid import Grid, shape_in_words
+from roughcut.files.formats.signatures import binary_format, text_format
+from roughcut.files.grid import Grid, quoted, shape_in_words
 from roughcut.files.layout import trimming
+from roughcut.files.layout.transposing import transposed
 from roughcut.files.options import ColumnType, ReadOptions, option
-from roughcut.files.source import read_bytes, to_utf8
+from roughcut.files.source import first_word_outside_ascii, read_bytes, to_utf8
 from roughcut.files.table import FileTable
 
-_WORKBOOKS = (workbook.ZIP, workbook.OLD_EXCEL)
+# An adapter takes a file's bytes, the name of its format and the options. Delimited text has its own way.
+_ADAPTERS = {
+    "workbook": workbook.read_workbook,
+    **dict.fromkeys(columnar.KINDS, columnar.read_columnar),
+    **dict.fromkeys(statistics.READERS, statistics.read_statistics),
+    "ARFF": arff.read_arff,
+    **dict.fromkeys(("Rseslib", "RSES"), rses.read_rses),
+    **dict.fromkeys(("JSON", "JSON Lines"), records.read_json),
+    "LIBSVM": records.read_libsvm,
+}
 
 
 def read_table(
@@ -33,9 +45,10 @@ def read_table(
     day_first: bool | None = None,
     skip_rows: int | None = None,
     pad_rows: bool = False,
+    transpose: bool = False,
     missing: Sequence[str] = (),
     case_sensitive: bool = False,
-    categorical: Sequence[str] = (),
+    categorical: Sequence[str] | bool = (),
     ignore: Sequence[str] = (),
     types: Mapping[str, ColumnType] | None = None,
     columns: Sequence[str] | None = None,
@@ -43,7 +56,7 @@ def read_table(
     keep_empty_rows: bool = False,
     conventions: Mapping[str, str] | None = None,
 ) -> FileTable:
-    """Read delimited text, a workbook, Parquet, Arrow, ARFF, KEEL or Orange.
+    """Read delimited text, a workbook, Parquet, Arrow, SPSS, Stata, SAS, ARFF, JSON Lines and the like.
 
     An ordinary file needs no options; an ambiguous one raises a `RoughcutError` that names the one to give.
 
@@ -57,9 +70,11 @@ def read_table(
         day_first: Whether 01/02/2024 is in February.
         skip_rows: The number of lines above the table.
         pad_rows: Fill short rows with missing values.
+        transpose: The file has a column for each sample, and the names run down its first column.
         missing: More cells that mean "missing", in every column.
         case_sensitive: Keep `Yes` and `yes` apart.
-        categorical: Columns that may mix numbers and words, and are then text.
+        categorical: Columns of categories, or True for all. They are text if they mix numbers and words, or
+            if a number would not be kept as it is written, such as `1.10`.
         ignore: Columns to keep as text, whatever they hold.
         types: `"text"`, `"number"` or `"date"` for the columns whose type is known.
         columns: The only columns needed. The others are treated as in `ignore`.
@@ -69,7 +84,7 @@ def read_table(
             wherever this file does not plainly differ.
 
     Returns:
-        A polars frame that also has `description`, `notes`, and the file's `target` and `ignored` columns.
+        A polars frame that also says how it was read and what the file declared: see `FileTable`.
     """
     options = ReadOptions.of(**{name: value for name, value in locals().items() if name != "source"})
     with naming(source) as name:
@@ -84,8 +99,8 @@ def read_cells(source: str | os.PathLike[str]) -> list[list[str | None]]:
     with naming(source):
         data = read_bytes(source)
         rows: Sequence[Sequence[str | None]]
-        if data.startswith(_WORKBOOKS):
-            rows = workbook.load_cells(data, None)[2].rows()
+        if binary_format(data) == "workbook":
+            rows = workbook.load_sheet(data, None).rows()
         else:
             text, dialect, first_line = delimited.open_text(to_utf8(data, None)[0], ReadOptions())
             rows, _ = split_rows(text.decode(), dialect, first_line, strict=True)
@@ -106,24 +121,41 @@ def naming(source: str | os.PathLike[str]) -> Iterator[str]:
 
 def read_grid(data: bytes, name: str, options: ReadOptions) -> Grid:
     """The table's cells, without what stands round it."""
-    if data.startswith(_WORKBOOKS):
-        return _trim(workbook.read_workbook(data, options), options)
-    if options.sheet is not None:
+    if not options.transpose:
+        return _trim(_read_format(data, name, options), options)
+    # The first line is kept whole as the headings, and nothing is typed until it lies in its column.
+    grid = _read_format(
+        data, name, replace(options, header=True, columns=frozenset(), types={}, conventions={})
+    )
+    return grid if grid.frame.is_empty() else _trim(transposed(grid, options.header is not False), options)
+
+
+def _read_format(data: bytes, name: str, options: ReadOptions) -> Grid:
+    kind = binary_format(data)
+    if options.sheet is not None and kind != "workbook":
         raise RoughcutError(f"It is not a workbook, so {option('sheet')} does not apply.")
-    # A CSV's first name can start with PAR1 too, but text has no NUL.
-    if data.startswith(tuple(columnar.FORMATS)) and b"\0" in data:
-        return columnar.read_columnar(data, options)
+    if kind:
+        return _ADAPTERS[kind](data, kind, options)
     data, encoding = to_utf8(data, options.encoding)
-    if arff.declares_attributes(data):
-        grid = arff.read_arff(data, options)
-    else:
+    kind = text_format(data)
+    if kind == "delimited" or (options.separator and kind in ("LIBSVM", "JSON Lines")):
         named_tab = name.lower().removesuffix(".gz").endswith(".tab")
-        grid = _trim(delimited.read_delimited(data, options, named_tab=named_tab), options)
+        grid = delimited.read_delimited(data, options, named_tab=named_tab)
+    else:
+        grid = _ADAPTERS[kind](data, kind, options)
     grid.facts.insert(1, encoding)
+    if not (options.encoding or encoding.upper().startswith("UTF")) and (
+        word := first_word_outside_ascii(data)
+    ):
+        grid.notes.append(
+            f"The guess of {encoding} gives {quoted(word)}. If that is garbled, "
+            f"give the {option('encoding')}."
+        )
     return grid
 
 
 def _trim(grid: Grid, options: ReadOptions) -> Grid:
+    """Only where people laid the table out: other formats declare their columns."""
     if not grid.frame.is_empty() and not grid.declared:
         trimming.drop_repeated_headers(grid)
         trimming.check_second_header(grid, options)
@@ -137,7 +169,7 @@ def typed_table(grid: Grid, name: str, options: ReadOptions) -> FileTable:
         if grid.declared.get(key) == "any":
             grid.declared[key] = "lenient"
     grid.shown |= options.shown_elsewhere
-    type_columns(grid, options)
+    type_columns(grid, replace(options, missing=options.missing | grid.missing))
     table = FileTable(grid.frame)
     table.columns = [grid.names[key] for key in grid.frame.columns]
     table.target = None if grid.target is None else grid.names[grid.target]
@@ -145,6 +177,7 @@ def typed_table(grid: Grid, name: str, options: ReadOptions) -> FileTable:
     marks = {options.decimal} if options.decimal else grid.decimal_marks
     facts = grid.facts + ["decimal commas"] * ("," in marks and pl.Float64 in table.dtypes)
     table.description = f"{name}: {shape_in_words(*table.shape)}; {', '.join(facts)}"
+    table.labels = {grid.names[key]: label for key, label in grid.labels.items() if key in grid.frame}
     table.conventions, table.spellings = conventions_of(grid, options), grid.spellings
-    table.notes = tuple(grid.notes)
+    table.notes, table.missing = tuple(grid.notes), tuple(sorted(options.missing))
     return table

@@ -7,15 +7,14 @@ import os
 import re
 import sys
 import zlib
-from itertools import islice
 from pathlib import Path
 
 from roughcut.errors import RoughcutError
 from roughcut.files.limits import check_memory, check_unpacked
 from roughcut.files.options import option
 
-# Left to choose among all that it knows, the library takes a short Western file for Hebrew or Big5.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+# For the commonest encoding. Among digits every score is near 0, and `größe` would as soon be taken for Thai.
+_HEAD_START = 0.005
 _UNPACKED_AT_ONCE = 2**27
 
 
@@ -53,9 +52,7 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None and data.isascii() and b"\0" not in data:
         encoding = "UTF-8"  # There is nothing to decode.
     else:
-        import chardet
-
-        encoding = encoding or chardet.detect(_telling_part(data), include_encodings=_ENCODINGS)["encoding"]
+        encoding = encoding or _detected(data)
         try:
             data = data.decode(encoding or "UTF-8").encode().removeprefix(codecs.BOM_UTF8)
         except (LookupError, ValueError) as error:
@@ -73,10 +70,22 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     return data.removesuffix(b"\x1a"), (encoding or "UTF-8").replace("utf", "UTF")
 
 
-def _telling_part(data: bytes) -> bytes:
-    """The words outside ASCII: in a table they may be few and far down, and digits would drown them."""
-    if b"\0" in data:
-        return data  # In UTF-16 every character tells.
-    lines = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 200))
-    words = dict.fromkeys(re.findall(rb"[0-9@-~\x80-\xff]+", lines))
-    return b" ".join(word for word in words if not word.isascii()) + b" "
+def _detected(data: bytes) -> str | None:
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    guesses = chardet.detect_all(
+        data, ignore_threshold=True, encoding_era=era, max_bytes=len(data), prefer_superset=True
+    )
+    best = max(
+        guesses, key=lambda guess: guess["confidence"] + _HEAD_START * (guess["encoding"] == "Windows-1252")
+    )
+    return best["encoding"]
+
+
+def first_word_outside_ascii(utf8: bytes) -> str:
+    """A word by which a reader can tell whether the encoding was the right one."""
+    if found := re.search(rb"[\x80-\xff][A-Za-z\x80-\xff]{0,60}", utf8):
+        before = re.split(rb"[^A-Za-z]", utf8[max(0, found.start() - 20) : found.start()])[-1]
+        return (before + found[0]).decode(errors="ignore")
+    return ""

@@ -17,6 +17,8 @@ class FileTable(pl.DataFrame):
         ignored: The columns that the file declares to be no inputs, such as the names of the rows.
         description: One line on how the file was read.
         notes: What was skipped, merged or renamed.
+        missing: The further marks of missing values that it was read with.
+        labels: The question or other description that the file gives for a column, by the column's name.
         conventions: The decimal mark (`"."`, `","`) or order (`"day/month"`, `"month.day"`) of each column
             that needed one, and under `""` the separator. `read_table` takes them back for a later file.
         spellings: For each column, the spellings that were merged and the one that was kept for each.
@@ -26,6 +28,8 @@ class FileTable(pl.DataFrame):
     ignored: tuple[str, ...] = ()
     description: str = ""
     notes: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    labels: Mapping[str, str] = {}
     conventions: Mapping[str, str] = {}
     spellings: Mapping[str, Mapping[str, str]] = {}
 
@@ -48,7 +52,7 @@ def _carried(table: FileTable, names: dict[str, str] | None = None) -> dict[str,
         attributes["target"] = names.get(table.target or "")
         attributes["ignored"] = tuple(names[name] for name in table.ignored if name in names)
         names = names | {"": ""}  # The conventions keep the separator there.
-        for kind in ("conventions", "spellings"):
+        for kind in ("labels", "conventions", "spellings"):
             attributes[kind] = {
                 names[name]: value for name, value in attributes[kind].items() if name in names
             }

@@ -55,7 +55,7 @@ def suffix_of(path: str | os.PathLike[str]) -> str:
 
 
 def _flat_cells(frame: pl.DataFrame) -> pl.DataFrame:
-    """Keyed by position, with categories as text and durations in seconds, as they are read."""
+    """Keyed by position, with categories as text and durations in seconds."""
     if nested := [name for name, dtype in frame.schema.items() if dtype.is_nested() or dtype == pl.Binary]:
         raise RoughcutError(f"The column {nested[0]!r} does not hold single values. Write Parquet instead.")
     cells = frame.clone()

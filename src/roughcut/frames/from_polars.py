@@ -11,6 +11,7 @@ import polars as pl
 
 from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column, from_array, text_column
+from roughcut.frames.from_arrow import from_arrow, holds_text, in_one_piece
 from roughcut.frames.sources import Coded, Source, library_of, refuse_repeats, widened
 
 _FEW_ROWS = 2_000
@@ -33,7 +34,13 @@ class PolarsSource(Source):
         self.declared_target = getattr(data, "target", None)
         self.declared_ignored = getattr(data, "ignored", ())
         self.loosely_cased = bool(getattr(data, "description", None))
-        self._categories = _coded_values(data) if library_of(data) == "pyarrow" else {}
+        self._categories: dict[int, Column] = {}
+        if library_of(data) == "pyarrow" and hasattr(data, "schema"):
+            self._categories = _coded_values(data)
+            # pandas stores its index after the columns, where it would become the target.
+            index = (data.schema.pandas_metadata or {}).get("index_columns", ())
+            self.declared_ignored = [name for name in self.names if name in index]
+            self.declared_target = next((name for name in reversed(self.names) if name not in index), None)
 
     def column(self, position: int) -> Column:
         if position in self._categories:
@@ -41,7 +48,7 @@ class PolarsSource(Source):
         return self._converted(self.frame.to_series(position))
 
     def _converted(self, series: pl.Series) -> Column:
-        dtype = series.dtype
+        dtype, series = series.dtype, series.alias("cells")  # polars takes a name like `^a$` for a pattern.
         if dtype == pl.Enum:
             return text_column(_codes(series), series.dtype.categories.to_list(), ordered=True)  # type: ignore[attr-defined]
         if dtype in (pl.String, pl.Categorical):
@@ -128,20 +135,12 @@ def _as_categories(text: pl.Series) -> Column:
 def _coded_values(table: Any) -> dict[int, Column]:
     """Arrow's dictionaries of other things than text, which polars turns into plain values."""
     columns = {}
-    for position, field in enumerate(getattr(table, "schema", ())):
-        if hasattr(field.type, "index_type") and not _holds_text(field.type):
-            coded = _in_one_piece(table[field.name])
+    for position, field in enumerate(table.schema):
+        if hasattr(field.type, "index_type") and not holds_text(field.type):
+            coded = in_one_piece(table[field.name])
             codes = coded.indices.cast("int32").fill_null(-1).to_numpy()
             columns[position] = text_column(codes, coded.dictionary.to_pylist(), field.type.ordered)
     return columns
-
-
-def _holds_text(dictionary: Any) -> bool:
-    return str(dictionary.value_type) in ("string", "large_string", "string_view")
-
-
-def _in_one_piece(column: Any) -> Any:
-    return column.combine_chunks() if hasattr(column, "chunks") else column
 
 
 def as_polars(data: Any) -> pl.DataFrame:
@@ -156,10 +155,4 @@ def as_polars(data: Any) -> pl.DataFrame:
     if not hasattr(data, "schema"):
         return pl.Series("", data).to_frame()
     refuse_repeats(data.schema.names)
-    frame = pl.DataFrame(data)
-    # polars forgets that an Arrow dictionary is ordered.
-    for field in data.schema:
-        if getattr(field.type, "ordered", False) and _holds_text(field.type) and len(frame):
-            levels = pl.Enum(pl.Series(_in_one_piece(data[field.name]).dictionary))
-            frame = frame.with_columns(frame[field.name].cast(pl.String).cast(levels))
-    return frame
+    return from_arrow(data)

@@ -1,10 +1,11 @@
 """A folder of Parquet or CSV files, or one huge file, divided into parts that fit a worker."""
 
 import glob
+import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -16,8 +17,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from dask.utils import natural_sort_key
 
+from roughcut.cluster.files.row_ends import cut_places, end_of_rows, scan_stretch
 from roughcut.errors import RoughcutError
-from roughcut.files.formats.columnar import grid_of
+from roughcut.files.formats.columnar import grid_of, pandas_index
+from roughcut.files.formats.signatures import binary_format, text_format
 from roughcut.files.grid import Grid
 from roughcut.files.options import ReadOptions
 from roughcut.files.reading import naming, read_grid, typed_table
@@ -55,7 +58,8 @@ class Part:
             with _reading_parquet():
                 columns = [*options.columns] if options.columns else None
                 table = pq.ParquetFile(self.path).read_row_groups(self.row_groups, columns)
-            return grid_of(as_polars(table), "Parquet", options)
+                index = pandas_index((table.schema.metadata or {}).get(b"pandas", b""))
+            return grid_of(as_polars(table), "Parquet", options, index=index)
 
     def typed(self, grid: Grid, options: ReadOptions) -> pl.DataFrame:
         constants = {name: cell for name, cell in self.constants.items() if name not in grid.names.values()}
@@ -127,38 +131,29 @@ def _bytes_of(path: str, start: int, stop: int) -> bytes:
 def parts_of(path: str, options: ReadOptions) -> list[Part]:
     size, head = Path(path).stat().st_size, _bytes_of(path, 0, _HEAD_BYTES)
     with naming(path):
-        if head.startswith(b"PAR1") and b"\0" in head:
+        if binary_format(head) == "Parquet":
             return _parquet_parts(path, options)
-        if size <= PART_BYTES or b"\0" in head or head.startswith(b"\x1f\x8b") or b"\n" not in head:
-            return [Part(path)] if size else []  # Packed and UTF-16 files cannot be entered in the middle.
-        whole_lines = _record_ends(head)[0]
-        grid = read_grid(head[: whole_lines[-1]], path, options)
-    heading = b"".join(head.splitlines(keepends=True)[: int(grid.lines[0]) - 1])
-    layout = {"header": grid.headings is not None, "separator": grid.separator}
-    # A line break inside quotes does not end a record, so each stretch says how many quotes it holds.
+        # Packed and UTF-16 files cannot be entered in the middle, and a LIBSVM part could lack columns.
+        is_text = not (b"\0" in head or head.startswith(b"\x1f\x8b") or b"\n" not in head)
+        if size <= PART_BYTES or not is_text or text_format(head) in ("JSON", "LIBSVM") or options.transpose:
+            return [Part(path)] if size else []
+        head = head[: head.rindex(b"\n") + 1]
+        whole_rows = end_of_rows(head, options.separator or ",;\t| ")
+        grid = read_grid(head[:whole_rows], path, options)
+        if grid.frame.is_empty():
+            grid = read_grid(head, path, options)  # It raises the error of a quote that does not close.
+        if grid.frame.is_empty():
+            return [Part(path)]
+    lines_above = int(grid.lines[0]) - 1
+    heading = b"".join(islice(io.BytesIO(head), lines_above))
+    layout = {"header": grid.headings is not None or bool(grid.declared), "separator": grid.separator}
+    # A line break inside quotes does not end a row, and only the stretches before can tell which those are.
     starts = range(len(heading), size, PART_BYTES)
-    stretches = dask.compute(*(dask.delayed(_first_ends)(path, at, at + PART_BYTES) for at in starts))
-    edges, inside_quotes = [len(heading)], 0
-    for start, (firsts, quotes) in zip(starts, stretches, strict=True):
-        if start > starts[0] and firsts[inside_quotes] is not None:
-            edges.append(start + firsts[inside_quotes])
-        inside_quotes = (inside_quotes + quotes) % 2
-    spans = [span for span in pairwise([*edges, size]) if span[0] < span[1]]
+    stretches = dask.compute(
+        *(dask.delayed(scan_stretch)(path, at, at + PART_BYTES, grid.separator) for at in starts)
+    )
+    spans = list(pairwise(sorted({len(heading), *cut_places(stretches), size})))
     return [Part(path, None, span, heading, layout | {"continues": span[1] < size}) for span in spans]
-
-
-def _record_ends(data: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """The places after line breaks that follow an even number of quotes, and an odd number."""
-    cells = np.frombuffer(data, np.uint8)
-    breaks = np.flatnonzero(cells == ord("\n"))
-    odd = np.searchsorted(np.flatnonzero(cells == ord('"')), breaks) % 2 == 1
-    return breaks[~odd] + 1, breaks[odd] + 1
-
-
-def _first_ends(path: str, start: int, stop: int) -> tuple[list[int | None], int]:
-    """Where a stretch's first record ends if it starts outside quotes, and if inside; and its quotes."""
-    data = _bytes_of(path, start, stop)
-    return [int(ends[0]) if len(ends) else None for ends in _record_ends(data)], data.count(b'"')
 
 
 def _parquet_parts(path: str, options: ReadOptions) -> list[Part]:

@@ -83,7 +83,7 @@ def with_common_types(
             if (
                 words
                 and any(column.distinct > FEW_VALUES for column in columns)
-                and name not in options.categorical
+                and not options.is_categorical(name)
             ):
                 raise RoughcutError(
                     f"The column {name!r} holds numbers or dates in some parts; in others, text like "

@@ -59,12 +59,18 @@ class FileParts(Parts):
         self.spellings = {} if given.case_sensitive else first_pass.common_spellings(summaries, grid, given)
         tables = [summary.table for summary in summaries if summary.rows] or [summaries[0].table]
         self.declared_target, self.declared_ignored = tables[0].target, tables[0].ignored
+        self.labels, self.missing = tables[0].labels, tuple(sorted(given.missing))
+        types = [pair for table in tables for pair in table.schema.items()]
+        self._durations = list({name: None for name, dtype in types if dtype in (pl.Duration, pl.Time)})
         self.conventions = {name: rule for table in tables for name, rule in table.conventions.items()}
         firsts = {note: summary.path for summary in summaries[::-1] for note in summary.table.notes}
         notes = [f"{Path(path).name}: {note}" for note, path in firsts.items()]
         self.notes = (*notes[:_MOST_NOTES], *grid.notes)
         shape = shape_in_words(self.rows, len(self.names))
         self.description = f"{pattern}: {shape}; {len(files):,} file(s) in {len(self._parts):,} part(s)"
+
+    def durations(self) -> list[str]:
+        return self._durations
 
     def _summarise(self, parts: Sequence[Part]) -> list[first_pass.PartSummary]:
         tasks = [_task("summarise", first_pass.summarise, part, self._options) for part in parts]

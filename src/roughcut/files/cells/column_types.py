@@ -10,11 +10,13 @@ from typing import Any
 import polars as pl
 
 from roughcut.errors import RoughcutError
+from roughcut.files.cells.clocks import read_clocks
 from roughcut.files.cells.dates import read_dates
 from roughcut.files.cells.numbers import FEW_VALUES, blank_missing_numbers, cast_plain_numbers, read_numbers
 from roughcut.files.cells.spellings import merge_spellings
+from roughcut.files.cells.tick_boxes import find_tick_boxes
 from roughcut.files.formulas import unguard
-from roughcut.files.grid import Grid, keys_of_type, quoted
+from roughcut.files.grid import VERBATIM, Grid, keys_of_type, quoted
 from roughcut.files.limits import MAX_CELL_LENGTH, cell_too_long
 from roughcut.files.options import ABSENT, ReadOptions, Role, option
 
@@ -24,6 +26,7 @@ _REMARKS = {
     "huge": "Kept as text, since the whole numbers are too long to hold exactly",
     "mixed": "Read as text, since numbers or dates are mixed with other values",
     "percent": "Percentages were read as fractions (12% is 0.12)",
+    "limits": "Values such as <5 and >35 were read as just below 5 and just above 35",
     "unit": "Read as numbers, without their currency sign or unit",
     "grouped": "Read with thousands separators",
     "zoned": "Times with an offset were converted to UTC",
@@ -34,6 +37,8 @@ Summary = dict[str, Any]  # One column's row of `_summarise`.
 
 def type_columns(grid: Grid, options: ReadOptions) -> None:
     roles = {key: grid.role(key, options) for key in keys_of_type(grid.frame, pl.String)}
+    inferred = [key for key, role in roles.items() if role == "any"]
+    roles |= dict.fromkeys(find_tick_boxes(grid, inferred, options), "exact")
     may_be_numbers = [key for key, role in roles.items() if role in ("any", "lenient", "number")]
     cast_plain_numbers(grid, may_be_numbers, options)
     if keys := keys_of_type(grid.frame, pl.String):
@@ -69,7 +74,10 @@ def _distinct_values(grid: Grid, keys: list[str], options: ReadOptions) -> pl.Da
         .with_row_index("id")
         .with_columns(
             pl.col("count").cast(pl.Int64),
-            text=pl.col("cell").str.strip_chars().str.strip_chars("\u200b\ufeff").str.normalize("NFC"),
+            text=pl.col("cell")
+            .str.strip_chars()
+            .str.strip_chars(f"\u200b\ufeff{VERBATIM}")
+            .str.normalize("NFC"),
             length=pl.col("cell").str.len_chars(),
         )
     )
@@ -77,7 +85,8 @@ def _distinct_values(grid: Grid, keys: list[str], options: ReadOptions) -> pl.Da
         raise cell_too_long(_first_cell(grid, overlong)[0])
     if grid.separator and values["text"].str.starts_with("'").any():
         values = values.with_columns(text=unguard(text))
-    return values.with_columns(text=pl.when(~text.is_in(options.missing_marks)).then(text))
+    is_present = ~text.is_in(options.missing_marks) | (pl.col("cell") == f"{VERBATIM}?")
+    return values.with_columns(text=pl.when(is_present).then(text))
 
 
 def _first_cell(grid: Grid, values: pl.DataFrame) -> tuple[str, str]:
@@ -91,7 +100,7 @@ def _first_cell(grid: Grid, values: pl.DataFrame) -> tuple[str, str]:
 def _convert_non_text(
     grid: Grid, values: pl.DataFrame, roles: dict[str, Role], options: ReadOptions
 ) -> set[str]:
-    """Convert the columns that hold numbers, dates or truth values, and return their keys."""
+    """Convert the columns that hold numbers, dates, times or truth values, and return their keys."""
     present = values.filter(~pl.col("text").is_in(list(ABSENT)))
     truth = pl.col("text").str.to_lowercase().replace_strict({"true": True, "false": False}, default=None)
     # Most columns of text have no digit, and need none of the patterns.
@@ -105,6 +114,7 @@ def _convert_non_text(
     parsed = (
         present.join(read_numbers(present, grid, options), on="id", how="left")
         .join(read_dates(present, grid, options), on="id", how="left")
+        .join(read_clocks(present), on="id", how="left")
         .with_columns(truth=truth.cast(pl.Boolean), date=pl.col("moment").dt.date())
     )
     remarks = defaultdict(list)
@@ -134,14 +144,20 @@ def _summarise(parsed: pl.DataFrame) -> pl.DataFrame:
     return (
         parsed.group_by("column")
         .agg(
-            pl.col("number_doubt", "date_doubt", "zero_led", "zoned", "grouped", "comma").any(),
+            pl.col("number_doubt", "date_doubt", "zero_led", "zero_ended", "zoned", "grouped", "comma").any(),
             pl.col("integral").all(),
             rows=pl.col("count").sum(),
             values=pl.len(),
             number_rows=rows_with("real"),
             number_values=pl.col("real").count(),
+            distinct_numbers=pl.col("real").drop_nulls().n_unique(),
+            limits=pl.col("is_limit").sum(),
+            huge=(pl.col("integral") & pl.col("whole").is_null() & ~pl.col("is_limit")).any(),
             date_rows=rows_with("moment"),
             date_values=moment.count(),
+            time_rows=rows_with("time"),
+            duration_rows=rows_with("duration"),
+            sure_clock=pl.col("sure_clock").any(),
             whole_rows=rows_with("whole"),
             truth_rows=rows_with("truth"),
             timed=(moment != pl.col("date").cast(pl.Datetime("us"))).any(),
@@ -157,12 +173,20 @@ def _decide(grid: Grid, parsed: pl.DataFrame, summary: Summary, role: Role) -> t
     inferred = role in ("any", "lenient")
     if inferred and summary["truth_rows"] == summary["rows"]:
         return "truth", None
+    # To a model, times and durations are numbers of seconds.
+    if summary["duration_rows"] == summary["rows"] and (
+        role == "number" or (role == "any" and summary["sure_clock"])
+    ):
+        within_days = summary["time_rows"] == summary["rows"] and str(summary["column"]) not in grid.durations
+        return "time" if within_days else "duration", None
     kind = ("date" if summary["date_rows"] > summary["number_rows"] else "number") if inferred else role
     if inferred and kind == "number" and summary["integral"] and summary["number_rows"]:
         if summary["zero_led"]:
             return None, "zero_led" if summary["number_rows"] == summary["rows"] else None
-        if summary["whole_rows"] < summary["number_rows"]:
+        if summary["huge"]:
             return None, "huge"
+    if inferred and kind == "number" and _are_labels(summary, role):
+        return None, None
     if summary[f"{kind}_rows"] < summary["rows"]:
         if not inferred or (role == "any" and _are_strays(summary, kind)):
             raise _stray_error(grid, parsed.filter(column=summary["column"]), kind, inferred)
@@ -173,8 +197,17 @@ def _decide(grid: Grid, parsed: pl.DataFrame, summary: Summary, role: Role) -> t
         raise _doubt_error(grid, parsed.filter(f"{kind}_doubt", column=summary["column"]), kind)
     if kind == "date":
         return "moment" if summary["timed"] else "date", "zoned" if summary["zoned"] else None
-    remark = next((remark for remark in ("percent", "unit", "grouped") if summary[remark]), None)
+    remark = next((remark for remark in ("limits", "percent", "unit", "grouped") if summary[remark]), None)
     return "whole" if summary["whole_rows"] == summary["rows"] else "real", remark
+
+
+def _are_labels(summary: Summary, role: Role) -> bool:
+    """Whether cells that could be read as numbers would lose their meaning by it."""
+    merges = summary["zero_ended"] or summary["distinct_numbers"] < summary["number_values"]
+    if role == "lenient" and (merges or summary["comma"]):
+        return True  # Among categories, `1.10` is not `1.1`, and `1,3` may be two ticked boxes.
+    # `<=30` and `>30` name bands, unless they stand among measurements.
+    return bool(summary["limits"]) and (role == "lenient" or summary["number_values"] - summary["limits"] < 2)
 
 
 def _are_strays(summary: Summary, kind: str) -> bool:

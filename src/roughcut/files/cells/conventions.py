@@ -4,8 +4,9 @@ A table records what it was read with, as `FileTable.conventions`, so that a mod
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
+from roughcut.files.cells.tick_boxes import verdict
 from roughcut.files.grid import Grid
 from roughcut.files.options import SEPARATOR_NAMES, ReadOptions
 
@@ -14,13 +15,20 @@ _DECIMAL = r"(?m)^[-+]?(?:0?[M]\d+|\d+[M](?:\d\d?|\d{4,})|\d{4,}[M]\d+)%?$"
 _ORDERS = {"day": "day{}month", "month": "month{}day"}
 
 
-def note_decimal_marks(grid: Grid, sample: Mapping[str, Iterable[str]], options: ReadOptions) -> None:
+def note_decimal_marks(grid: Grid, sample: Mapping[str, set[str]], options: ReadOptions) -> None:
     """Note the marks that the first cells of each column use where they cannot be separating thousands."""
     # A file differs from an earlier one only if a column that had a convention now shows another.
     keys = [key for key in sample if not options.conventions or grid.names[key] in options.conventions]
     text = "\n".join(set[str]().union(*(sample[key] for key in keys)))
-    grid.shown |= {mark for mark in ".," if mark in text and re.search(_DECIMAL.replace("M", mark), text)}
-    grid.shown |= options.shown_elsewhere
+    grid.shown |= options.shown_elsewhere | ({"."} if _shows(".", text) else set())
+    if _shows(",", text):
+        gaps = options.gaps
+        numbers = (sample[key] for key in keys if not verdict(sample[key] - gaps, grid, options))
+        grid.shown |= {","} if any(_shows(",", "\n".join(cells)) for cells in numbers) else set()
+
+
+def _shows(mark: str, lines: str) -> bool:
+    return mark in lines and re.search(_DECIMAL.replace("M", mark), lines) is not None
 
 
 def assumed_mark(grid: Grid, options: ReadOptions, written: str = ".", key: str | None = None) -> str | None:

@@ -1,30 +1,28 @@
 """Weka's ARFF and KEEL's dialect of it: `@attribute` lines, then dense or sparse rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from roughcut.errors import RoughcutError, unknown
-from roughcut.files.grid import Grid, quoted
+from roughcut.files.formats.java_dates import respell_dates
+from roughcut.files.grid import VERBATIM, Grid, quoted
 from roughcut.files.limits import check_shape
 from roughcut.files.options import ReadOptions, Role
 
-_START = re.compile(rb"(?i)(?:\s++|%[^\n]*+)*+@(?:relation|attribute)\s").match
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]++)\s*(\{{.*\}}|[A-Za-z]+)\s*(.*)").fullmatch
-_VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,\t]*+) *+(?:(,|\t\s*+,?)|%.*|$)""").match
-_SPARSE_VALUE = re.compile(rf"\s*+([0-9]{{1,9}})\s++({_QUOTED}|[^,]*+)\s*+(?:,|$)").match
-_WEIGHT = re.compile(r",\s*\{[0-9.]+\}$")
+_NAME = re.compile(rf"({_QUOTED}|[^\s{{]++)(.*)").fullmatch
+# As in Weka, `%` starts a comment anywhere outside quotes. A quote that does not close is a token by itself.
+_TOKENS = re.compile(rf"""{_QUOTED}|%.*|[{{}},'"]|[^\s{{}},%]++""").findall
+# But where a declared value such as `50%` has one, it does so only at the start of a word.
+_TOKENS_WITH_PERCENT = re.compile(rf"""{_QUOTED}|%.*|[{{}},'"]|[^\s{{}},]++""").findall
+_NEEDS_TOKENS = re.compile("['\"%{\t]").search
 _TYPES: dict[str, Role] = {
     **dict.fromkeys(("numeric", "real", "integer"), "number"),
     "string": "exact",
     "date": "date",
-}
-_JAVA_DATE_PARTS = {
-    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"},
-    **{"HH": "%H", "H": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%3f", "a": "%p", "Z": "%z"},
 }
 
 Lines = Iterator[tuple[int, str]]
@@ -43,16 +41,12 @@ class _Attribute:
         return self.values[0] if self.values else "0" if self.role == "number" else None
 
 
-def declares_attributes(data: bytes) -> bool:
-    return _START(data) is not None
-
-
-def read_arff(data: bytes, options: ReadOptions) -> Grid:
+def read_arff(data: bytes, kind: str, options: ReadOptions) -> Grid:
     numbered = enumerate(map(str.strip, data.decode().split("\n")), 1)
     lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
     attributes, keel_lists = _read_header(lines)
     grid = Grid.named([attribute.name for attribute in attributes])
-    grid.facts.append("KEEL" if keel_lists else "ARFF")
+    grid.facts.append("KEEL" if keel_lists else kind)
     grid.declared = {key: attribute.role for key, attribute in zip(grid.names, attributes, strict=True)}
     grid.shown = {"."}
     outputs = _keys(grid, keel_lists.get("@output", []))
@@ -76,26 +70,28 @@ def _read_header(lines: Lines) -> tuple[list[_Attribute], dict[str, list[str]]]:
     attributes, keel_lists = list[_Attribute](), dict[str, list[str]]()
     for number, line in lines:
         keyword, rest = [*line.split(None, 1), ""][:2]
-        keyword = keyword.lower().removesuffix("s")
+        keyword = keyword.lower().partition("%")[0].removesuffix("s")
         if keyword == "@data" and attributes:
             return attributes, keel_lists
         if keyword == "@attribute":
             attributes.append(_attribute(rest, number))
             check_shape(0, len(attributes))
         elif keyword in ("@input", "@output"):
-            keel_lists[keyword] = _values(rest, number)
+            keel_lists[keyword] = _between_commas(_tokens(rest, number))
         elif keyword != "@relation":
             raise RoughcutError(f"Line {number} should declare an @attribute, and is {quoted(line)}.")
     raise RoughcutError("It has no @data line.")
 
 
 def _attribute(text: str, number: int) -> _Attribute:
-    if found := _ATTRIBUTE(text):
-        name, kind, detail = _unquote(found[1]), found[2], found[3]
-        if kind.startswith("{"):
-            return _Attribute(name, "exact", _values(kind[1:-1], number))
-        if role := _TYPES.get(kind.lower()):
-            return _Attribute(name, role, date_format=_unquote(detail) if role == "date" else "")
+    name, rest = found.groups() if (found := _NAME(text)) else ("", "")
+    name, (kind, *detail) = _unquote(name), _tokens(rest, number, percent=True) or [""]
+    if kind == "{" and "}" in detail:
+        listed = detail[: detail.index("}")]
+        # Weka takes `{low high}` as two values, and other programs write `{very low, high}` for two.
+        return _Attribute(name, "exact", _words(listed) + _between_commas(listed))
+    if role := _TYPES.get(re.split(r"[\[%]", kind)[0].lower()):
+        return _Attribute(name, role, date_format=" ".join(map(_unquote, detail)) if role == "date" else "")
     raise RoughcutError(
         f"The attribute on line {number} is not numeric, nominal, a string or a date: {quoted(text)}."
     )
@@ -113,49 +109,61 @@ def _unquote(value: str) -> str:
     value = value.strip()
     if len(value) < 2 or value[0] not in "'\"" or value[-1] != value[0]:
         return value
+    if value[1:-1] == "?":
+        return f"{VERBATIM}?"  # In quotes it is a value, not a missing one.
     escapes = {"n": "\n", "t": "\t", "r": "\r"}
     return re.sub(r"\\(.)", lambda found: escapes.get(found[1], found[1]), value[1:-1]).strip()
 
 
-def _values(text: str, number: int) -> list[str]:
-    if not re.search("['\"\t]", text):
-        return list(map(str.strip, text.split(" %", 1)[0].split(",")))
-    values, position = [], 0
-    while found := _VALUE(text, position):
-        values.append(_unquote(found[1]))
-        if not found[2]:
-            return values
-        position = found.end()
-    raise RoughcutError(f"A quote on line {number} does not close at the end of its value.")
+def _tokens(text: str, number: int, percent: bool = False) -> list[str]:
+    """Values as they are written, commas and braces, up to any comment."""
+    tokens = (_TOKENS_WITH_PERCENT if percent else _TOKENS)(text)
+    if "'" in tokens or '"' in tokens:
+        raise RoughcutError(f"A quote on line {number} does not close at the end of its value.")
+    return tokens[:-1] if tokens and tokens[-1].startswith("%") else tokens
 
 
-def _sparse_values(text: str, number: int, omitted: list[str | None]) -> list[str | None]:
-    row, position, inner = omitted.copy(), 0, text[1:-1].strip()
-    while position < len(inner) or not text.endswith("}"):
-        found = _SPARSE_VALUE(inner, position)
-        if not found or int(found[1]) >= len(row):
-            raise RoughcutError(
-                f"Line {number} should be {{index value, …}}, with indexes from 0 to {len(row) - 1}."
-            )
-        row[int(found[1])], position = _unquote(found[2]), found.end()
+def _words(tokens: list[str]) -> list[str]:
+    """The values as Weka sees them: commas and blanks alike divide them."""
+    return [_unquote(token) for token in tokens if token != ","]
+
+
+def _between_commas(tokens: list[str]) -> list[str]:
+    """The values where only commas divide them, so that one may be empty or hold blanks."""
+    values = list[list[str]]([[]])
+    for token in tokens:
+        values.append([]) if token == "," else values[-1].append(_unquote(token))
+    return [" ".join(words) for words in values]
+
+
+def _sparse_values(tokens: list[str], number: int, omitted: list[str | None]) -> list[str | None]:
+    row, words = omitted.copy(), _words(tokens[1:-1])
+    indexes = [int(word) if re.fullmatch("[0-9]{1,9}", word) else len(row) for word in words[::2]]
+    if tokens[-1] != "}" or len(words) % 2 or max(indexes, default=0) >= len(row):
+        raise RoughcutError(
+            f"Line {number} should be {{index value, …}}, with indexes from 0 to {len(row) - 1}."
+        )
+    for index, value in zip(indexes, words[1::2], strict=True):
+        row[index] = value
     return row
 
 
 def _read_rows(grid: Grid, lines: list[tuple[int, str]], attributes: list[_Attribute]) -> None:
-    check_shape(len(lines), len(attributes))
+    check_shape(len(lines), width := len(attributes))
     omitted = [attribute.omitted for attribute in attributes]
+    percent = any("%" in value for attribute in attributes for value in attribute.values or ())
     rows, weighted = [], 0
     for number, line in lines:
-        if line.endswith("}"):
-            line, weights = _WEIGHT.subn("", line)
-            weighted += weights
-        row = (
-            _sparse_values(line.rstrip(), number, omitted) if line.startswith("{") else _values(line, number)
-        )
-        if len(row) == 1 < len(attributes):
-            row = line.split()  # Weka also accepts blanks between values.
-        if len(row) != len(attributes):
-            raise RoughcutError(f"Line {number} has {len(row)} values for {len(attributes)} attributes.")
+        row: Sequence[str | None] = list(map(str.strip, line.split(",")))
+        if len(row) != width or _NEEDS_TOKENS(line):
+            tokens = _tokens(line, number, percent)
+            if len(tokens) > 3 and tokens[-3::2] == ["{", "}"]:  # A weight, such as {1.0E-4}.
+                tokens, weighted = tokens[: -4 if tokens[-4] == "," else -3], weighted + 1
+            row = _sparse_values(tokens, number, omitted) if line.startswith("{") else _words(tokens)
+            if len(row) != width and len(by_commas := _between_commas(tokens)) == width:
+                row = by_commas
+        if len(row) != width:
+            raise RoughcutError(f"Line {number} has {len(row)} values for {width} attributes.")
         rows.append(row)
     if weighted:
         grid.notes.append(f"The weights of {weighted:,} rows are not used: each row counts once.")
@@ -177,7 +185,8 @@ def _apply_declaration(
             return column
         wrong, expected = ~column.is_in(attribute.values), "one of its declared values"
     else:
-        dates = _parse_java_dates(column, attribute.date_format)
+        respelled = respell_dates(filter(None, present - gaps), attribute.date_format)
+        dates = column.replace_strict(respelled, default=None, return_dtype=pl.String)
         wrong, expected = dates.is_null() & column.is_not_null(), f"a date like {attribute.date_format!r}"
         if not wrong.any():
             return dates
@@ -185,24 +194,3 @@ def _apply_declaration(
     raise RoughcutError(
         f"On {grid.place(row)}, {quoted(column[row])} in {quoted(attribute.name)} is not {expected}."
     )
-
-
-def _parse_java_dates(column: pl.Series, java_format: str) -> pl.Series:
-    """As ISO text, which is typed like any other column of dates."""
-    parts = [found[0] for found in re.finditer(r"'[^']*'|([A-Za-z])\1*|.", java_format)]
-    pattern = "".join(_JAVA_DATE_PARTS.get(part, part.strip("'").replace("%", "%%")) for part in parts)
-    # polars wants a whole date, and minutes with hours.
-    absent = (
-        ("%Y", "1970", "%y"),
-        ("%m", "01", "%b"),
-        ("%d", "01", "%d"),
-        ("%H", "00", "%i"),
-        ("%M", "00", "%M"),
-    )
-    for code, default, alternative in absent:
-        if code not in pattern and alternative not in pattern.lower():
-            pattern, column = f"{pattern}|{code}", column + f"|{default}"
-    try:
-        return column.str.to_datetime(pattern, strict=False).dt.to_string("%Y-%m-%d %H:%M:%S%.f")
-    except pl.exceptions.PolarsError as error:
-        raise RoughcutError(f"The date format {java_format!r} is not supported.") from error

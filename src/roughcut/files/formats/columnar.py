@@ -1,86 +1,157 @@
 """Parquet and Arrow, whose columns come typed."""
 
+import base64
 import io
+import json
+import re
+from contextlib import suppress
 from importlib.util import find_spec
 
 import numpy as np
 import polars as pl
 
 from roughcut.errors import RoughcutError
-from roughcut.files.grid import Grid, quoted
+from roughcut.files.grid import Grid, keys_for, keys_of_type, quoted
 from roughcut.files.limits import check_memory, check_shape
-from roughcut.files.options import ReadOptions, Role, option
-from roughcut.frames.from_polars import as_polars
+from roughcut.files.options import ReadOptions, option
+from roughcut.frames.from_arrow import from_arrow, needs_adapting
 
-FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
+KINDS = ("Parquet", "Arrow", "Arrow stream")
+
+_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 _WHOLE = {pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32}
+_CALENDAR = -719_162, 2_932_896  # The years 1 to 9999, in days from 1970.
 # The least that a cell takes, if not 4 bytes. Its code will take one more.
 _BYTES: dict[type, int] = {pl.Boolean: 0, pl.Int8: 1, pl.UInt8: 1, pl.Int16: 2, pl.UInt16: 2}
 
 
-def read_columnar(data: bytes, options: ReadOptions) -> Grid:
-    kind = next(kind for magic, kind in FORMATS.items() if data.startswith(magic))
+def read_columnar(data: bytes, kind: str, options: ReadOptions) -> Grid:
+    has_pyarrow = find_spec("pyarrow") is not None
     try:
-        if kind == "Parquet":
-            scan = pl.scan_parquet(io.BytesIO(data))
-            row_bytes = sum(1 + _BYTES.get(type(dtype), 4) for dtype in scan.collect_schema().dtypes())
-            check_memory(scan.select(pl.len()).collect().item() * row_bytes)
-            frame = scan.collect()
-        else:
-            frame = (pl.read_ipc if kind == "Arrow" else pl.read_ipc_stream)(io.BytesIO(data))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        frame = _by_pyarrow(data, kind) if has_pyarrow and _may_need_pyarrow(data, kind) else None
+        frame = _by_polars(data, kind) if frame is None else frame
+    except _ERRORS as error:
         cause = str(error).partition("\n")[0]
-        raise RoughcutError(f"The {kind} file is damaged or cut short ({cause}).") from error
-    if pl.Categorical not in set(map(type, frame.dtypes)):
-        return grid_of(frame, kind, options)
-    if find_spec("pyarrow"):
-        return grid_of(frame.with_columns(*_ordered_columns(data, kind)), kind, options)
-    grid = grid_of(frame, kind, options)
-    if b'"ordered": true' in data:
+        other = "" if has_pyarrow else " Or else it holds a type that is read only if pyarrow is installed."
+        raise RoughcutError(f"The {kind} file is damaged or cut short ({cause}).{other}") from error
+    grid = grid_of(frame, kind, options, index=pandas_index(data[: 2**20] + data[-(2**24) :]))
+    if not has_pyarrow and b'"ordered": true' in data:
         grid.notes.append("The file orders some categories; install pyarrow to keep that order.")
     return grid
 
 
-def grid_of(frame: pl.DataFrame, kind: str, options: ReadOptions) -> Grid:
-    check_shape(0, frame.width)
-    columns = [column for column in frame.get_columns() if not column.name.startswith("__index_level_")]
-    grid = Grid.named([column.name for column in columns])
-    grid.facts.append(kind)
-    grid.line_word, grid.lines = "row", np.arange(frame.height) + 1
-    grid.declared = dict.fromkeys(grid.names, "text")  # Only the columns of strings consult this.
-    keyed = zip(grid.names.items(), columns, strict=True)
-    grid.frame = pl.DataFrame(
-        [_convert(column, options.role(name), options.widens).alias(key) for (key, name), column in keyed]
-    )
-    return grid
+def _may_need_pyarrow(data: bytes, kind: str) -> bool:
+    """It takes longer to import than most files take to read, so plain Parquet does without."""
+    if kind == "Parquet":
+        with suppress(*_ERRORS, ValueError):
+            schema = base64.b64decode(pl.read_parquet_metadata(io.BytesIO(data)).get("ARROW:schema", ""))
+            if not re.search(rb"[-+]\d\d:\d\d\0", schema):  # At a zone such as +05:30, polars panics aloud.
+                types = set(map(type, pl.read_parquet_schema(io.BytesIO(data)).values()))
+                return pl.Categorical in types or pl.Decimal in types
+    return True
 
 
-def _ordered_columns(data: bytes, kind: str) -> list[pl.Series]:
-    """polars keeps the order of its own enums, but not that of other writers' ordered dictionaries."""
+def _by_polars(data: bytes, kind: str) -> pl.DataFrame:
+    if kind != "Parquet":
+        return (pl.read_ipc if kind == "Arrow" else pl.read_ipc_stream)(io.BytesIO(data))
+    scan = pl.scan_parquet(io.BytesIO(data))
+    row_bytes = sum(1 + _BYTES.get(type(dtype), 4) for dtype in scan.collect_schema().dtypes())
+    check_memory(scan.select(pl.len()).collect().item() * row_bytes)
+    return scan.collect()
+
+
+def _by_pyarrow(data: bytes, kind: str) -> pl.DataFrame | None:
+    """None if polars reads all the file's types as they are."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     open_file = {"Parquet": pq.ParquetFile, "Arrow": pa.ipc.open_file}.get(kind, pa.ipc.open_stream)
-    reader = open_file(pa.BufferReader(data))
-    schema = reader.schema_arrow if kind == "Parquet" else reader.schema
-    names = [field.name for field in schema if getattr(field.type, "ordered", False)]
-    return as_polars(
-        reader.read(names) if kind == "Parquet" else reader.read_all().select(names)
-    ).get_columns()
+    try:
+        reader = open_file(pa.BufferReader(data))
+        schema = reader.schema_arrow if kind == "Parquet" else reader.schema
+        if not any(map(needs_adapting, schema.types)):
+            return None
+        if kind == "Parquet":
+            check_memory(reader.metadata.num_rows * len(schema) * 2)
+        table = reader.read() if kind == "Parquet" else reader.read_all()
+        table.validate(full=True)
+        return from_arrow(table)
+    except (pa.ArrowException, UnicodeError) as error:
+        raise OSError(str(error)) from error
 
 
-def _convert(column: pl.Series, role: Role, widen: bool) -> pl.Series:
+def pandas_index(metadata: bytes) -> list[str]:
+    """The columns in which pandas stored a frame's index, from bytes that hold its note on the frame."""
+    if found := re.search(rb'\{"index_columns": (\[.*?\]), "column_indexes"', metadata):
+        with suppress(ValueError):
+            return [name for name in json.loads(found[1]) if isinstance(name, str)]
+    return []
+
+
+def grid_of(
+    frame: pl.DataFrame,
+    kind: str,
+    options: ReadOptions,
+    *,
+    index: list[str] | None = None,
+    whole_floats: bool = False,
+) -> Grid:
+    """A grid of typed columns.
+
+    Args:
+        index: The columns that name the rows. They come first and are ignored, or go if they had no name.
+        whole_floats: Whether the format stores whole numbers as floats too.
+    """
+    check_shape(0, frame.width)
+    columns = [
+        column
+        for column in frame.get_columns()
+        if not re.match("__(index_level_|null_dask_index)", column.name)
+    ]
+    if index:
+        columns.sort(key=lambda column: column.name not in index)
+    grid = Grid.named([column.name for column in columns])
+    grid.facts.append(kind)
+    grid.line_word, grid.lines = "row", np.arange(frame.height) + 1
+    grid.declared = dict.fromkeys(grid.names, "text")  # Only the columns of strings consult this.
+    for key, column in zip(keys_for(len(index or ())), columns, strict=False):
+        if index and column.name in index:
+            grid.ignore(key, "Ignored the index that pandas stored")
+    grid.frame = pl.DataFrame([column.alias(key) for key, column in zip(grid.names, columns, strict=True)])
+    if whole_floats and (reals := keys_of_type(grid.frame, pl.Float64)):
+        numbers = pl.col(reals)
+        are_whole = grid.frame.select(((numbers == numbers.round()) & (numbers.abs() < 2.0**53)).all()).row(0)
+        grid.replace(
+            grid.frame[key].cast(pl.Int64) for key, whole in zip(reals, are_whole, strict=True) if whole
+        )
+    grid.frame = pl.DataFrame(
+        [_convert(column, grid.names[column.name], options) for column in grid.frame.get_columns()]
+    )
+    return grid
+
+
+def _days(moments: pl.Series) -> pl.Series:
+    """By arithmetic, since polars panics at a date that no calendar has, such as a database's `infinity`."""
+    ticks = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+    return moments.to_physical() // ticks.get(getattr(moments.dtype, "time_unit", ""), 1)
+
+
+def _convert(column: pl.Series, name: str, options: ReadOptions) -> pl.Series:
     """The column in one of the few types that the rest expects, or as text if its role calls for that."""
-    dtype = column.dtype
+    dtype, role = column.dtype, options.role(name)
     if type(dtype) in _WHOLE and role in ("any", "lenient", "number"):  # First, for the sake of wide tables.
-        return column.cast(pl.Int64) if widen and type(dtype) is not pl.Int64 else column
+        return column.cast(pl.Int64) if options.widens and type(dtype) is not pl.Int64 else column
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         if role != "exact":
             raise RoughcutError(
-                f"The column {quoted(column.name)} holds {dtype} values, which are not single numbers, dates "
+                f"The column {quoted(name)} holds {dtype} values, which are not single numbers, dates "
                 f"or text. Leave it out with {option('ignore')}."
             )
-        return pl.Series([None if cell is None else str(cell) for cell in column.to_list()], dtype=pl.String)
+        return pl.Series(
+            column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
+        )
+    if dtype in (pl.Duration, pl.Time) and role in ("any", "lenient", "number"):
+        return column
     if dtype == pl.Duration:
         column = column.dt.total_microseconds() / 1e6
     elif dtype.is_integer() or (isinstance(dtype, pl.Decimal) and not dtype.scale):
@@ -90,6 +161,13 @@ def _convert(column: pl.Series, role: Role, widen: bool) -> pl.Series:
         column = column.cast(pl.Float64).fill_nan(None)
     elif dtype in (pl.Categorical, pl.Time, pl.Null):
         return column.cast(pl.String)
+    elif dtype in (pl.Date, pl.Datetime) and (beyond := ~_days(column).is_between(*_CALENDAR)).any():
+        if role != "exact":
+            row = beyond.arg_true()[0] + 1
+            raise RoughcutError(f"On row {row}, {quoted(name)} has a date outside the years 1 to 9999.")
+        column = column.set(beyond.fill_null(False), None)
+    elif dtype == pl.Enum and options.missing:
+        column = column.set(column.cast(pl.String).is_in(options.missing), None)
     found = "number" if column.dtype.is_numeric() else "date" if column.dtype.is_temporal() else "text"
     keeps_type = role in ("any", "lenient", found) and not (role == "text" and dtype == pl.Boolean)
     return column if keeps_type else column.cast(pl.String)

@@ -10,12 +10,13 @@ import polars as pl
 
 from roughcut.errors import RoughcutError
 from roughcut.files.cells.conventions import assumed_mark, note_decimal_marks
-from roughcut.files.cells.numbers import plain_mark_keys
+from roughcut.files.cells.numbers import has_plain_mark
+from roughcut.files.cells.tick_boxes import could_be_lists
 from roughcut.files.formats.csv_scan import Records, scan_records
 from roughcut.files.formats.dialect import Dialect, find_dialect, sample_of, split_rows, standardise
-from roughcut.files.formats.orange import orange_layout
 from roughcut.files.grid import Grid, keys_for
-from roughcut.files.layout.header import Rows, find_layout, is_comment
+from roughcut.files.layout.figures import Rows
+from roughcut.files.layout.header import find_layout, is_comment
 from roughcut.files.layout.trimming import is_blank, keep_table_rows
 from roughcut.files.limits import check_shape
 from roughcut.files.options import BLANKS, ReadOptions, option
@@ -45,9 +46,8 @@ def open_text(data: bytes, options: ReadOptions) -> tuple[bytes, Dialect, int]:
 def read_delimited(data: bytes, options: ReadOptions, *, named_tab: bool) -> Grid:
     data, dialect, first_line = open_text(data, options)
     rows, lines = split_rows(sample_of(data), dialect, first_line)
-    may_be_orange = dialect.separator == "\t" and options.header is not False
-    layout = (may_be_orange and orange_layout(rows, named_tab)) or find_layout(rows, lines, options)
-    grid, start_line = layout.grid, lines[layout.start]
+    grid, start = find_layout(rows, lines, options, named_tab=named_tab)
+    start_line = lines[start]
     grid.facts.insert(0, dialect.description)
     grid.separator = dialect.separator
     offset = 0
@@ -55,7 +55,7 @@ def read_delimited(data: bytes, options: ReadOptions, *, named_tab: bool) -> Gri
         offset = data.find(b"\n", offset) + 1 or len(data)
     if offset == len(data):
         return grid
-    parser = _plan(grid, rows[layout.start :], dialect.standard_separator, options)
+    parser = _plan(grid, rows[start:], dialect.standard_separator, options)
     parsed = None
     if dialect.separator != BLANKS and dialect.quote == '"':
         parsed = parser.parse(memoryview(data)[offset:])
@@ -134,7 +134,6 @@ def _plan(grid: Grid, sample: Rows, separator: str, options: ReadOptions) -> _Pa
     columns.update(zip(keys_for(width), map(set, zip(*sample, strict=False)), strict=False))
     note_decimal_marks(grid, columns, options)
     mark, gaps = assumed_mark(grid, options), options.gaps
-    with_mark = plain_mark_keys(grid, list(columns), options)
     seen = set[str]().union(*columns.values())
     schema: dict[str, type[pl.DataType]] = dict.fromkeys(columns, pl.String)
     gap_marks = {}
@@ -146,13 +145,13 @@ def _plan(grid: Grid, sample: Rows, separator: str, options: ReadOptions) -> _Pa
             # A later number that is too large fails to parse, and its column is then read again.
             small = not options.widens and max(map(len, cells)) == 1
             schema[key] = pl.Int8 if small else pl.Int64
-        elif (
-            mark
-            and mark != separator
-            and mark in values
-            and key in with_mark
-            and _DECIMALS[mark].fullmatch(values)
-        ):
+        elif mark and mark != separator and mark in values and _DECIMALS[mark].fullmatch(values):
+            # These need a look at how each cell is written.
+            is_doubtful = grid.role(key, options) == "lenient" or (
+                mark == "," and could_be_lists(cells - gaps)
+            )
+            if is_doubtful or not has_plain_mark(grid, key, options):
+                continue
             schema[key], grid.conventions[key] = pl.Float64, mark
         else:
             continue

@@ -33,11 +33,13 @@ class Dialect:
 
 def sample_of(data: bytes) -> str:
     """The first lines: many of a narrow table, and a few of a wide one."""
-    lines, size = [], 0
-    for line in islice(io.BytesIO(data), SAMPLE_ROWS):
+    lines, size, rows, quotes = [], 0, 0, 0
+    # A header of questions can hold hundreds of line breaks, so only those outside quotes end a row.
+    for line in islice(io.BytesIO(data), 10 * SAMPLE_ROWS):
         lines.append(line)
-        size += len(line)
-        if size > _SAMPLE_BYTES and len(lines) >= _FEWEST_SAMPLE_ROWS:
+        size, quotes = size + len(line), quotes + line.count(b'"')
+        rows += quotes % 2 == 0
+        if rows == SAMPLE_ROWS or (size > _SAMPLE_BYTES and len(lines) >= _FEWEST_SAMPLE_ROWS):
             break
     return b"".join(lines).decode()
 

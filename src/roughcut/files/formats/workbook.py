@@ -3,83 +3,119 @@
 import io
 import re
 import zipfile
-import zlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from roughcut.errors import RoughcutError, unknown
+from roughcut.files.cells.clocks import spell_duration
 from roughcut.files.cells.conventions import note_decimal_marks
 from roughcut.files.formats.dialect import SAMPLE_ROWS
-from roughcut.files.grid import Grid, keys_for, listing, quoted
+from roughcut.files.formats.sheet_scan import scan_archive
+from roughcut.files.grid import VERBATIM, Grid, keys_for, listing, quoted
 from roughcut.files.layout.header import find_layout
 from roughcut.files.layout.trimming import keep_table_rows
-from roughcut.files.limits import MAX_EXPANDED_CELLS, check_shape, check_unpacked
 from roughcut.files.options import ReadOptions, option
 
 if TYPE_CHECKING:
-    from fastexcel import ExcelReader, ExcelSheet
-
-ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
 
-def read_workbook(data: bytes, options: ReadOptions) -> Grid:
-    name, sheet_names, cells = load_cells(data, options.sheet)
-    skipped = min(options.skip_rows or 0, cells.height)
-    cells = cells.slice(skipped)
+@dataclass
+class Sheet:
+    name: str
+    others: list[str]  # The names of the workbook's other sheets.
+    cells: pl.DataFrame  # As trimmed text, from row 1 on. A stored fraction is marked as verbatim.
+    durations: list[str]  # The keys of the columns that hold some.
+    notes: list[str]
+
+    def rows(self, start: int = 0, count: int | None = None) -> list[list[str]]:
+        return [
+            [(cell or "").lstrip(VERBATIM) for cell in row] for row in self.cells.slice(start, count).rows()
+        ]
+
+
+def read_workbook(data: bytes, kind: str, options: ReadOptions) -> Grid:
+    sheet = load_sheet(data, options.sheet)
+    cells, rows = sheet.cells, np.arange(sheet.cells.height)
     filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
-    lines = np.arange(cells.height) + skipped + 1
-    start = int(filled.argmax()) if filled.any() else 0
-    sample = [[cell or "" for cell in row] for row in cells.slice(start, SAMPLE_ROWS).rows()]
-    layout = find_layout(sample, lines[start : start + SAMPLE_ROWS].tolist(), options, "row")
-    grid = layout.grid
-    grid.frame, grid.lines = cells, lines
-    note_decimal_marks(
-        grid, dict(zip(grid.names, zip(*sample[layout.start :], strict=True), strict=False)), options
-    )
-    below = np.arange(cells.height) >= start + layout.start
+    filled = filled & (rows >= (options.skip_rows or 0))
+    top = int(filled.argmax()) if filled.any() else cells.height
+    lines = list(range(top + 1, top + 1 + SAMPLE_ROWS))
+    grid, start = find_layout(sheet.rows(top, SAMPLE_ROWS), lines, options, "row")
+    grid.frame, grid.lines = cells, rows + 1
+    typed_in = cells.slice(top + start, SAMPLE_ROWS)  # Stored numbers are marked, so they show nothing.
+    note_decimal_marks(grid, {column.name: set(column.drop_nulls()) for column in typed_in}, options)
+    below = rows >= top + start
     keep_table_rows(grid, filled & below, ~filled & below, options)
-    grid.facts.insert(0, f"workbook, sheet {quoted(name)}")
-    if options.sheet is None and (others := [other for other in sheet_names if other != name]):
-        grid.notes.append(f"The workbook also has {listing(others)}; choose with {option('sheet')}.")
+    grid.facts.insert(0, f"{kind}, sheet {quoted(sheet.name)}")
+    grid.notes += sheet.notes
+    grid.durations = set(sheet.durations)
+    if options.sheet is None and sheet.others:
+        grid.notes.append(f"The workbook also has {listing(sheet.others)}; choose with {option('sheet')}.")
     return grid
 
 
-def load_cells(data: bytes, wanted: str | int | None) -> tuple[str, list[str], pl.DataFrame]:
-    """A sheet's name, the names of all sheets, and its cells as trimmed text from row 1 on."""
-    import fastexcel
+def load_sheet(data: bytes, wanted: str | int | None) -> Sheet:
+    import python_calamine
 
     try:
-        if data.startswith(ZIP):
-            _check_size(data)
-        book = fastexcel.read_excel(data)
-        sheet = _choose_sheet(book, wanted)
-        if not sheet.width:
+        is_zip = data.startswith(b"PK")
+        uncalculated = scan_archive(data) if is_zip else {}
+        is_ods = is_zip and "content.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
+        book = python_calamine.load_workbook(io.BytesIO(data))
+        sheet = _choose_sheet(book, wanted, merged=not is_ods)
+        if sheet.start is None:
             raise RoughcutError(
                 f"The sheet {quoted(sheet.name)} is empty. Choose one with {option('sheet')}."
             )
-        numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")
-        return sheet.name, book.sheet_names, _exact_text(sheet.to_polars(), numbers.to_polars())
-    except RoughcutError:
+        rows = sheet.to_python(empty_as_none=True)
+    except (RoughcutError, KeyboardInterrupt, MemoryError):
         raise
-    except (fastexcel.FastExcelError, pl.exceptions.PanicException, *_ZIP_ERRORS) as error:
+    except BaseException as error:  # A panic in the library is no `Exception`.
         cause = str(error).partition("\n")[0]
         raise RoughcutError(f"It is not a workbook, or is damaged or has a password ({cause}).") from error
+    notes = []
+    if not is_ods and (merged := _fill_merged(rows, sheet)):
+        notes.append(
+            f"Each cell of a merged range was given its value ({merged:,} range{'s' * (merged > 1)})."
+        )
+    if cells := uncalculated.get(sheet.name):
+        notes.append(
+            f"Formulas with no stored value were read as missing: {listing(cells)}. To calculate them, open "
+            "the workbook in a spreadsheet program and save it."
+        )
+    columns = dict(zip(keys_for(len(rows[0])), zip(*rows, strict=True), strict=True))
+    if is_ods:
+        columns = {key: tuple(map(_ods_duration, column)) for key, column in columns.items()}
+    durations = [key for key, column in columns.items() if timedelta in set(map(type, column))]
+    above = [None] * sheet.start[0]
+    frame = pl.DataFrame(
+        [pl.Series(key, [*above, *map(_text, column)], pl.String) for key, column in columns.items()]
+    )
+    return Sheet(
+        sheet.name, [name for name in book.sheet_names if name != sheet.name], frame, durations, notes
+    )
 
 
-def _choose_sheet(book: "ExcelReader", wanted: str | int | None) -> "ExcelSheet":
-    def load(name: str) -> "ExcelSheet":
-        return book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+def _choose_sheet(book: "CalamineWorkbook", wanted: str | int | None, merged: bool) -> "CalamineSheet":
+    """`merged` asks for the ranges of merged cells, which the library cannot tell for ODS."""
+    from python_calamine import SheetVisibleEnum
+
+    def load(name: str) -> "CalamineSheet":
+        return book.get_sheet_by_name(name, load_merged_cells=merged)
 
     names = book.sheet_names
     if not names:
         raise RoughcutError("The workbook has no sheets.")
     if wanted is None:
         # A cover note or a hidden lookup list often comes before the table.
-        visible = (sheet for sheet in map(load, names) if sheet.visible == "visible")
+        visible = (
+            load(about.name) for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible
+        )
         return next((sheet for sheet in visible if min(sheet.width, sheet.height) > 1), None) or load(
             names[0]
         )
@@ -92,42 +128,43 @@ def _choose_sheet(book: "ExcelReader", wanted: str | int | None) -> "ExcelSheet"
     raise unknown("sheet", wanted, names)
 
 
-def _exact_text(text: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFrame:
-    """fastexcel rounds a number to nine places when it gives it as text, so those come from a second load."""
-    cell, number = pl.col("text"), pl.col("number")
-    rounded = cell.cast(pl.Float64, strict=False) != number
-    # Dates carry a time of day, and times of day carry Excel's day zero.
-    shown = cell.str.strip_chars().str.replace(r"^1899-12-3[01] |^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
-    stacked = pl.DataFrame(
-        {"text": pl.concat(text.get_columns()), "number": pl.concat(numbers.get_columns())}
-    )
-    cells = stacked.select(pl.when(rounded).then(number.cast(pl.String)).when(shown != "").then(shown))
-    column, height = cells.to_series(), text.height
-    return pl.DataFrame({key: column.slice(int(key) * height, height) for key in keys_for(text.width)})
+def _fill_merged(rows: list[list[Any]], sheet: "CalamineSheet") -> int:
+    """Copy each merged range's value to all its cells, and count the ranges."""
+    first_row, first_column = sheet.start or (0, 0)
+    filled, room = 0, len(rows) * len(rows[0])
+    counts = [len(row) - row.count(None) for row in rows] if sheet.merged_cell_ranges else []
+    header = next((index for index, count in enumerate(counts) if count * 2 > len(rows[0])), 0)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        top, bottom, left = top - first_row, bottom - first_row + 1, left - first_column
+        right = min(right - first_column + 1, len(rows[0]))
+        if not (0 <= top < len(rows) and 0 <= left < right) or (value := rows[top][left]) is None:
+            continue
+        if right - left > 1 and (top < header or counts[top] == 1):
+            continue  # A title or a footnote, which must not come to look like a row of the table.
+        for row in rows[top:bottom]:
+            row[left:right] = [value] * (right - left)
+            room -= right - left
+        if room < 0:
+            raise RoughcutError("Its merged cells overlap, so it is damaged.")
+        filled += 1
+    return filled
 
 
-def _check_size(data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_unpacked(sum(member.file_size for member in archive.infolist()))
-        for name in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                with archive.open(name) as member:
-                    _check_span(iter(lambda: member.read(2**20), b""))
+def _ods_duration(cell: object) -> object:
+    """The library gives a time of 24 hours or more as ODS writes it."""
+    if isinstance(cell, str) and (found := re.fullmatch(r"(-?)PT(\d{1,9})H(\d\d?)M(\d\d?(?:\.\d+)?)S", cell)):
+        length = timedelta(hours=int(found[2]), minutes=int(found[3]), seconds=float(found[4]))
+        return -length if found[1] else length
+    return cell
 
 
-def _check_span(blocks: Iterator[bytes]) -> None:
-    """One stray cell in a far corner makes the library allocate the whole rectangle."""
-    rows = columns = 0
-    for index, block in enumerate(blocks):
-        stated = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', block) if index == 0 else None
-        if stated and _column_number(stated[1]) * int(stated[2]) <= MAX_EXPANDED_CELLS:
-            return
-        # Formatting alone stretches the stated size, so only cells with contents count.
-        if cells := re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', block):
-            rows = max(rows, int(cells[-1][1]))
-            columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
-            check_shape(rows, columns)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+def _text(cell: object) -> str | None:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else VERBATIM + repr(cell)
+    if isinstance(cell, str):
+        return cell.strip() or None
+    if isinstance(cell, timedelta):
+        return spell_duration(cell)
+    if isinstance(cell, date | time):
+        return str(cell).removesuffix(" 00:00:00")
+    return None if cell is None else str(cell).lower()

@@ -2,36 +2,31 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from itertools import pairwise
 
 from roughcut.errors import RoughcutError
 from roughcut.files.formulas import unguard_name
 from roughcut.files.grid import Grid, listing, quoted
+from roughcut.files.layout.figures import Rows, is_figure
+from roughcut.files.layout.orange import orange_layout
+from roughcut.files.layout.surveys import tall_header
 from roughcut.files.limits import check_shape
 from roughcut.files.options import ReadOptions, option
 
-Rows = list[list[str]]
-
 _VOTING_COLUMNS = 200
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-# Loose on purpose: a number or a date in any spelling, as opposed to a name.
-_FIGURE = re.compile(
-    rf"(?i)[-+−(]?[$€£¥]? ?-?[.,]?\d[\d.,'\s/:年月日-]*(?:e[-+]?\d+|t[\d:.+z-]+|[+z][\d:]*|[ap]m)?[%€)]?"
-    rf"|(?:\d\d?[ -])?{_MONTH}[ -](?:\d\d?,? )?\d\d(?:\d\d)?"
-).fullmatch
+_TITLE_ROWS = 10  # The most that are looked past for a header of several rows.
 _YEAR = re.compile(r"(?:19|20)\d\d(?:-\d\d){0,2}(?: 00:00:00)?").fullmatch
 _SAY_WHICH = "Say which with --header or --no-header (header=True or False)."
 
 
-@dataclass
-class Layout:
-    grid: Grid
-    start: int  # The index of the first row of data.
-
-
-def find_layout(rows: Rows, lines: list[int], options: ReadOptions, line_word: str = "line") -> Layout:
-    """From the first rows of a file, and the lines on which they stand."""
+def find_layout(
+    rows: Rows, lines: list[int], options: ReadOptions, line_word: str = "line", named_tab: bool = False
+) -> tuple[Grid, int]:
+    """From a file's first rows and their lines: the columns, and the index of the first row of data."""
+    may_be_tall = options.header is not False and not options.transpose
+    if may_be_tall and (orange := orange_layout(rows, named_tab)):
+        orange[0].line_word = line_word
+        return orange
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
         raise RoughcutError("There is no table in it." if rows else "It is empty.")
@@ -39,8 +34,19 @@ def find_layout(rows: Rows, lines: list[int], options: ReadOptions, line_word: s
     width = max(widths, key=lambda width: (width > 1, widths[width], width), default=len(rows[filled[0]]))
     check_shape(0, width)
     top = filled[0] if options.skip_rows is not None else _first_table_row(rows, filled, width)
+    # The upper row of a tall header may be so sparse that it passes for a title.
+    for index in [index for index in filled if index <= top][-_TITLE_ROWS:] if may_be_tall else ():
+        if tall := tall_header(rows[index:], options.gaps):
+            grid = _named(tall.names, width, line_word)
+            grid.label(tall.labels)
+            grid.facts.append(f"{tall.kind} from {line_word} {lines[index]}")
+            _note_title(grid, rows[:index], lines[index])
+            return grid, index + tall.height
     first, below = rows[top], [rows[index] for index in filled if index > top]
-    header = options.header if options.header is not None else _has_header(first, below, options)
+    shifted = _lacks_first_name(first, below, width)
+    header = options.header
+    if header is None:
+        header = _has_header(first, [row[1:] for row in below] if shifted else below, options)
     if header is None:
         raise RoughcutError(
             f"{line_word.capitalize()} {lines[top]} could be a header or data: {listing(first)}. {_SAY_WHICH}"
@@ -52,27 +58,44 @@ def find_layout(rows: Rows, lines: list[int], options: ReadOptions, line_word: s
             f"a title or part of the table. Give the number of {line_word}s above the table with "
             f"{option('skip_rows')}, or check the {option('separator')}."
         )
-    headings = _headings(first, below, width) if header else [""] * width
+    if header and shifted:
+        grid = _named(["", *first], width, line_word)
+        grid.notes.append("The header is one name short, as R writes it, so the first column has no name.")
+    elif header:
+        grid = _named(first, width, line_word)
+    else:
+        grid = Grid.named([""] * width)
+        grid.line_word = line_word
+    grid.facts.append(f"header on {line_word} {lines[top]}" if header else "no header")
+    _note_title(grid, rows[:top], lines[top])
+    # A rule under the names, or a row of units that has none to give.
+    dashed = [set("".join(row)) == {"-"} for row in rows[top + 1 : top + 10]]
+    if header and dashed[:1] == [True] and sum(dashed) == 1 < width and not options.keep_empty_rows:
+        grid.notes.append(f"Skipped {line_word} {lines[top + 1]}, which has only dashes.")
+        return grid, top + 2
+    return grid, top + header
+
+
+def _named(names: list[str], width: int, line_word: str) -> Grid:
+    headings = [unguard_name(name) for name in names]
+    while len(headings) > width and not headings[-1]:
+        headings.pop()
     check_shape(0, len(headings))
     grid = Grid.named(headings)
-    grid.headings, grid.line_word = (headings if header else None), line_word
-    grid.facts.append(f"header on {line_word} {lines[top]}" if header else "no header")
-    if titles:
-        title = next(filter(None, rows[titles[0]]))
+    grid.headings, grid.line_word = headings, line_word
+    return grid
+
+
+def _note_title(grid: Grid, above: Rows, line: int) -> None:
+    if title := next((cell for row in above for cell in row if cell), None):
         grid.notes.append(
-            f"Skipped what is above {line_word} {lines[top]} as a title ({quoted(title)}). "
+            f"Skipped what is above {grid.line_word} {line} as a title ({quoted(title)}). "
             f"To start elsewhere, use {option('skip_rows')}."
         )
-    return Layout(grid, top + header)
 
 
 def is_comment(row: list[str]) -> bool:
     return bool(row) and row[0].startswith(("# ", "##", "//"))
-
-
-def is_figure(cell: str) -> bool:
-    """Whether the cell looks like a number or a date."""
-    return _FIGURE(cell) is not None
 
 
 def _first_table_row(rows: Rows, filled: list[int], width: int) -> int:
@@ -97,15 +120,12 @@ def _precedes_gap(index: int, filled: list[int], counts: dict[int, int]) -> bool
     return index not in counts and index < filled[-1] and counts.get(index - 2, 0) > 0
 
 
-def _headings(first: list[str], below: Rows, width: int) -> list[str]:
-    headings = [unguard_name(cell) for cell in first]
-    while len(headings) > width and not headings[-1]:
-        headings.pop()
-    if len(headings) < width and any(any(row[len(headings) :]) for row in below):
-        # R gives its row names no heading. Any other excess is ragged rows, which are reported later.
-        row_names = len(headings) == width - 1 and len({row[0] for row in below}) == len(below) > 1
-        return ["", *headings] if row_names else headings
-    return headings
+def _lacks_first_name(names: list[str], below: Rows, width: int) -> bool:
+    """R gives its row names no heading. Any other excess is ragged rows, which are reported later."""
+    if len(names) != width - 1 or len(below) < 2 or not any(any(row[len(names) :]) for row in below):
+        return False
+    starts = {row[0] for row in below}
+    return len(starts) == len(below) or not any(map(is_figure, starts))
 
 
 def _has_header(first: list[str], below: Rows, options: ReadOptions) -> bool | None:

@@ -7,8 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from roughcut.errors import RoughcutError
-from roughcut.files.grid import Grid, listing, quoted
-from roughcut.files.layout.header import is_figure
+from roughcut.files.grid import VERBATIM, Grid, listing, quoted
+from roughcut.files.layout.figures import is_figure
 from roughcut.files.options import ReadOptions, option
 
 _FOOTER_ROWS = 10
@@ -23,7 +23,7 @@ def is_blank(column: pl.Series) -> NDArray[np.bool_]:
 
 
 def _cells(grid: Grid, row: int) -> list[str]:
-    return ["" if cell is None else str(cell).strip() for cell in grid.frame.row(row)]
+    return ["" if cell is None else str(cell).strip().lstrip(VERBATIM) for cell in grid.frame.row(row)]
 
 
 def keep_table_rows(
@@ -107,10 +107,16 @@ def check_second_header(grid: Grid, options: ReadOptions) -> None:
         and not any(map(is_figure, over_figures.values()))
         and all((grid.frame[key] == cell).sum() == 1 for key, cell in over_figures.items())
     ):
+        remedy = f"delete it, or make it the header with {option('skip_rows')}"
+        # Samples in columns have their names above them, and the names of the variables down the side.
+        side = grid.frame.to_series(0)
+        if first[0] and not options.transpose and side.name not in over_figures and side.is_unique().all():
+            remedy = (
+                f"if they are the classes of samples in columns, use {option('transpose')}; else {remedy}"
+            )
         raise RoughcutError(
             f"{grid.place(0).capitalize()} looks like units or a second header: "
-            f"{listing(list(over_figures.values()))}. Delete it, or make it the header with "
-            f"{option('skip_rows')}."
+            f"{listing(list(over_figures.values()))}. {remedy[0].upper()}{remedy[1:]}."
         )
 
 
@@ -130,9 +136,7 @@ def drop_unnamed_columns(grid: Grid, options: ReadOptions) -> None:
                 dropped.append(key)
                 grid.notes.append("Dropped the unnamed first column, which numbers the rows.")
             elif column.dtype == pl.String and column.n_unique() == len(column):
-                grid.ignored.append(key)
-                grid.declared[key] = "exact"
-                grid.note_columns("Ignored the unnamed first column, which names the rows", [key])
+                grid.ignore(key, "Ignored the unnamed first column, which names the rows")
     if dropped:
         grid.frame = grid.frame.drop(dropped)
 
