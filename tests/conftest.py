@@ -33,3 +33,11 @@ def tiny_tasks(monkeypatch):
     monkeypatch.setattr(blocks, "_CACHED_ROWS", 8)
     monkeypatch.setattr(blocks, "_SLOTS_A_TASK", 16)
     monkeypatch.setattr(blocks, "_BLOCKS_A_SUM", 8)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.databases import postgres_server
+
+    with postgres_server() as connection:
+        yield connection

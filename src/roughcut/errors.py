@@ -1,5 +1,7 @@
 """What a user can get wrong."""
 
+import sys
+import warnings
 from collections.abc import Iterable
 
 
@@ -9,6 +11,18 @@ class RoughcutError(ValueError):
 
 class RoughcutWarning(UserWarning):
     """Something in the input that the answer depends on, such as a category never seen before."""
+
+
+def warn(message: str) -> None:
+    """A warning that points at the user's own line. On a Dask worker, it goes to the client."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("roughcut."):
+        frame, level = frame.f_back, level + 1
+    distributed = sys.modules.get("distributed")
+    # Dask's function is one more frame.
+    getattr(distributed, "warn", warnings.warn)(
+        message, RoughcutWarning, stacklevel=level + hasattr(distributed, "warn")
+    )
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> RoughcutError:

@@ -31,7 +31,7 @@ def test_the_commands_agree_with_the_library(folder):
     )
     written = pl.read_parquet("out.parquet")
     assert written["prediction"].to_list() == result.predict("table.parquet").tolist()
-    assert (written[:, 4:].to_numpy() == result.predict_proba("table.parquet")).all()
+    assert (written[:, 4:-1].to_numpy() == result.predict_proba("table.parquet")).all()
     assert run("rules", "model.json", "--sql", "--dialect", "duckdb").stdout == result.to_sql("duckdb") + "\n"
     assert run("rules", "model.json", "--sql", "-o", "q.sql").exit_code == 0
     assert (folder / "q.sql").read_text("utf-8") == result.to_sql() + "\n"

@@ -1,14 +1,12 @@
-import sqlite3
-from contextlib import closing
 from datetime import datetime
 
-import duckdb
 import numpy as np
 import polars as pl
 import pytest
 import sqlglot
 
 import roughcut as rc
+from tests import databases
 from tests.rules.awkward import NAMES, awkward_frame
 from tests.rules.naive_rules import shuffled_cells
 from tests.tables import random_frame, synthetic
@@ -17,22 +15,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::roughcut.RoughcutWarning")
 
 
 def in_sqlite(result, frame, spell_date=str):
-    names = ", ".join('"{}"'.format(name.replace('"', '""')) for name in frame.columns)
-    rows = [
-        [spell_date(cell) if isinstance(cell, datetime) else cell for cell in row] for row in frame.rows()
-    ]
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE TABLE t ({names})")
-        database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * frame.width)})", rows)
-        return [answer for (answer,) in database.execute(f"SELECT {result.to_sql()} FROM t")]
+    return databases.in_sqlite(result.to_sql(), frame, spell_date)
 
 
 def in_duckdb(result, frame):
-    with duckdb.connect(config={"threads": 1}) as database:
-        database.register("t", frame.to_arrow())
-        return [
-            answer for (answer,) in database.execute(f"SELECT {result.to_sql('duckdb')} FROM t").fetchall()
-        ]
+    return databases.in_duckdb(result.to_sql("duckdb"), frame)
 
 
 def check(result, frame):

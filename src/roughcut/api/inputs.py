@@ -1,14 +1,17 @@
 """What every function does with its first arguments."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from inspect import isfunction, signature
 from typing import Any
 
 from msgspec import convert
 from msgspec.structs import asdict
 
+import roughcut
 from roughcut.api.decision_system import DecisionSystem
 from roughcut.api.engines import encode, open_anywhere
 from roughcut.errors import RoughcutError, needs_memory
+from roughcut.frames.names import matching
 from roughcut.model.answer import Answer
 from roughcut.model.naming import answer_of
 from roughcut.model.options import SearchOptions
@@ -17,9 +20,24 @@ from roughcut.results.parts import FreshParts
 from roughcut.results.result import Result
 from roughcut.scales.ladders import Ladder
 from roughcut.table.encoded_table import EncodedTable
-from roughcut.table.options import TableOptions, as_names
+from roughcut.table.options import TableKeywords, TableOptions, as_names
+from roughcut.words import listed
 
 _NO_OPTIONS = TableOptions()
+
+
+def refuse_foreign(keywords: Iterable[str]) -> None:
+    """Name the functions that take an option which this one does not."""
+    for option in keywords:
+        if option not in TableKeywords.__annotations__:
+            functions = {name: getattr(roughcut, name) for name in sorted(roughcut.__all__) if name.islower()}
+            takers = [
+                name
+                for name, function in functions.items()
+                if isfunction(function) and option in signature(function).parameters
+            ]
+            if takers:
+                raise RoughcutError(f"{option} is an option of {listed(takers)}, and not of this function.")
 
 
 def table_of(
@@ -35,6 +53,7 @@ def table_of(
 
     `in_memory` names a job that cannot run on Dask.
     """
+    refuse_foreign(keywords)
     if isinstance(data, DecisionSystem):
         table = data.table
         if in_memory:
@@ -45,7 +64,7 @@ def table_of(
             raise RoughcutError(
                 f"A DecisionSystem is encoded already, so {misplaced[0]} cannot be given with it."
             )
-        keep = options.keep
+        keep = matching(options.keep, table.catalog.positions)
         if keywords.get("keep") is None:
             inherited = start.options.restricted(table.catalog.names).keep if start else []
             keep = as_names([*table.options.keep, *inherited])
@@ -64,7 +83,7 @@ def table_of(
     if in_memory and source.on_cluster:
         raise needs_memory(in_memory)
     table = encode(source, target, options, sample_weight, pinned=ladders)
-    return table, [table.position(name) for name in options.keep]
+    return table, [table.position(name) for name in table.options.keep]
 
 
 def options_used(table: EncodedTable, keep: list[int], **search: Any) -> SearchOptions:

@@ -21,6 +21,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     gc.set_threshold(50_000)  # Most of a short run is imports, which make many objects and no garbage.
     try:
-        application()(prog_name="roughcut")
+        # On Windows, Typer would expand wildcards, and `--missing ?` would become the name of a file.
+        application()(prog_name="roughcut", windows_expand_args=False)
     finally:
         gc.freeze()  # Otherwise Python looks through them all once more before it exits.

@@ -8,6 +8,7 @@ from dataclasses import is_dataclass
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from roughcut import RoughcutError, RoughcutWarning, __version__
 from roughcut.cluster import client as cluster
@@ -36,6 +37,23 @@ def _about(
 
 def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
+
+
+class _Command(TyperCommand):
+    def parse_args(self, context: Any, arguments: list[str]) -> list[str]:
+        """If an option is unknown here, say which commands have it."""
+        try:
+            return super().parse_args(context, arguments)
+        except Exception as error:  # Typer does not export click's class for it.
+            name, commands = getattr(error, "option_name", None), context.parent.command.commands
+            takers = [
+                verb
+                for verb, other in commands.items()
+                if any(name in (*given.opts, *given.secondary_opts) for given in other.params)
+            ]
+            if takers and self.name not in takers:
+                context.fail(f"{name} is an option of {', '.join(takers)}, and not of {self.name}.")
+            raise
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
@@ -71,5 +89,5 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     summary = inspect.cleandoc(function.__doc__ or "").partition("\n")[0]
-    app.command(function.__name__, help=function.__doc__, short_help=summary)(run)
+    app.command(function.__name__, help=function.__doc__, short_help=summary, cls=_Command)(run)
     return function

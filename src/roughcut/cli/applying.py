@@ -15,6 +15,7 @@ Out = Annotated[
     str,
     option("OUT", "A .csv, .tsv, .parquet or .xlsx file [default: CSV on standard output].", "--out", "-o"),
 ]
+Carry = Annotated[list[str] | None, option("COL", "Pass this column through, such as an id.")]
 
 
 @command
@@ -23,12 +24,13 @@ def apply(
     file: File,
     reading: Reading,
     out: Out = "-",
+    carry: Carry = None,
     output: Annotated[
         str, option("labels|codes|values", "How the kept columns are written [default: labels].")
     ] = "labels",
 ) -> None:
     """Write a table's kept columns, at their scales."""
-    _write_for_each_row(model, file, reading, out, rc.Result.transform, output=output)
+    _write_for_each_row(model, file, reading, out, rc.Result.transform, output=output, carry=carry or ())
 
 
 @command
@@ -37,10 +39,13 @@ def predict(
     file: File,
     reading: Reading,
     out: Out = "-",
+    carry: Carry = None,
     probabilities: Annotated[bool, flag("--probabilities", "Add a column for each class.")] = False,
 ) -> None:
     """Write each row's predicted class, with the rule that fired."""
-    _write_for_each_row(model, file, reading, out, rc.Result.explain, probabilities=probabilities)
+    _write_for_each_row(
+        model, file, reading, out, rc.Result.explain, probabilities=probabilities, carry=carry or ()
+    )
 
 
 def _write_for_each_row(
@@ -125,7 +130,11 @@ def _write_sql(query: str, out: str | None) -> None:
         with atomic_path(str(out)) as temporary:
             temporary.write_bytes(f"{query}\n".encode())
         return
-    shown = "\n".join(map(printable, query.split("\n"))) if sys.stdout.isatty() else query
-    print(shown)
+    if not sys.stdout.isatty():  # A file or a pipe gets UTF-8, whatever the system's code page.
+        sys.stdout.buffer.write(f"{query}\n".encode())
+        return
+    shown = "\n".join(map(printable, query.split("\n")))
+    encoding = sys.stdout.encoding
+    print(shown := shown.encode(encoding, "backslashreplace").decode(encoding))
     if shown != query:
-        note("Note: Control characters are shown as escapes. For the exact SQL, use --out.")
+        note("Note: Some characters are shown as escapes. For the exact SQL, use --out.")

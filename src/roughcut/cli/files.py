@@ -92,6 +92,8 @@ def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:
         raise RoughcutError("--save takes the name of a file. For standard output, use --json.")
     if saving.max_rules is not None:
         whole_number("--max-rules", saving.max_rules, 1)
+    check_output(saving.save, *inputs)
+    check_output(saving.report, *inputs)
     if saving.save and saving.report and resolved(saving.save) == resolved(saving.report):
         raise RoughcutError("--save and --report name the same file. Choose another name for one.")
     # This also keeps a report off the model that `update` reads, which --save alone may replace.
@@ -99,7 +101,6 @@ def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:
         raise RoughcutError(f"--report takes the name of a file that ends in .html, not {saving.report!r}.")
     for kind, path in ((MODEL, saving.save), (WEB_PAGE, saving.report)):
         if path:
-            check_output(path, *inputs)
             kind.check(path)
 
 

@@ -1,12 +1,12 @@
 """The groups of options that commands share. None means "not given", so that the library's default holds."""
 
-import csv
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from roughcut.errors import RoughcutError
+from roughcut.frames.names import split_list
 
 File = Annotated[str, Argument(metavar="FILE", help="A table, or - for standard input.", show_default=False)]
 Model = Annotated[str, Argument(metavar="MODEL", help="A file that --save wrote.", show_default=False)]
@@ -20,11 +20,6 @@ def option(metavar: str, text: str, *flags: str) -> Any:
 
 def flag(names: str, text: str) -> Any:
     return Option(names, help=text, show_default=False)
-
-
-def split_list(text: str) -> list[str]:
-    """Items between commas. One that holds a comma goes in double quotes."""
-    return [item.strip() for item in next(csv.reader([text], skipinitialspace=True), [])]
 
 
 def _by_column(name: str, example: str, settings: Names) -> dict[str, str]:
@@ -87,9 +82,7 @@ class Encoding:
     target_cuts: Annotated[
         str | None, option("A,B", "Cut a numeric target into classes at these values.")
     ] = None
-    ignore: Annotated[Names, option("COL", "Leave this column out. Options that name a column repeat.")] = (
-        None
-    )
+    ignore: Annotated[Names, option("COL", "Leave it out. Wherever COL stands, so can A,B or 'A*'.")] = None
     keep: Annotated[Names, option("COL", "This column must be in the result.")] = None
     categorical: Annotated[Names, option("COL", "Take this column's values as categories.")] = None
     ordinal: Annotated[Names, option("COL=LOW,MID,HIGH", "This column's values, in their order.")] = None

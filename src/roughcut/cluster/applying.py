@@ -10,14 +10,16 @@ import pandas as pd
 from dask.dataframe.dispatch import make_meta
 
 from roughcut.cluster.frames import DaskSource
+from roughcut.frames.types import Names
 from roughcut.model.answer import Answer
-from roughcut.model.applying import open_for
+from roughcut.model.applying import carried_positions, open_for
 
 
-def by_part(answer: Answer, frame: Any, apply: Callable[[pd.DataFrame], Any]) -> Any:
+def by_part(answer: Answer, frame: Any, apply: Callable[[pd.DataFrame], Any], carry: Names = ()) -> Any:
     """`apply` may give a frame, a value for each row, or a matrix with a column for each class."""
     source = open_for(answer, DaskSource(frame))
-    kept = frame[[frame.columns[source.position(name)] for name in answer.columns or source.names[:1]]]
+    needed = {*map(source.position, answer.columns), *carried_positions(source, carry, ())} or {0}
+    kept = frame[[frame.columns[position] for position in sorted(needed)]]
     framed = partial(_framed, apply, answer.target, list(answer.classes))
     # Dask would pickle a model several times to name the tasks, and a worker unpickle it for each of them.
     return kept.map_partitions(partial(_applied, pickle.dumps(framed)), meta=framed(make_meta(kept)))

@@ -43,6 +43,9 @@ class DaskSource(Parts):
         self.names = [str(name) for name in frame.columns]
         refuse_repeats(self.names)
 
+    def durations(self) -> list[str]:
+        return [name for name, dtype in zip(self.names, self.native.dtypes, strict=True) if dtype.kind == "m"]
+
     def tasks(self, names: Sequence[str]) -> list[Any]:
         labels = [self.native.columns[self.positions[name]] for name in dict.fromkeys(names)]
         return self.native[labels].to_delayed()

@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from roughcut.frames.decimals import as_doubles
+
 Kind = Literal["number", "date", "text"]
 Value = str | int | float | bool | datetime | None
 
@@ -112,6 +114,8 @@ def plain_value(value: Any) -> Value:
         return value
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = value.astype(f"{value.dtype.kind}8[us]")
+    if isinstance(value, np.float16 | np.float32):
+        value = float(str(value))
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
@@ -156,12 +160,20 @@ def inferred(column: Column) -> Column:
     return column
 
 
+def holds_durations(array: Any) -> bool:
+    """Whether a 1-D array holds durations or times of day."""
+    if array.dtype.kind != "O":
+        return array.dtype.kind == "m"
+    first = next((cell for cell in array if plain_value(cell) is not None), None)
+    return isinstance(first, time | timedelta)
+
+
 def from_array(array: np.ndarray) -> Column:
     kind = array.dtype.kind
     if kind in "iu":
         return Column("number", array)
     if kind == "f":
-        return Column("number", array.astype(np.float64, copy=False))
+        return Column("number", as_doubles(array))
     if kind == "b":
         return Column("text", array.astype(np.int32), categories=[False, True])
     if kind == "M":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from roughcut.errors import RoughcutError
-from roughcut.frames.column import Column, from_array
+from roughcut.frames.column import Column, from_array, holds_durations
 from roughcut.frames.sources import Coded, Source, as_slice, only_text
 
 
@@ -40,14 +40,20 @@ class ArraySource(Source):
         cells = self.matrix(positions).ravel("F")
         return only_text(from_array(cells)) if cells.dtype == object else from_array(cells)
 
+    def durations(self) -> list[str]:
+        if self.native.dtype.kind not in "mO":
+            return []
+        return [name for name, cells in zip(self.names, self.native.T, strict=True) if holds_durations(cells)]
+
     def take(self, rows: np.ndarray) -> "ArraySource":
         return ArraySource(self.native[rows], self.names)
 
     def select(self, positions: Sequence[int]) -> Any:
         return self.native[:, list(positions)]
 
-    def like(self, columns: Mapping[str, Coded]) -> np.ndarray:
-        parts = [
+    def like(self, columns: Mapping[str, Coded], carried: Sequence[int] = ()) -> np.ndarray:
+        parts = [self.matrix([position])[:, 0].astype(object) for position in carried]
+        parts += [
             codes if values is None else np.array(values, object)[codes] for codes, values in columns.values()
         ]
         return (

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roughcut.frames.column import Column, from_array, inferred, text_column
+from roughcut.frames.column import Column, from_array, holds_durations, inferred, text_column
 from roughcut.frames.sources import Coded, Source, as_slice, only_text, refuse_repeats, widened
 
 _HEAD_CELLS = 256
@@ -33,7 +33,11 @@ class PandasSource(Source):
             numbers = series.to_numpy(f"{dtype.kind}8", na_value=0)
             return Column("number", numbers, series.isna().to_numpy())
         if dtype.kind == "f":
-            return Column("number", series.to_numpy(np.float64, na_value=np.nan))
+            return from_array(
+                series.to_numpy(
+                    dtype.numpy_dtype if hasattr(dtype, "numpy_dtype") else float, na_value=np.nan
+                )
+            )
         if isinstance(dtype, pd.DatetimeTZDtype):
             return from_array(series.dt.tz_convert(None).to_numpy())
         try:
@@ -76,19 +80,27 @@ class PandasSource(Source):
         firsts = np.cumsum([0, *map(len, categories[:-1])])[:, np.newaxis]
         return replace(words, data=np.append(words.data, -1)[np.where(codes < 0, -1, codes + firsts).ravel()])
 
+    def durations(self) -> list[str]:
+        plain = (pd.StringDtype, pd.CategoricalDtype)
+        suspects = [
+            at for at, dtype in enumerate(self._dtypes) if dtype.kind in "mO" and not isinstance(dtype, plain)
+        ]
+        return [self.names[at] for at in suspects if holds_durations(self._arrays[at])]
+
     def take(self, rows: np.ndarray) -> "PandasSource":
         return PandasSource(self.native.iloc[rows])
 
     def select(self, positions: Sequence[int]) -> pd.DataFrame:
         return self.native.iloc[:, list(positions)]
 
-    def like(self, columns: Mapping[str, Coded]) -> pd.DataFrame:
+    def like(self, columns: Mapping[str, Coded], carried: Sequence[int] = ()) -> pd.DataFrame:
         parts = {
             self._labels[self.positions[name]] if name in self.positions else name: (
                 widened(codes) if values is None else pd.Series(values).array.take(codes)
             )
             for name, (codes, values) in columns.items()
         }
+        parts = {self._labels[position]: self.native.iloc[:, position].array for position in carried} | parts
         return pd.DataFrame(parts, index=self.native.index, copy=False)
 
 

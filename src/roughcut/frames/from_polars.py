@@ -34,6 +34,7 @@ class PolarsSource(Source):
         self.declared_target = getattr(data, "target", None)
         self.declared_ignored = getattr(data, "ignored", ())
         self.loosely_cased = bool(getattr(data, "description", None))
+        self.file_table = data if self.loosely_cased else None
         self._categories: dict[int, Column] = {}
         if library_of(data) == "pyarrow" and hasattr(data, "schema"):
             self._categories = _coded_values(data)
@@ -94,6 +95,13 @@ class PolarsSource(Source):
             columns = [column.cast(pl.String) for column in columns]
         return self._converted(pl.concat(columns))
 
+    def durations(self) -> list[str]:
+        return [
+            name
+            for name, dtype in zip(self.names, self._dtypes, strict=True)
+            if type(dtype) in (pl.Duration, pl.Time)
+        ]
+
     def take(self, rows: np.ndarray) -> "PolarsSource":
         taken = copy(self)
         taken.frame, taken.rows = self.frame[rows], len(rows)
@@ -105,7 +113,7 @@ class PolarsSource(Source):
             return self.native.select(list(positions))
         return pl.DataFrame([self.frame.to_series(position) for position in positions])
 
-    def like(self, columns: Mapping[str, Coded]) -> Any:
+    def like(self, columns: Mapping[str, Coded], carried: Sequence[int] = ()) -> Any:
         frame = pl.DataFrame(
             [
                 pl.Series(name, widened(codes))
@@ -114,7 +122,12 @@ class PolarsSource(Source):
                 for name, (codes, values) in columns.items()
             ]
         )
-        return frame.to_arrow() if library_of(self.native) == "pyarrow" else frame
+        if library_of(self.native) != "pyarrow":
+            return pl.DataFrame([*map(self.frame.to_series, carried), *frame]) if carried else frame
+        table = frame.to_arrow()
+        for position in reversed(carried):
+            table = table.add_column(0, self.native.schema[position], self.native.column(position))
+        return table
 
 
 def _codes(series: pl.Series) -> np.ndarray:

@@ -23,6 +23,7 @@ class Source(ABC):
     on_cluster = False  # Its rows are on Dask's workers.
     may_change = True  # Its owner can write to it later.
     loosely_cased = False  # It was read from a file.
+    file_table: Any = None  # If so, what `read_table` says of it: see `FileTable`.
     declared_target: str | None = None
     declared_ignored: Sequence[str] = ()
 
@@ -53,8 +54,12 @@ class Source(ABC):
         """These columns unchanged, as the kind of table that was given."""
 
     @abstractmethod
-    def like(self, columns: Mapping[str, Coded]) -> Any:
-        """New columns for the same rows, as the kind of table that was given."""
+    def like(self, columns: Mapping[str, Coded], carried: Sequence[int] = ()) -> Any:
+        """New columns for the same rows, after the `carried` ones, as the kind of table that was given."""
+
+    def durations(self) -> list[str]:
+        """The columns of durations and times of day, which `column` gives as seconds."""
+        return []
 
     @cached_property
     def positions(self) -> dict[str, int]:

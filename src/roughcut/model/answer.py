@@ -68,6 +68,9 @@ class Answer(Struct, frozen=True, kw_only=True):
     ladders: dict[str, Ladder]
     needs: dict[str, list[int]]  # Two rows that no other kept column tells apart at any scale.
     table_columns: list[str]
+    ranges: dict[str, list[int | float]] = field(
+        default_factory=dict
+    )  # Of numbers and dates, rounded outward.
 
     @property
     def splits(self) -> int:

@@ -1,24 +1,27 @@
 """An answer's columns and scales, applied to any table that has those columns."""
 
-import sys
-import warnings
+import dataclasses
+from collections.abc import Collection, Mapping
 from typing import Any, Literal, get_args
 
 import numpy as np
 from msgspec.structs import replace
 
-from roughcut.errors import RoughcutError, RoughcutWarning, unknown
+from roughcut.errors import RoughcutError, unknown
 from roughcut.frames.adapting import by_position
 from roughcut.frames.column import Column
 from roughcut.frames.from_arrays import ArraySource
-from roughcut.frames.sources import Source
-from roughcut.frames.types import Table
+from roughcut.frames.names import matching
+from roughcut.frames.sources import Coded, Source
+from roughcut.frames.types import Names, Table
 from roughcut.model.answer import Answer
+from roughcut.model.unusual import Unusual, remarks, unusual_in
 from roughcut.parallel import run, task_count, using_threads
 from roughcut.scales.ladders import CutLadder, Ladder, codes_at
 from roughcut.scales.sorting import in_columns
-from roughcut.scales.spelling import UNSEEN, spell, unique_labels
-from roughcut.table.opening import open_table
+from roughcut.scales.spelling import UNSEEN, as_kind, unique_labels
+from roughcut.table.opening import open_as_given
+from roughcut.table.options import as_names
 
 Output = Literal["labels", "codes", "values"]
 
@@ -26,13 +29,19 @@ _CACHED_CELLS = 1 << 19
 
 
 def file_options(answer: Answer) -> dict[str, Any]:
-    """Read only the kept columns, as they are spelled: the ladders say which spellings are one value."""
-    return {"ignore": (), "columns": answer.columns, "case_sensitive": True, "compact": False}
+    """Read every row, and type only the kept columns. The model says which spellings are one value."""
+    return {
+        "ignore": (),
+        "columns": answer.columns,
+        "case_sensitive": True,
+        "compact": False,
+        "keep_empty_rows": True,
+    }
 
 
 def open_for(answer: Answer, data: Table | Source) -> Source:
     """The table, after checking that it has the kept columns."""
-    source = open_table(data, answer.options, answer.ladders, **file_options(answer))
+    source = open_as_given(data, answer.options, answer.ladders, **file_options(answer))
     source = by_position(source, answer.table_columns, answer.target)
     if lacking := [name for name in answer.columns if name not in source.positions]:
         others = [name for name in source.names if name not in answer.scales]
@@ -63,40 +72,76 @@ def _encoded(column: Column, name: str, ladder: Ladder, scale: int) -> np.ndarra
     return codes_at(ladder, ladder.encode(column, name), scale)
 
 
-def kept_codes(answer: Answer, source: Source) -> dict[str, np.ndarray]:
-    """Each kept column's codes at its scale. Categories never seen before are reported, and get -1."""
-    source = _by_column(source, answer.columns)
+def as_trained(answer: Answer, source: Source, name: str) -> Column:
+    """A kept column, with its values read as they were in training."""
+    column, ladder, options = source.column(source.position(name)), answer.ladders[name], answer.options
+    known = set(ladder.values) if column.kind == "text" and not isinstance(ladder, CutLadder) else ()
+    column = options.reading.applied(name, column, options.missing, known)
+    if isinstance(ladder, CutLadder):
+        return as_kind(column, ladder.kind, name)
+    loosely_cased = (source.loosely_cased or options.reading.from_file) and not options.case_sensitive
+    return dataclasses.replace(column, loosely_cased=loosely_cased)
 
-    def encode(name: str) -> tuple[str, np.ndarray]:
-        column = source.column(source.position(name))
-        return name, _encoded(column, name, answer.ladders[name], answer.scales[name].scale)
+
+@dataclasses.dataclass(frozen=True)
+class BinnedRows:
+    """A new table, as a model sees it."""
+
+    source: Source
+    codes: dict[str, np.ndarray]  # Of each kept column, at its scale. A category never seen before has -1.
+    unusual: list[Unusual]
+
+    def explanation(self, columns: Mapping[str, Coded], carry: Names) -> Any:
+        """A table of these columns, after the carried ones and before what is unusual about each row."""
+        return _beside(self.source, {**columns, "unusual": remarks(self.unusual, self.source.rows)}, carry)
+
+
+def binned(answer: Answer, data: Table | Source, quiet: bool = False) -> BinnedRows:
+    """Every route to a prediction goes through here. Unless `quiet`, unusual values give a warning."""
+    source = open_for(answer, data)
+    by_column = _by_column(source, answer.columns)
+
+    def encode(name: str) -> tuple[np.ndarray, list[Unusual]]:
+        column = as_trained(answer, by_column, name)
+        codes = _encoded(column, name, answer.ladders[name], answer.scales[name].scale)
+        return codes, unusual_in(answer, name, column, codes)
 
     with using_threads(None if task_count(source.rows * len(answer.columns)) > 1 else 1):
-        codes = dict(run(encode, [(name,) for name in answer.columns]))
-    for name, column in codes.items():
-        if len(column) and column.min() < 0:
-            _warn_of_unseen(name, source.column(source.position(name)).take(np.flatnonzero(column < 0)))
-    return codes
+        encoded = run(encode, [(name,) for name in answer.columns])
+    unusual = [one for _, found in encoded for one in found]
+    for one in () if quiet else unusual:
+        one.warn()
+    return BinnedRows(
+        source, {name: codes for name, (codes, _) in zip(answer.columns, encoded, strict=True)}, unusual
+    )
 
 
-def _warn_of_unseen(name: str, unseen: Column) -> None:
-    values = unseen.distinct()[0]
-    shown = ", ".join(repr(spell(value)) for value in values[:5]) + (", …" if len(values) > 5 else "")
-    where = "1 row has a value" if len(unseen) == 1 else f"{len(unseen):,} rows have values"
-    warn = getattr(sys.modules.get("distributed"), "warn", warnings.warn)  # On a worker, it tells the client.
-    warn(f"In {name!r}, {where} never seen before: {shown}.", RoughcutWarning, stacklevel=5)
+def kept_codes(answer: Answer, source: Source) -> dict[str, np.ndarray]:
+    return binned(answer, source).codes
 
 
-def transform(answer: Answer, data: Table | Source, output: Output) -> Any:
+def carried_positions(source: Source, carry: Names, taken: Collection[str]) -> list[int]:
+    """`taken` are the names of the output's other columns."""
+    names = matching(as_names(carry), source.positions, spared=taken)
+    if clash := next((name for name in names if name in taken), None):
+        raise RoughcutError(f"{clash!r} cannot be carried: the output has a column of that name already.")
+    return [source.position(name) for name in names]
+
+
+def _beside(source: Source, columns: Mapping[str, Coded], carry: Names) -> Any:
+    return source.like(columns, carried_positions(source, carry, columns))
+
+
+def transform(answer: Answer, data: Table | Source, output: Output, carry: Names = ()) -> Any:
     if output not in get_args(Output):
         raise unknown("output", output, get_args(Output))
-    source = open_for(answer, data)
     if output == "values":
-        return source.select([source.position(name) for name in answer.columns])
-    codes = kept_codes(answer, source)
-    if output == "codes":
-        return source.like({name: (column, None) for name, column in codes.items()})
-    labels = {name: answer.ladders[name].labels(answer.scales[name].scale) for name in codes}
-    return source.like(
-        {name: (column, unique_labels([*labels[name], UNSEEN])) for name, column in codes.items()}
-    )
+        source = open_for(answer, data)
+        return source.select(
+            [*carried_positions(source, carry, answer.columns), *map(source.position, answer.columns)]
+        )
+    rows, columns = binned(answer, data), {}
+    for name, codes in rows.codes.items():
+        labels = unique_labels([*answer.ladders[name].labels(answer.scales[name].scale), UNSEEN])
+        columns[name] = codes, labels if output == "labels" else None
+    return _beside(rows.source, columns, carry)

@@ -17,7 +17,7 @@ from roughcut.rules.rule_model import RuleModel
 from roughcut.rules.rule_set import RuleSet
 from roughcut.selection import wording as selection
 
-_MODEL_ONLY = ("options", "ladders", "needs", "table_columns")
+_MODEL_ONLY = ("options", "ladders", "needs", "table_columns", "ranges")
 
 
 def _answer_document(parts: Parts, evaluation: Evaluation | None) -> Document:

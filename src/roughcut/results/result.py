@@ -12,7 +12,7 @@ from roughcut.enumeration import wording as enumeration
 from roughcut.errors import RoughcutError
 from roughcut.evaluation.figures import Evaluation
 from roughcut.frames.sources import library_of
-from roughcut.frames.types import FilePath, Table
+from roughcut.frames.types import FilePath, Names, Table
 from roughcut.model.answer import Answer, Changes, Prefixes
 from roughcut.model.applying import Output, transform
 from roughcut.model.wording import Summary
@@ -107,15 +107,16 @@ class Result:
         """The classes in their own types, in the order of the columns of `predict_proba`."""
         return self.parts.rules.rule_set.class_array.copy()
 
-    def transform(self, data: Table, output: Output = "labels") -> Any:
+    def transform(self, data: Table, output: Output = "labels", carry: Names = ()) -> Any:
         """The kept columns of a table, as the same kind of table.
 
         Args:
             data: Any table that has the kept columns. They are found by name, and an array's by position.
             output: "labels" (readable bins and groups), "codes" (their numbers, from 0) or "values"
                 (unchanged). A category never seen before becomes "(unseen)" or -1, with a warning.
+            carry: Columns of `data` to pass through to the output, such as an id.
         """
-        return self._apply(partial(transform, self.parts.answer, output=output), data)
+        return self._apply(partial(transform, self.parts.answer, output=output, carry=carry), data, carry)
 
     def predict(self, data: Table) -> np.ndarray:
         """Each row's class, by the first rule that it meets.
@@ -133,21 +134,26 @@ class Result:
         """
         return self._apply(partial(predicting.class_shares, self.parts.rules), data)
 
-    def explain(self, data: Table, probabilities: bool = False) -> Any:
-        """Each row's prediction, its probability and the rule that fired, as the same kind of table.
+    def explain(self, data: Table, probabilities: bool = False, carry: Names = ()) -> Any:
+        """Each row's prediction, its probability, why, and what is unusual in it, as the same kind of table.
 
         Args:
             data: As for `transform`.
             probabilities: Add a column for each class.
+            carry: Columns of `data` to pass through to the output, such as an id.
         """
-        return self._apply(partial(predicting.explained, self.parts.rules, probabilities=probabilities), data)
+        return self._apply(
+            partial(predicting.explained, self.parts.rules, probabilities=probabilities, carry=carry),
+            data,
+            carry,
+        )
 
-    def _apply(self, function: Callable[[Any], Any], data: Table) -> Any:
+    def _apply(self, function: Callable[[Any], Any], data: Table, carry: Names = ()) -> Any:
         if library_of(data) != "dask":
             return function(data)
         from roughcut.cluster.applying import by_part  # Dask is an extra.
 
-        return by_part(self.parts.answer, data, function)
+        return by_part(self.parts.answer, data, function, carry)
 
     def rules(self, fallbacks: bool = False) -> "pl.DataFrame":
         """The rules, in the order in which they are tried, with their support and confidence.

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from roughcut.frames.sources import Coded, Source
-from roughcut.frames.types import Table
-from roughcut.model.applying import kept_codes, open_for
+from roughcut.frames.types import Names, Table
+from roughcut.model.applying import BinnedRows, binned
 from roughcut.parallel import using_threads
 from roughcut.rules.listing import RuleWords
 from roughcut.rules.rule_model import RuleModel
@@ -16,10 +16,12 @@ _MOST_VALUES = 20  # In one condition of a sentence that is repeated for every r
 
 def fired(model: RuleModel, data: Table | Source) -> np.ndarray:
     """The position of the first rule that each row meets."""
-    source = open_for(model.answer, data)
-    codes = list(kept_codes(model.answer, source).values())
+    return _first_rules(model, binned(model.answer, data))
+
+
+def _first_rules(model: RuleModel, rows: BinnedRows) -> np.ndarray:
     with using_threads(None):
-        return model.matcher.first(codes, source.rows)
+        return model.matcher.first(list(rows.codes.values()), rows.source.rows)
 
 
 def predicted(model: RuleModel, data: Table) -> np.ndarray:
@@ -30,13 +32,9 @@ def class_shares(model: RuleModel, data: Table) -> np.ndarray:
     return model.rule_set.shares(fired(model, data))
 
 
-def explained(model: RuleModel, data: Table, probabilities: bool) -> Any:
-    source, rule_set, words = (
-        open_for(model.answer, data),
-        model.rule_set,
-        RuleWords(model.answer, _MOST_VALUES),
-    )
-    places = fired(model, source)
+def explained(model: RuleModel, data: Table, probabilities: bool, carry: Names) -> Any:
+    rows, rule_set, words = binned(model.answer, data), model.rule_set, RuleWords(model.answer, _MOST_VALUES)
+    places = _first_rules(model, rows)
     used, which = np.unique(places, return_inverse=True)
     rules = [rule_set.rules[place] for place in used.tolist()]
     columns: dict[str, Coded] = {
@@ -48,4 +46,4 @@ def explained(model: RuleModel, data: Table, probabilities: bool) -> Any:
     if probabilities:
         by_class = zip(model.answer.classes, rule_set.shares(places).T, strict=True)
         columns |= {f"p({label})": (shares, None) for label, shares in by_class}
-    return source.like(columns)
+    return rows.explanation(columns, carry)

@@ -58,16 +58,23 @@ def find_values(values: Sequence[Value], known: Sequence[Value], loosely_cased: 
     if set(map(type, values)) != {str} and any(issubclass(kind, str) for kind in set(map(type, known))):
         retyped = _unambiguous([unspell(value) for value in known])
     recased: dict[Any, int] = {}
-    if loosely_cased:
-        recased = _unambiguous([value.casefold() if isinstance(value, str) else value for value in known])
-        if len(recased) < len(known):  # Where both `Aa` and `AA` are known, case has a meaning.
-            recased = {}
+    if loosely_cased and not case_has_meaning(known):
+        recased = {_folded(value): place for place, value in enumerate(known)}
     for place, value in enumerate(values):
         if found[place] < 0 and isinstance(value, str):
             found[place] = exact.get(unspell(value), recased.get(value.casefold(), -1))
         elif found[place] < 0:
             found[place] = exact.get(spell(value), retyped.get(value, -1))
     return found
+
+
+def case_has_meaning(known: Sequence[Value]) -> bool:
+    """It has where both `Aa` and `AA` are known."""
+    return len(set(map(_folded, known))) < len(known)
+
+
+def _folded(value: Value) -> Value:
+    return value.casefold() if isinstance(value, str) else value
 
 
 def _unambiguous(keys: Sequence[Any]) -> dict[Any, int]:

@@ -14,6 +14,7 @@ from roughcut.engine.blocks import Blocks
 from roughcut.engine.granules import MemoryGranules
 from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column
+from roughcut.frames.decimals import as_doubles
 from roughcut.frames.sources import Source, as_slice
 from roughcut.parallel import run, spans, thread_count
 from roughcut.scales import hierarchies
@@ -203,7 +204,8 @@ class Encoder:
         with np.errstate(invalid="ignore", over="ignore"):
             small = np.subtract(head.max(axis=0), head.min(axis=0), dtype=np.float64) < 256
         if head.dtype.kind == "f":
-            small &= (np.floor(head) == head).all(axis=0)
+            # Far from 0, a narrow float does not print as the whole number that it is.
+            small &= ((np.floor(head) == head) & (abs(head) < 2.0 ** np.finfo(head.dtype).nmant)).all(axis=0)
         counted, others = (
             (group, []) if small.all() else (np.compress(mask, group).tolist() for mask in (small, ~small))
         )
@@ -233,6 +235,7 @@ class Encoder:
 
     def _sorted(self, positions: list[int]) -> list[Part]:
         matrix = self.used.matrix(positions)
+        matrix = as_doubles(matrix) if matrix.dtype.kind == "f" else matrix
         pieces = spans(len(positions), matrix.size // _SORTED_CELLS)
         by_column = in_columns(matrix) if len(pieces) > 1 else matrix
         return [(positions[a:b], self.learner.sorted(by_column[:, a:b], matrix[:, a:b])) for a, b in pieces]

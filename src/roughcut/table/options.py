@@ -10,6 +10,9 @@ from msgspec.structs import replace
 
 from roughcut.errors import RoughcutError, unknown
 from roughcut.frames.column import Value, plain_value
+from roughcut.frames.names import listed_names, matching
+from roughcut.frames.reading import Reading
+from roughcut.frames.sources import Source
 from roughcut.frames.types import Hierarchies, Names, Orders
 from roughcut.scales.hierarchies import Hierarchy, as_cuts, read_hierarchy
 from roughcut.scales.spelling import spell
@@ -21,6 +24,8 @@ MOST_BINS, LADDER_BINS = 4096, 16
 
 class TableKeywords(TypedDict, total=False):
     """The keyword arguments of every function that takes a table.
+
+    Wherever a column is named, so can a list (`"a,b"`) or a pattern (`"Q*"`). A real name always wins.
 
     Attributes:
         scales: With "auto" (the default), `reduce` places its own cuts and groups. The others are fixed
@@ -37,7 +42,7 @@ class TableKeywords(TypedDict, total=False):
         keep_identifiers: Set no column aside for looking like an identifier.
         target_bins: Cut a numeric target into so many classes of equal size.
         target_cuts: Cut a numeric target into classes at these values.
-        missing: More ways in which a file writes a missing value.
+        missing: More ways in which the table writes a missing value, such as -999.
         case_sensitive: Keep a file's `Yes` and `yes` apart.
     """
 
@@ -73,6 +78,7 @@ class TableOptions(Struct, frozen=True, kw_only=True):
     # These two say what a file's cells mean, so a model needs them for the next file.
     missing: list[str] = field(default_factory=list)
     case_sensitive: bool = False
+    reading: Reading = field(default_factory=Reading)  # Found, and not given.
 
     def updated(self, keywords: Mapping[str, Any]) -> "TableOptions":
         """These options with the given ones in their place. None is the same as not given."""
@@ -82,6 +88,45 @@ class TableOptions(Struct, frozen=True, kw_only=True):
         if "target_bins" in changes or "target_cuts" in changes:
             changes = {"target_bins": None, "target_cuts": None, **changes}
         return replace(self, **changes) if changes else self
+
+    def for_table(self, source: Source, target: str | None = None) -> "TableOptions":
+        """With how the table was read, and with its columns in place of lists and patterns.
+
+        A column that is named outright, and the target, are spared by patterns that contradict that.
+        """
+        marks = getattr(source.file_table, "missing", ())
+        options = replace(self, reading=Reading.of(source), missing=as_names([*self.missing, *marks]))
+        if all(name in source.positions for option in _BY_COLUMN for name in getattr(self, option)):
+            return options
+        columns = source.positions
+
+        def outright(*given: Iterable[str]) -> set[str]:
+            return {
+                name for names in given for text in names for name in listed_names(text, columns)
+            } & columns.keys()
+
+        levels = {name: matching(coarser, columns) for name, coarser in self.levels.items()}
+        no_candidates = {target or "", *(name for names in levels.values() for name in names)}
+        keep = matching(self.keep, columns, no_candidates | outright(self.ignore))
+        changes: dict[str, Any] = {
+            "keep": keep,
+            "ignore": matching(self.ignore, columns, {target or "", *keep} | outright(self.described)),
+        }
+        described = outright(self.described)
+        for option, settings in (
+            ("ordinal", self.ordinal),
+            ("hierarchies", self.hierarchies),
+            ("levels", levels),
+        ):
+            changes[option] = {
+                name: setting
+                for given, setting in settings.items()
+                for name in matching([given], columns, described | no_candidates)
+            }
+            described |= changes[option].keys()
+        return replace(
+            options, **changes, categorical=matching(self.categorical, columns, described | no_candidates)
+        )
 
     def restricted(self, names: Iterable[str]) -> "TableOptions":
         """Without what they say about columns other than these."""
@@ -159,7 +204,7 @@ def _checked(option: str, value: Any) -> Any:
             return as_cuts(
                 value if isinstance(value, Iterable) and not isinstance(value, str) else [value], "the target"
             )
-    raise unknown("option", option, TableOptions.__struct_fields__)
+    raise unknown("option", option, TableKeywords.__annotations__)
 
 
 def _order(name: str, values: Any) -> list[str]:
