@@ -18,11 +18,12 @@ def meets(row, when):
     return all(row[name] in codes for name, codes in when.items())
 
 
-def first_rules(result, frame):
-    rules = result.parts.rules.rule_set.rules
+def first_rules(result, frame, every_rule=False):
+    rules = list(enumerate(result.parts.rules.rule_set.rules))
+    left = [("certain", rule.then) for _, rule in rules if rule.kind == "otherwise" and not every_rule]
+    tried = [(place, rule) for place, rule in rules if (rule.kind, rule.then) not in left]
     return [
-        next(place for place, rule in enumerate(rules) if meets(row, rule.when))
-        for row in coded_rows(result, frame)
+        next(place for place, rule in tried if meets(row, rule.when)) for row in coded_rows(result, frame)
     ]
 
 

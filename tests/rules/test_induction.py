@@ -16,14 +16,19 @@ from tests.tables import METHODS, random_frame, read_shared, synthetic
 
 def check_figures(result, frame):
     rows, labels = coded_rows(result, frame), frame["y"].tolist()
-    classes, decided = result.class_values.tolist(), Counter(first_rules(result, frame))
+    classes, decided = result.class_values.tolist(), Counter(first_rules(result, frame, every_rule=True))
     for place, rule in enumerate(result.parts.rules.rule_set.rules):
+        if rule.kind == "otherwise":
+            assert rule.decides == first_rules(result, frame).count(place)
+            continue
         met = [label for row, label in zip(rows, labels, strict=True) if meets(row, rule.when)]
         assert (rule.support, rule.decides) == (len(met), decided[place])
         assert rule.confidence == met.count(classes[rule.then]) / len(met)
     assert result.coverage == sum(decided[place] for place in range(len(result.rules()))) / len(rows)
-    assert result.parts.rules.rule_set.rules[-1].then == np.argmax(list(result.classes.values()))
-    assert (result.class_values[result.predict_proba(frame).argmax(axis=1)] == result.predict(frame)).all()
+    if result.options.class_weight is None:
+        assert (
+            result.class_values[result.predict_proba(frame).argmax(axis=1)] == result.predict(frame)
+        ).all()
 
 
 def check_faithful(result, frame):
@@ -35,7 +40,7 @@ def check_faithful(result, frame):
     for row, place, answer in zip(rows, first_rules(result, frame), result.predict(frame), strict=True):
         block = blocks[tuple(row.values())]
         assert block[answer] == max(block.values())
-        assert len(rules) == 1 or len(block) > 1 or rules[place].kind == "certain"
+        assert len(rules) == 1 or len(block) > 1 or rules[place].kind in ("certain", "otherwise")
     assert all(
         (rule.confidence == 1) == (rule.kind == "certain") for rule in rules if rule.kind not in FALLBACKS
     )
@@ -105,7 +110,8 @@ def test_many_classes_and_many_values(values, classes):
 
 
 def test_the_cap_keeps_the_best_supported_and_the_rest_fall_back():
-    X, y = synthetic(1500, 10)
+    X, _ = synthetic(1500, 10)
+    y = X[:, :8].sum(axis=1) // 5
     frame = pd.DataFrame(X).add_prefix("x").assign(y=y)
     everything, capped = rc.reduce(frame).rules(), rc.reduce(frame).limit_rules(25)
     assert capped.rules()["support"].to_list() == everything["support"].sort(descending=True)[:25].to_list()

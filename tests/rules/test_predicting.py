@@ -20,7 +20,10 @@ def random_rules(seed, count):
     """Slots, rules, rows of codes, and whether each row meets each rule."""
     rng = np.random.default_rng(seed)
     sizes = rng.choice([2, 3, 5, 90, 300], rng.integers(2, 7))
-    slots, codes = Slots.of(sizes, np.zeros(len(sizes), bool)), rng.integers(-1, sizes, (300, len(sizes)))
+    slots, codes = (
+        Slots.of(sizes, np.zeros(len(sizes), bool), sizes, 0),
+        rng.integers(-1, sizes, (300, len(sizes))),
+    )
     rules, met = [], np.ones((count + 1, len(codes)), bool)
     for place in range(count):
         allowed = []
@@ -86,7 +89,7 @@ def test_classes_keep_their_types(classes, kind, tmp_path):
 
 
 def test_an_unseen_category_is_reported_and_meets_only_rules_that_do_not_ask():
-    frame = pd.DataFrame({"a": list("ppqqqq"), "b": list("uvuuvv"), "y": list("xxzzxx")})
+    frame = pd.DataFrame({"a": list("ppqqqq"), "b": list("uvuuvv"), "y": list("wxzzxx")})
     result = rc.reduce(frame)
     with pytest.warns(rc.RoughcutWarning, match="never seen before: 'new'"):
         why = result.explain(pd.DataFrame({"a": ["new", "new"], "b": ["v", "new"]}))

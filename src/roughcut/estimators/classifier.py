@@ -47,7 +47,7 @@ def _by_rules(
         factors = class_factors(table.target, class_weight)
         if isinstance(class_weight, Mapping):
             class_weight = weights_by_label(table.target, factors)
-        scales = rule_columns(table, keep, factors, max_rules)
+        scales = rule_columns(table, keep, max_rules)
         used = options_used(table, keep, class_weight=class_weight, max_rules=max_rules)
         return result_of(scored_on_table(table, scales, list(scales), {}), "select", used, method=METHOD)
 

@@ -66,7 +66,7 @@ def shares_of(rows: Sequence[float]) -> list[tuple[int, float]]:
 
 def _mixes(answer: Answer, name: str, scale: int, bins: list[Bin], colours: list[str]) -> list[Mix]:
     ladder, classes, total = answer.ladders[name], list(answer.classes), sum(answer.classes.values())
-    labels, cuts = ladder.labels(scale), ladder.cuts_at(scale) if isinstance(ladder, CutLadder) else []
+    labels, cuts = ladder.labels(scale), ladder.bounds_at(scale) if isinstance(ladder, CutLadder) else []
 
     def mix(drawn: Bin) -> Mix:
         label, size = "all others" if drawn.code == REST else labels[drawn.code], sum(drawn.rows)
@@ -75,7 +75,7 @@ def _mixes(answer: Answer, name: str, scale: int, bins: list[Bin], colours: list
         ticked = bool(cuts) and 0 <= drawn.code <= len(cuts)
         return Mix(
             label=label,
-            caption=label if not ticked else spell(cuts[drawn.code - 1]) if drawn.code else "",
+            caption=label if not ticked else spell(cuts[drawn.code - 1].value) if drawn.code else "",
             ticked=ticked,
             rows=rows_in_words(size),
             width=100 * size / total,

@@ -77,12 +77,12 @@ def as_notebook_html(answer: Answer, summary: Summary) -> str:
 def as_html(
     model: RuleModel, summary: Summary, portraits: list[Portrait], evaluation: Evaluation | None
 ) -> str:
-    answer, rules = model.answer, listing.main_rules(model)
+    answer, rules = model.answer, listing.shown_rules(model)
     labels, counts, groups = list(answer.classes), list(answer.classes.values()), class_groups(answer)
     colours = [labels[group[0]] if len(group) == 1 else f"{len(group):,} other classes" for group in groups]
     totals = [sum(counts[code] for code in group) for group in groups]
     # The rules that decide most rows, in the order in which they are tried.
-    leading = sorted(sorted(range(len(rules)), key=lambda place: -rules[place].decides)[:_MOST_RULES])
+    leading = sorted(sorted(rules, key=lambda numbered: -numbered[1].decides)[:_MOST_RULES])
     ladders = [ladder_view(answer, *pair, colours) for pair in zip(answer.columns, portraits, strict=False)]
     template = _templates().get_template("report.html")
     return template.render(
@@ -95,10 +95,10 @@ def as_html(
         everyone=shares_of(totals),
         ladders=ladders,
         rule_count=len(rules),
-        rules=[(place + 1, rules[place], listing.figures(rules[place])) for place in leading],
+        rules=[(number, rule, listing.figures(model, rule)) for number, rule in leading],
         rule_words=listing.RuleWords(answer, _MOST_VALUES),
         rules_summary=listing.rules_summary(model),
-        rules_legend=listing.RULES_LEGEND,
+        rules_legend=listing.rules_legend(model),
         most_names=_MOST_NAMES,
         most_steps=_MOST_STEPS,
     )

@@ -1,11 +1,10 @@
 """What a condition's codes stand for: ranges of numbers or dates, or lists of values."""
 
 from functools import cached_property
-from typing import Any
 
 from roughcut.frames.column import Value
 from roughcut.rules.slots import is_ordered
-from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder
+from roughcut.scales.ladders import Bound, CutLadder, GroupLadder, Ladder
 from roughcut.scales.spelling import MISSING, spell
 from roughcut.words import listed
 
@@ -24,7 +23,7 @@ class Conditions:
         self.name, self.ladder, self._scale = name, ladder, scale
         self._labels = ladder.labels(scale)
         self._ordered = is_ordered(ladder, scale)
-        self._cuts = ladder.cuts_at(scale) if isinstance(ladder, CutLadder) else []
+        self._bounds = ladder.bounds_at(scale) if isinstance(ladder, CutLadder) else []
         # The code of each of the ladder's values, and last that of a missing value.
         self._value_codes = [] if isinstance(ladder, CutLadder) else ladder.groupings[scale - 1].codes
         self.missing_code = self._value_codes[-1] if self._value_codes else len(self._labels) - 1
@@ -40,16 +39,23 @@ class Conditions:
     def values(self, codes: list[int]) -> list[Value]:
         return [value for code in codes for value in self._members[code]]
 
-    def ranges(self, codes: list[int]) -> list[tuple[Any, Any]]:
+    def ranges(self, codes: list[int]) -> list[tuple[Value, Value]]:
         """Each includes its lower end. None is an open end."""
-        edges = [None, *self._cuts, None]
+        assert isinstance(self.ladder, CutLadder)
+        edges = [None, *self.ladder.cuts_at(self._scale), None]
+        runs = _runs([code for code in codes if code != self.missing_code])
+        return [(edges[first], edges[last + 1]) for first, last in runs]
+
+    def _ends(self, codes: list[int]) -> list[tuple[Bound | None, Bound | None]]:
+        """The lower and upper end of each run of bins. None is an open end."""
+        edges = [None, *self._bounds, None]
         runs = _runs([code for code in codes if code != self.missing_code])
         return [(edges[first], edges[last + 1]) for first, last in runs]
 
     def in_words(self, codes: list[int], most: int | None = None) -> str:
         """With at most `most` values spelled out."""
         if isinstance(self.ladder, CutLadder):
-            parts = [self._range_in_words(low, high) for low, high in self.ranges(codes)]
+            parts = [self._range_in_words(low, high) for low, high in self._ends(codes)]
         else:
             values, filled = self.values(codes), [code for code in codes if self._members[code]]
             if values and not (self._ordered and len(values) > 2 and len(_runs(filled)) == 1):
@@ -59,12 +65,16 @@ class Conditions:
             parts.append(f"{self.name} is missing")
         return f"({' or '.join(parts)})" if len(parts) > 1 else "".join(parts) or f"{self.name} in {{}}"
 
-    def _range_in_words(self, low: Any, high: Any) -> str:
+    def _range_in_words(self, low: Bound | None, high: Bound | None) -> str:
+        if low is None:
+            return f"{self.name} {high.below if high else 'is not missing'}"
         if high is None:
-            return f"{self.name} is not missing" if low is None else f"{self.name} ≥ {spell(low)}"
-        return (
-            f"{self.name} < {spell(high)}" if low is None else f"{spell(low)} ≤ {self.name} < {spell(high)}"
-        )
+            return f"{self.name} {low.above}"
+        assert isinstance(self.ladder, CutLadder)
+        if ends := self.ladder.whole_range(low, high):
+            first, last = ends
+            return f"{self.name} = {first}" if first == last else f"{first} ≤ {self.name} ≤ {last}"
+        return f"{spell(low.value)} {'<' if low.upper else '≤'} {self.name} {high.below}"
 
     def _set_in_words(self, codes: list[int], missing: bool, most: int | None) -> str:
         words = [word for code in codes for word in self._words[code]]

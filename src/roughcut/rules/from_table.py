@@ -24,7 +24,7 @@ def learn_rules(answer: Answer, training: Training) -> RuleSet:
         counts = BlockCounts.of(training.table.whole, training.maps, len(target.classes))
         # A cluster may hand back only a sample of its blocks, and then no rule can be called certain.
         share = int(counts.weights.sum()) / int(target.class_weights.sum())
-        assembler = Assembler(slots, counts, _class_factors(answer, target), target.unit)
+        assembler = Assembler(slots, counts, class_factors_of(answer, target), target.unit)
         found = assembler.rules(answer.task != "select" and share == 1, answer.options.max_rules)
     columns, starts = slots.columns.tolist(), slots.starts.tolist()
 
@@ -48,11 +48,16 @@ def learn_rules(answer: Answer, training: Training) -> RuleSet:
     covered = sum(rule.decides for rule in found if rule.kind not in FALLBACKS)
     classes = [to_stored(value) for value in target.classes]
     return RuleSet(
-        classes, assembler.priors.tolist(), covered / found[-1].support, [*map(named, found)], share
+        classes,
+        assembler.priors.tolist(),
+        covered / found[-1].support,
+        [*map(named, found)],
+        share,
+        by_log_loss=True,
     )
 
 
-def _class_factors(answer: Answer, target: EncodedTarget) -> np.ndarray:
+def class_factors_of(answer: Answer, target: EncodedTarget) -> np.ndarray:
     """What a row of each class counts for, by the `class_weight` that the result holds."""
     given = answer.options.class_weight
     if isinstance(given, dict):

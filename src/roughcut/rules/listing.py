@@ -25,7 +25,8 @@ class RuleWords:
         self._condition = cache(lambda name, *codes: columns[name].in_words(list(codes), most))
 
     def conditions(self, rule: Rule) -> list[str]:
-        return [self._condition(name, *codes) for name, codes in rule.when.items()]
+        asked = {} if rule.kind == "otherwise" else rule.when
+        return [self._condition(name, *codes) for name, codes in asked.items()]
 
     def premise(self, rule: Rule) -> str:
         return " and ".join(self.conditions(rule)) or "otherwise"
@@ -35,11 +36,25 @@ class RuleWords:
 
     def sentence(self, rule: Rule) -> str:
         answer = self.answer(rule)
-        return f"if {self.premise(rule)} then {answer}" if rule.when else f"otherwise {answer}"
+        return f"if {self.premise(rule)} then {answer}" if self.conditions(rule) else f"otherwise {answer}"
 
 
 def main_rules(model: RuleModel) -> list[Rule]:
     return [rule for rule in model.rule_set.rules if rule.kind not in FALLBACKS]
+
+
+def shown_rules(model: RuleModel, fallbacks: bool = False) -> list[tuple[int, Rule]]:
+    """The list that a person reads, with each rule's number in `rules(fallbacks=True)`."""
+    rule_set = model.rule_set
+    numbered = [(place + 1, rule_set.rules[place]) for place in rule_set.tried_places]
+    if fallbacks or shows_probability(model):
+        return numbered
+    return [(number, rule) for number, rule in numbered if rule.kind not in ("fallback", "default")]
+
+
+def shows_probability(model: RuleModel) -> bool:
+    """Such rules may differ from each other, and from the default, in nothing else."""
+    return model.rule_set.by_log_loss and model.rule_set.rules[0].kind == "smoothed"
 
 
 def rules_frame(model: RuleModel, fallbacks: bool) -> "pl.DataFrame":
@@ -78,27 +93,49 @@ def coverage_in_words(model: RuleModel) -> str:
 def rules_summary(model: RuleModel) -> str:
     """How many rules there are, what they cover, and what becomes of other rows."""
     rules, count = model.rule_set.rules, len(main_rules(model))
-    which = "heaviest" if isinstance(model.answer.options.class_weight, dict) else "commonest"
-    commonest = f"the {which} class, {list(model.answer.classes)[rules[-1].then]!r}"
+    classes, last = list(model.answer.classes), rules[-1].then
+    default = repr(classes[last])
+    if not model.rule_set.by_log_loss:
+        which = "heaviest" if isinstance(model.answer.options.class_weight, dict) else "commonest"
+        default = f"the {which} class, {default}"
     if not count:
-        return f"There are no rules: every row gets {commonest}."
-    fallbacks = len(rules) - count - 1
+        return f"There are no rules: every row gets {default}."
+    fallbacks = sum(rule.kind == "fallback" for rule in rules)
     general = f"falls back to {counted(fallbacks, 'more general rule')}, and last to" if fallbacks else "gets"
     first = "The first rule that a row meets decides it."
-    return f"{coverage_in_words(model)}. {first} A row that meets none {general} {commonest}."
+    if otherwise := model.rule_set.otherwise:
+        spelled = sum(rule.then != otherwise.then for rule in main_rules(model))
+        return (
+            f'{counted(spelled, "rule")} and "otherwise {classes[otherwise.then]}" cover every row. {first} '
+            f"A row that meets none, and has a category or a gap never seen before, {general} {default}."
+        )
+    return f"{coverage_in_words(model)}. {first} A row that meets none {general} {default}."
 
 
-RULES_LEGEND = (
-    "Support is the rows that meet a rule's conditions, and confidence the share of them that have its "
-    "class. A rule decides those that meet no earlier rule. These rows also chose the rules, so new rows may "
-    "do worse."
-)
+def rules_legend(model: RuleModel) -> str:
+    probability = ", and they give the probability of its class" * shows_probability(model)
+    return (
+        "Support is the rows that meet a rule's conditions, and confidence the share of them that have its "
+        f"class. A rule decides those that meet no earlier rule{probability}. These rows also chose the "
+        "rules, so new rows may do worse."
+    )
 
 
-def figures(rule: Rule) -> tuple[str, str, str]:
-    """Its support, its confidence (never 100% if it has an exception) and the rows that it decides."""
-    confidence = "100%" if rule.confidence == 1 else f"{min(rule.confidence, 0.999):.1%}"
-    return rows_in_words(rule.support), confidence, rows_in_words(rule.decides)
+def figures(model: RuleModel, rule: Rule) -> dict[str, str]:
+    """What stands beside a rule, by heading."""
+    shown = {
+        "support": rows_in_words(rule.support),
+        "confidence": _percent(rule.confidence),
+        "decides": rows_in_words(rule.decides),
+    }
+    if shows_probability(model):
+        shown["probability"] = _percent(model.rule_set.probability(rule))
+    return shown
+
+
+def _percent(share: float) -> str:
+    """Never 100% if there is an exception."""
+    return "100%" if share == 1 else f"{min(share, 0.999):.1%}"
 
 
 def rows_in_words(rows: float) -> str:

@@ -28,7 +28,8 @@ class _Shelves(NamedTuple):
 class Matcher:
     """Rows are given as one array of codes for each column. The last rule must have no condition."""
 
-    def __init__(self, slots: Slots, rules: Sequence[np.ndarray]) -> None:
+    def __init__(self, slots: Slots, rules: Sequence[np.ndarray], places: np.ndarray | None = None) -> None:
+        """`places` are the numbers by which the rules are reported, if not their positions."""
         words = _bits_by_slot(slots, rules)
         width = words.shape[1]
         # For each column, the share of the rules that its slots let pass on average.
@@ -49,6 +50,8 @@ class Matcher:
         if len(alive) > 1:
             shelves = np.zeros(firsts[-1] * len(words), np.int64)
             _shelve(np.ascontiguousarray(words.T), alive, firsts, shelves, numbers)
+        if places is not None:
+            numbers = places.take(numbers, mode="clip")
         self._shelves = _Shelves(slots.starts, strides, firsts, shelves, numbers)
 
     def first(self, codes: Sequence[np.ndarray], rows: int) -> np.ndarray:

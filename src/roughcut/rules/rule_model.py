@@ -12,7 +12,8 @@ from roughcut.rules.slots import Slots, slots_at
 
 
 def slots_of(answer: Answer) -> Slots:
-    return slots_at([(answer.ladders[name], answer.scales[name].scale) for name in answer.columns])
+    scaled = [(answer.ladders[name], answer.scales[name].scale) for name in answer.columns]
+    return slots_at(scaled, len(answer.columns) + len(answer.dropped))
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,11 @@ class RuleModel:
 
     @cached_property
     def matcher(self) -> Matcher:
+        """It gives positions in `rule_set.rules`."""
         slots = slots_of(self.answer)
         starts = dict(zip(self.answer.columns, slots.starts.tolist(), strict=True))
         allowed = [
             np.array([starts[name] + code for name, codes in rule.when.items() for code in codes], np.int64)
-            for rule in self.rule_set.rules
+            for rule in self.rule_set.tried
         ]
-        return Matcher(slots, allowed)
+        return Matcher(slots, allowed, np.array(self.rule_set.tried_places))

@@ -14,8 +14,8 @@ from roughcut.scales.ladders import Stored, from_stored
 Count = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
-FALLBACKS = ("fallback", "default")
-_UNSMOOTHED = ("certain", "likely")
+FALLBACKS = ("otherwise", "fallback", "default")
+_UNSMOOTHED = ("certain", "likely", "otherwise")
 
 
 class Rule(Struct, frozen=True):
@@ -34,24 +34,45 @@ class Rule(Struct, frozen=True):
         return self.kind not in _UNSMOOTHED
 
 
+def class_array_of(class_values: list[Stored]) -> np.ndarray:
+    """The classes in their own type, if NumPy has one that holds them all."""
+    values = [from_stored(value) for value in class_values]
+    types = set(map(type, values))
+    if types == {datetime}:
+        return np.array(values, "M8[us]")
+    if types == {bool} or types <= {int, float}:
+        numbers = np.array(values)
+        if numbers.tolist() == values:  # Floats would round large whole numbers.
+            return numbers
+    return np.array(values, object)
+
+
 class RuleSet(Struct, frozen=True, dict=True):
     class_values: list[Stored]
     priors: list[Share]
     coverage: Share
-    rules: list[Rule]  # The first that a row meets decides it. The last has no condition.
+    rules: list[Rule]  # The first of `tried` that a row meets decides it. The last has no condition.
     learned_from: Share = 1.0  # The share of the rows that the rules and their counts come from.
+    by_log_loss: bool = False  # False in format 1, whose smoothed rules were chosen for their classes alone.
+
+    @cached_property
+    def otherwise(self) -> Rule | None:
+        """The rule that stands in for all certain rules of its class. Its conditions only bar new values."""
+        return next((rule for rule in self.rules if rule.kind == "otherwise"), None)
+
+    @cached_property
+    def tried_places(self) -> list[int]:
+        left = self.otherwise and ("certain", self.otherwise.then)
+        return [place for place, rule in enumerate(self.rules) if (rule.kind, rule.then) != left]
+
+    @property
+    def tried(self) -> list[Rule]:
+        """The list that predicts."""
+        return [self.rules[place] for place in self.tried_places]
 
     @cached_property
     def class_array(self) -> np.ndarray:
-        values = [from_stored(value) for value in self.class_values]
-        types = set(map(type, values))
-        if types == {datetime}:
-            return np.array(values, "M8[us]")
-        if types == {bool} or types <= {int, float}:
-            numbers = np.array(values)
-            if numbers.tolist() == values:  # Floats would round large whole numbers.
-                return numbers
-        return np.array(values, object)
+        return class_array_of(self.class_values)
 
     @cached_property
     def answers(self) -> np.ndarray:
@@ -68,7 +89,7 @@ class RuleSet(Struct, frozen=True, dict=True):
         return table.take((used.cumsum() - 1).take(places), axis=0)
 
     def probability(self, rule: Rule) -> float:
-        """That of the rule's rows class."""
+        """That of the rule's own class."""
         rows = dict(zip(rule.classes, rule.counts, strict=True)).get(rule.then, 0)
         return (rows + rule.smoothing * self.priors[rule.then]) / (sum(rule.counts) + rule.smoothing)
 

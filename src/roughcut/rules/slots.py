@@ -4,6 +4,7 @@ The codes of all columns are numbered in one sequence, and each number is a *slo
 the ascending array of the slots that it allows. It asks nothing of a column that has none of its slots there.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -14,7 +15,7 @@ from roughcut.engine.partition import condensed
 from roughcut.engine.protocol import BlocksLike, Maps
 from roughcut.scales.ladders import CutLadder, Ladder
 
-Kind = Literal["certain", "likely", "smoothed", "fallback", "default"]
+Kind = Literal["certain", "likely", "smoothed", "otherwise", "fallback", "default"]
 
 
 class Slots(NamedTuple):
@@ -24,10 +25,15 @@ class Slots(NamedTuple):
     ordered: np.ndarray  # [column] Whether its codes, but for the last (missing), may only be taken in runs.
     starts: np.ndarray  # [column] The slot of code 0. The slot before is for unseen values: none allows it.
     columns: np.ndarray  # [slot] Its column.
+    naming: float  # The bits that it takes to name one of all the columns that could have been chosen.
+    prices: np.ndarray  # [column] The bits that it takes to name it, and one of its cuts or values.
 
     @classmethod
-    def of(cls, sizes: np.ndarray, ordered: np.ndarray) -> "Slots":
-        return cls(sizes, ordered, (sizes + 1).cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes + 1))
+    def of(cls, sizes: np.ndarray, ordered: np.ndarray, finest: np.ndarray, candidates: int) -> "Slots":
+        """`finest` is each column's number of codes at its finest scale."""
+        starts, columns = (sizes + 1).cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes + 1)
+        naming = math.log2(max(candidates, len(sizes), 1))
+        return cls(sizes, ordered, starts, columns, naming, naming + np.log2(np.maximum(finest, 2)))
 
 
 def is_ordered(ladder: Ladder, scale: int) -> bool:
@@ -39,10 +45,11 @@ def is_ordered(ladder: Ladder, scale: int) -> bool:
     return ladder.ordered and level.codes[-2] < level.codes[-1] == last and level.codes == sorted(level.codes)
 
 
-def slots_at(scaled: Sequence[tuple[Ladder, int]]) -> Slots:
-    """For columns that are given as (ladder, scale)."""
+def slots_at(scaled: Sequence[tuple[Ladder, int]], candidates: int = 0) -> Slots:
+    """For columns that are given as (ladder, scale), and were chosen among so many candidates."""
     sizes = np.array([len(ladder.labels(scale)) for ladder, scale in scaled], np.int64)
-    return Slots.of(sizes, np.array([is_ordered(*pair) for pair in scaled], bool))
+    ordered = np.array([is_ordered(*pair) for pair in scaled], bool)
+    return Slots.of(sizes, ordered, np.array([ladder.size for ladder, _ in scaled]), candidates)
 
 
 @dataclass(frozen=True)

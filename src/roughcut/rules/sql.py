@@ -10,7 +10,7 @@ def as_sql(model: RuleModel, dialect: str) -> str:
     writer = SqlWriter(model.answer, dialect)
     values = [from_stored(value) for value in model.rule_set.class_values]
     classes = list(map(writer.literal, map(spell, values) if is_mixed(values) else values))
-    *rules, default = model.rule_set.rules
+    *rules, default = model.rule_set.tried
     lines = [
         f"  WHEN {' AND '.join(writer.condition(*condition) for condition in rule.when.items())} "
         f"THEN {classes[rule.then]}"

@@ -1,5 +1,6 @@
-"""The whole list that predicts: the rules, then more general fallbacks, then the commonest class."""
+"""The whole list that predicts: the rules, then more general fallbacks, then the default."""
 
+from collections import Counter
 from functools import partial
 from operator import call
 
@@ -17,26 +18,56 @@ _FEWEST_SOUGHT = 10_000  # A lower cap chooses among the same rules, so it keeps
 
 
 class Assembler:
-    """`factors` is what a row of each class counts for, and `unit` the weight of one row."""
+    """`unit` is the weight of one row.
+
+    `factors` is what a row of each class counts for when a smoothed rule picks its class. It moves no
+    condition and no probability.
+    """
 
     def __init__(self, slots: Slots, counts: BlockCounts, factors: np.ndarray, unit: float) -> None:
         self._slots, self._counts, self._columns = slots, counts, list(counts.codes.T)
-        totals = np.bincount(counts.classes, counts.weights, len(factors))
-        factors = factors * (totals.sum() / (factors @ totals))  # Prices are in rows, so their total stays.
-        self._rows = counts.weights * (factors / unit)[counts.classes]
+        self._rows = counts.weights / unit
+        self.priors = np.bincount(counts.classes, counts.weights, len(factors)) / counts.weights.sum()
         # Where the factors make classes equal, the one with more rows stays a little ahead.
-        weighted = totals * (factors + 1e-9 * (factors != 1))
-        self.priors = weighted / weighted.sum()
-        self._commonest = int(self.priors.argmax())
+        self._factors = factors * (1 + 1e-9 * self.priors)
+        self._heaviest = int((self._factors * self.priors).argmax())
 
     def rules(self, faithful: bool, most: int) -> list[CountedRule]:
-        if faithful:
-            searches = partial(self._faithful, most), partial(self._smoothed, "fallback", most)
-            with using_threads(None if self._counts.codes.size > _FEWEST_FOR_THREADS else 1):
-                certain, fallbacks = run(call, [(search,) for search in searches])
-            rules = certain + fallbacks
-        else:
-            rules = self._smoothed("smoothed", most)
+        """Faithful rules repeat the table, and are followed by smoothed ones as fallbacks."""
+        if not faithful:
+            return self._counted(self._smoothed("smoothed", most))
+        searches = partial(self._faithful, most), partial(self._smoothed, "fallback", most)
+        with using_threads(None if self._counts.codes.size > _FEWEST_FOR_THREADS else 1):
+            found, fallbacks = run(call, [(search,) for search in searches])
+        if (left := _class_to_leave(self._slots, found)) is not None:
+            spelled = [rule for rule in found if rule.answer != left]
+            otherwise = CountedRule(self._seen_slots(), "otherwise", left, {})
+            rest = self._first([rule.conditions for rule in spelled]) == len(spelled)
+            if (self._counts.classes[rest] == left).all():  # Not so if the cap has cut the list short.
+                implied = [rule for rule in found if rule.answer == left]
+                rules = self._counted([*spelled, *implied, otherwise, *fallbacks])
+                otherwise.mix = {left: float(self._rows[rest].sum())}
+                otherwise.support = otherwise.right = otherwise.decides = int(
+                    self._counts.weights[rest].sum()
+                )
+                return rules
+        return self._counted(found + fallbacks)
+
+    def _first(self, conditions: list[np.ndarray]) -> np.ndarray:
+        """The first of these that each entry meets, or else their number."""
+        return Matcher(self._slots, [*conditions, NO_CONDITION]).first(self._columns, len(self._rows))
+
+    def _seen_slots(self) -> np.ndarray:
+        """The conditions that every row meets unless it has a category, or a gap, that the table had not."""
+        slots = self._slots
+        seen = slots.ordered[slots.columns]
+        seen[slots.starts - 1] = seen[slots.starts + slots.sizes - 1] = False
+        for start, codes in zip(slots.starts, self._columns, strict=True):
+            seen[start + codes] = True
+        return seen.nonzero()[0]
+
+    def _counted(self, rules: list[CountedRule]) -> list[CountedRule]:
+        """The same rules, with their figures filled in."""
         matcher = Matcher(self._slots, [rule.conditions for rule in rules])
         answers = np.array([rule.answer for rule in rules])
         tallies = matcher.tally(self._columns, self._counts.classes, self._counts.weights, answers)
@@ -59,9 +90,9 @@ class Assembler:
         sought = MOST_FALLBACKS if kind == "fallback" else max(most, _FEWEST_SOUGHT)
         listed = []
         if self._columns:
-            listed = smoothed_rules(self._slots, self._counts, self._rows, self._commonest, sought)
+            listed = smoothed_rules(self._slots, self._counts, self._rows, self.priors, sought)
         while True:
-            first = Matcher(self._slots, [*listed, NO_CONDITION]).first(self._columns, len(self._rows))
+            first = self._first(listed)
             decided = np.bincount(first, self._rows, len(listed) + 1)[:-1]
             best = np.argsort(-decided, kind="stable")[: min(most, sought, np.count_nonzero(decided))]
             if len(best) == len(listed):
@@ -69,12 +100,12 @@ class Assembler:
             listed = [listed[place] for place in sorted(best.tolist())]
         *mixes, rest = self._mixes(first, len(listed) + 1)
         rules = [CountedRule(listed[place], kind, self._leader(mix), mix) for place, mix in enumerate(mixes)]
-        rest = rest if self._leader(rest) == self._commonest else {}
-        return [*rules, CountedRule(NO_CONDITION, "default", self._commonest, rest)]
+        return [*rules, CountedRule(NO_CONDITION, "default", self._leader(rest), rest)]
 
     def _leader(self, mix: dict[int, float]) -> int:
-        """The likeliest class, after one row in the table's proportions is added."""
-        return max(sorted({*mix, self._commonest}), key=lambda code: mix.get(code, 0.0) + self.priors[code])
+        """The class that counts most, after one row in the table's proportions is added."""
+        codes = sorted({*mix, self._heaviest})
+        return max(codes, key=lambda code: (mix.get(code, 0.0) + self.priors[code]) * self._factors[code])
 
     def _mixes(self, first: np.ndarray, rule_count: int) -> list[dict[int, float]]:
         keys, places = np.unique(first * len(self.priors) + self._counts.classes, return_inverse=True)
@@ -82,3 +113,19 @@ class Assembler:
         for key, rows in zip(keys.tolist(), np.bincount(places, self._rows).tolist(), strict=True):
             mixes[key // len(self.priors)][key % len(self.priors)] = rows
         return mixes
+
+
+def _class_to_leave(slots: Slots, rules: list[CountedRule]) -> int | None:
+    """The class with most rules, if all are certain and they are half of the list, in rules or conditions."""
+    counts, lengths = Counter[int](), Counter[int]()
+    for rule in rules:
+        counts[rule.answer] += 1
+        lengths[rule.answer] += len(set(slots.columns[rule.conditions].tolist()))
+    doubtful = {rule.answer for rule in rules if rule.kind != "certain"}
+    halving = [
+        code
+        for code, count in sorted(counts.items())
+        if 1 < count < len(rules) and code not in doubtful
+        if 2 * count >= len(rules) or 2 * lengths[code] >= lengths.total()
+    ]
+    return max(halving, key=lambda code: (counts[code], lengths[code]), default=None)

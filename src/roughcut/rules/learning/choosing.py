@@ -12,11 +12,13 @@ from roughcut.scales.ladders import Ladder
 from roughcut.table.encoded_table import EncodedTable, Scales
 
 
-def rule_columns(table: EncodedTable, keep: list[int], factors: np.ndarray, most: int) -> Scales:
-    """`factors` is what a row of each class counts for, and `most` caps the rules."""
+def rule_columns(table: EncodedTable, keep: list[int], most: int) -> Scales:
+    """`most` caps the rules."""
+    factors, candidates = np.ones(len(table.target.classes)), len(table.catalog.names)
     scales, ladder = table.finest([*keep, *table.varying_columns().tolist()]), table.catalog.ladder
     while True:
-        columns, slots = list(scales), slots_at([(ladder(column), scale) for column, scale in scales.items()])
+        columns = list(scales)
+        slots = slots_at([(ladder(column), scale) for column, scale in scales.items()], candidates)
         counts = BlockCounts.of(table.whole, table.maps(scales.items()), len(factors))
         rules = Assembler(slots, counts, factors, table.target.unit).rules(False, most)
         needed, decided = dict.fromkeys(keep, 1), dict.fromkeys(keep, np.inf)

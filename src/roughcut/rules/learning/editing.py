@@ -19,7 +19,15 @@ _LEAST_GAIN = 1e-4  # Far above rounding, and below any price.
 _MOST_EDITS = 16  # For each column, in case enormous weights make rounding look like a gain.
 
 _ENTRY, _FAILED = range(2)  # In a list of entries: its position, and the column that it fails or -1.
-WRONG, RIGHT = range(2)  # In stakes: what an entry is worth if it lacks the rule's label, and if it has it.
+
+
+class Stakes(NamedTuple):
+    """Matching entry e is worth `weights[e] × by_label[labels[e]] − offsets[e]` to a rule."""
+
+    labels: np.ndarray
+    by_label: np.ndarray
+    weights: np.ndarray
+    offsets: np.ndarray
 
 
 class _Index(NamedTuple):
@@ -54,21 +62,19 @@ class Editor:
         self.work += work * self._cost
         return self._found[:count, _ENTRY].copy()
 
-    def improved(
-        self, rule: np.ndarray, label: int, labels: np.ndarray, stakes: np.ndarray, price: float, extra: float
-    ) -> np.ndarray:
+    def improved(self, rule: np.ndarray, stakes: Stakes, prices: np.ndarray, extra: float) -> np.ndarray:
         """The rule after the best edit, again and again, until none gains. It keeps at least one condition.
 
-        `stakes[entry, WRONG or RIGHT]` is what matching an entry is worth. A condition costs `price` (twice
-        for a range with two ends), and a set `extra` for each further value that it names.
+        A condition costs `prices[column]` (twice for a range with two ends), and a set `extra` for each
+        further value that it names.
         """
         allowed, asked = self._masks(rule)
         for _ in range(_MOST_EDITS * len(asked)):
             count, work = _near(self._index, self._slots, allowed, asked, 1, self._found)
             worth = np.zeros(len(allowed))
-            work += _add_up(self._index.cells, self._found[:count], label, labels, stakes, worth)
+            work += _add_up(self._index.cells, self._found[:count], stakes, worth)
             self.work += work * self._cost
-            if not _edit(worth, self._slots, allowed, asked, float(price), float(extra)):
+            if not _edit(worth, self._slots, allowed, asked, prices, float(extra)):
                 break
         return allowed.nonzero()[0]
 
@@ -95,7 +101,7 @@ def _near(
     It walks the ranges depth first, and skips those in which too many conditions are met by no entry.
     """
     cells, ranges, sketches = index
-    sizes, _, starts, _ = slots
+    sizes, starts = slots.sizes, slots.starts
     # The first `used` of these are the columns that are asked about, and the bits that each allows.
     columns, masks, used = np.zeros(len(sizes), np.uint64), np.zeros(len(sizes), np.int64), 0
     # The bits of a sketch that stand only for forbidden slots, and each entry's count of them.
@@ -150,19 +156,13 @@ def _sketched_failures(sketches: np.ndarray, first: int, failing: np.ndarray, ou
 
 
 @kernel
-def _add_up(
-    cells: np.ndarray,
-    found: np.ndarray,
-    label: int,
-    labels: np.ndarray,
-    stakes: np.ndarray,
-    worth: np.ndarray,
-) -> int:
+def _add_up(cells: np.ndarray, found: np.ndarray, stakes: Stakes, worth: np.ndarray) -> int:
     """Add to `worth[slot]` the stakes of the entries in it that meet the conditions on all other columns."""
+    labels, by_label, weights, offsets = stakes
     work = 0
     for place in range(len(found)):
         entry, failed = found[place, _ENTRY], found[place, _FAILED]
-        stake = stakes[entry, RIGHT if labels[entry] == label else WRONG]
+        stake = weights[entry] * by_label[unsigned(labels[entry])] - offsets[entry]
         first, stop = (0, cells.shape[1]) if failed < 0 else (failed, failed + 1)
         for column in range(first, stop):
             worth[unsigned(cells[entry, column])] += stake
@@ -204,15 +204,15 @@ def _best_run(worth: np.ndarray, price: float, out: np.ndarray) -> None:
 
 @kernel
 def _edit(
-    worth: np.ndarray, slots: Slots, allowed: np.ndarray, asked: np.ndarray, price: float, extra: float
+    worth: np.ndarray, slots: Slots, allowed: np.ndarray, asked: np.ndarray, prices: np.ndarray, extra: float
 ) -> bool:
     """Make the edit that gains most, if any does, in `allowed` (by slot) and `asked` (by column)."""
-    sizes, ordered, starts, _ = slots
+    sizes, ordered, starts = slots.sizes, slots.ordered, slots.starts
     proposed, conditions = np.zeros(len(allowed), np.bool_), asked.sum()
     best, chosen, dropping = _LEAST_GAIN, -1, False
     for column in range(len(sizes)):
         span = slice(starts[column], starts[column] + sizes[column])
-        by_code, new, free = worth[span], proposed[span], 0.0
+        by_code, new, free, price = worth[span], proposed[span], 0.0, prices[column]
         for code in range(len(by_code)):
             free += by_code[code]
             new[code] = by_code[code] > 0

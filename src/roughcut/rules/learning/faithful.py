@@ -7,7 +7,7 @@ widened as far as it stays true. Rules that others have made spare are then drop
 import numpy as np
 
 from roughcut.engine.counts import ClassCounts
-from roughcut.rules.learning.editing import RIGHT, Editor
+from roughcut.rules.learning.editing import Editor, Stakes
 from roughcut.rules.learning.tree import LABEL, MATCHING, START, STOP, WEIGHT, Limits, Tree, draft
 from roughcut.rules.slots import BlockCounts, CountedRule, Slots
 
@@ -29,14 +29,15 @@ def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Counted
     tree = Tree.grow(slots, codes, labels, by_block.totals, Limits(4 * most))
     if len(tree.nodes) == 1:
         return []
-    labels, leaders, weights = labels[tree.order], leaders[tree.order], by_block.totals[tree.order]
+    labels, weights = labels[tree.order].astype(np.int64), by_block.totals[tree.order]
     leaves = np.flatnonzero(tree.sums[:, WEIGHT] == tree.sums[:, MATCHING])
     leaves = leaves[np.argsort(-tree.sums[leaves, WEIGHT], kind="stable")]
 
     budget = MOST_WORK * (1 if len(leaves) <= 2 * most else _OF_WORK_IF_HOPELESS)
     # `covering` counts, for each block, the rules so far that give it its label.
     editor, covering = Editor(slots, tree.cells), np.zeros(len(labels), np.int64)
-    stakes = np.column_stack([np.full(len(labels), _FORBIDDEN), _FRESH * weights])
+    earnings, offsets, prices = _FRESH * weights, np.zeros(len(labels)), np.full(len(slots.sizes), _PRICE)
+    by_label = np.full(labels.max() + 1, _FORBIDDEN)
     anchor = 2 * _FRESH * weights.sum()
     rules: list[tuple[CountedRule, np.ndarray]] = []
     for leaf in leaves.tolist():
@@ -45,14 +46,18 @@ def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Counted
             conditions, covered, certain = draft(tree, slots, leaf), np.arange(start, stop), label % 2 == 0
             if editor.work < budget:
                 # One uncovered block outweighs all others, so that the rule cannot wander off its leaf.
-                stakes[start + covering[start:stop].argmin(), RIGHT] = anchor
+                earnings[start + covering[start:stop].argmin()] = anchor
                 # Certain rules are tried first, so the others may overlap any block of their class.
-                wanted, among = (label, labels) if certain else (label // 2, leaders)
-                conditions = editor.improved(conditions, wanted, among, stakes, _PRICE, 0.0)
+                wanted = slice(label if certain else label - 1, label + 1)
+                by_label[wanted] = 1
+                conditions = editor.improved(
+                    conditions, Stakes(labels, by_label, earnings, offsets), prices, 0.0
+                )
+                by_label[wanted] = _FORBIDDEN
                 covered = editor.matches(conditions)
             support, covered = int(weights[covered].sum()), covered[labels[covered] == label]
             covering[covered] += 1
-            stakes[covered, RIGHT] = weights[covered]
+            earnings[covered] = weights[covered]
             rule = CountedRule(conditions, "certain" if certain else "likely", label // 2, {}, support)
             rules.append((rule, covered.astype(np.int32)))
         if len(rules) == 2 * most:

@@ -1,97 +1,114 @@
-"""A short list of rules for new rows: the first that a row meets decides, and else the commonest class.
+"""A short list of rules for new rows. The first that a row meets gives its probabilities.
 
-The list starts as the leaves of a pruned tree. Then each rule, from the last to the first, is edited to get
-the most rows right given all the others, at a price for each condition; one that does not pay is dropped.
+Everything is measured in bits of log loss, and a condition costs the bits that it takes to name it among all
+that could have been chosen. Unless some tree saves more than that, the table is noise and gets no rule.
+Otherwise the list starts as the leaves of a pruned tree. Then each rule, from the last to the first, is
+edited to lower the loss given all the others, and dropped if it does not pay.
 """
 
 import numpy as np
 
-from roughcut.rules.learning.editing import RIGHT, WRONG, Editor
-from roughcut.rules.learning.tree import COLUMN, LABEL, MATCHING, PARENT, WEIGHT, Limits, Tree, draft
+from roughcut.rules.learning.editing import Editor, Stakes
+from roughcut.rules.learning.surprise import Entries, losses_as_leaves, move, pruned
+from roughcut.rules.learning.tree import CHOICE, COLUMN, LABEL, MATCHING, WEIGHT, Limits, Tree, draft
 from roughcut.rules.matching import Matcher
 from roughcut.rules.slots import BlockCounts, Slots
 
-MOST_WORK = 600_000_000  # Cells looked at. After that, the list stays as it is.
+MOST_WORK = 600_000_000  # Cells looked at. After that, rules are still judged but no longer edited.
 NO_CONDITION = np.empty(0, np.int64)
 
-# Prices are in rows that must be put right. They were set on the quality benchmark's development tables.
-LEAF_PRICE, RULE_PRICE, CONDITION_PRICE, VALUE_PRICE = 1.0, 2.0, 0.25, 0.25
-CAUTION = 1.0
-DOUBT = 3.0  # A rule that also spoils rows must gain this many times their chance variation besides.
-ALONE = 0.1  # What every row that meets a rule counts for, so that the rule also holds when read by itself.
-PASSES = 4
+EVIDENCE = 2.0  # The bits that the best tree must save, after paying in full, for there to be any rule.
 
-Listed = list[tuple[np.ndarray, int]]
+# Once a table is known not to be noise, an exception in it is real more often the less noise it has. So
+# prices are scaled by the share of the loss that the best tree leaves, from the first of these to the second.
+# These constants were set on the development half of the quality benchmarks.
+IF_CLEAN, IF_NOISY = 0.2, 1.1
+FURTHER = 0.4  # What a rule pays for each condition but its dearest: other rules share them.
+VALUE = 1.0  # Bits for each further value that a set names.
+ALONE = 0.1  # What a row that an earlier rule takes counts for, so that a rule also holds when read alone.
+PASSES = 4
 
 
 def smoothed_rules(
-    slots: Slots, counts: BlockCounts, weights: np.ndarray, commonest: int, most: int
+    slots: Slots, counts: BlockCounts, rows: np.ndarray, priors: np.ndarray, most: int
 ) -> list[np.ndarray]:
-    """The conditions of about `most` rules at most, in order. `weights` are the entries', in rows."""
-    limits = Limits(len(weights) + 1, float(2 * weights.sum() / most), LEAF_PRICE, CAUTION)
-    tree = Tree.grow(slots, counts.codes, counts.classes, weights, limits)
-    leaves = _pruned(tree)
-    if leaves == [0]:
+    """The conditions of about `most` rules at most, in order. `rows` are the entries' weights."""
+    limits = Limits(len(rows) + 1, float(2 * rows.sum() / most), tolerated=1.0, caution=1.0)
+    tree = Tree.grow(slots, counts.codes, counts.classes, rows, limits)
+    entries = Entries(counts.classes[tree.order].astype(np.int64), rows[tree.order], priors)
+    losses, split_on = losses_as_leaves(tree, entries), tree.nodes[:, COLUMN]
+    prices = np.maximum(slots.prices[split_on], slots.naming + tree.sums[:, CHOICE])
+    leaves, saved = pruned(tree, losses, prices)
+    if saved <= EVIDENCE:
         return []
-    # The purest go first: later rules may then leave out whatever earlier ones have taken.
-    leaves.sort(key=lambda leaf: -(tree.sums[leaf, MATCHING] + 1) / (tree.sums[leaf, WEIGHT] + 2))
-    rules = [(draft(tree, slots, leaf), int(tree.nodes[leaf, LABEL])) for leaf in leaves]
+    noise = losses[leaves].sum() / losses[0]
+    scaling = IF_CLEAN + (IF_NOISY - IF_CLEAN) * noise
+    slots = slots._replace(prices=scaling * slots.prices)
+    # Editing will improve on the tree's splits, so they are scaled down once more.
+    leaves, _ = pruned(tree, losses, noise * scaling * prices)
+    # The leaf with most of the commonest class is left to "otherwise". Of the others the purest go first,
+    # since later rules may then leave out whatever earlier ones have taken.
+    matching, labels = tree.sums[:, MATCHING], tree.nodes[:, LABEL]
+    leaves.remove(max(leaves, key=lambda leaf: (labels[leaf] == priors.argmax(), matching[leaf])))
+    leaves.sort(key=lambda leaf: -(matching[leaf] + 1) / (tree.sums[leaf, WEIGHT] + 2))
+    rules, editor = [draft(tree, slots, leaf) for leaf in leaves], Editor(slots, tree.cells)
     columns = list((tree.cells - slots.starts.astype(np.int32)).T)
-    editor, classes, weights = Editor(slots, tree.cells), counts.classes[tree.order], weights[tree.order]
     for _ in range(PASSES):
-        if editor.work < MOST_WORK:
-            matcher = Matcher(slots, [*(conditions for conditions, _ in rules), NO_CONDITION])
-            first = matcher.first(columns, len(classes))
-            rules = _polished(rules, editor, first, classes, weights, commonest)
-    return [conditions for conditions, _ in rules]
-
-
-def _pruned(tree: Tree) -> list[int]:
-    """The leaves of the subtree with the fewest errors, if each leaf counts as `LEAF_PRICE` more."""
-    parents, inner = tree.nodes[:, PARENT].tolist(), (tree.nodes[:, COLUMN] >= 0).tolist()
-    as_leaf = (tree.sums[:, WEIGHT] - tree.sums[:, MATCHING] + LEAF_PRICE).tolist()
-    below = [0.0] * len(parents)
-    for node in reversed(range(len(parents))):
-        inner[node] = inner[node] and below[node] < as_leaf[node]
-        if node:
-            below[parents[node]] += below[node] if inner[node] else as_leaf[node]
-    leaves = []
-    for node, parent in enumerate(parents):
-        if node and not inner[parent]:
-            inner[node] = False
-        elif not inner[node]:
-            leaves.append(node)
-    return leaves
+        first = Matcher(slots, [*rules, NO_CONDITION]).first(columns, len(rows))
+        before, rules = rules, _polished(rules, first, slots, editor, entries)
+        settled = len(before) == len(rules) and all(map(np.array_equal, before, rules))
+        if settled or editor.work >= MOST_WORK:
+            break
+    return rules
 
 
 def _polished(
-    rules: Listed, editor: Editor, first: np.ndarray, classes: np.ndarray, weights: np.ndarray, commonest: int
-) -> Listed:
+    rules: list[np.ndarray], first: np.ndarray, slots: Slots, editor: Editor, entries: Entries
+) -> list[np.ndarray]:
     """One pass over the list, from its end. `first` is the rule that decides each entry so far."""
+    classes, rows, priors = entries
     by_rule = np.split(np.argsort(first, kind="stable"), np.bincount(first, None, len(rules) + 1).cumsum())
-    # Whether an entry would get its class from the rules after the one that is being edited.
-    right_later = classes == commonest
-    stakes = np.outer(weights, [-ALONE, ALONE])
+    mixes = np.zeros((len(rules) + 1, len(priors) + 1))
+    move(entries, np.arange(len(rows)), first, mixes, 1.0)
+    # The first rule that each entry meets after the one that is being edited, and that one where it is met.
+    later, current = np.full(len(rows), len(rules)), np.empty_like(first)
+    weights, offsets = ALONE * rows, ALONE * rows * np.log2(priors[classes])
 
-    def reprice(entries: np.ndarray) -> None:
-        """For entries that no earlier rule takes, by what the later ones would make of them."""
-        stakes[entries, WRONG] = weights[entries] * (-ALONE - right_later[entries])
-        stakes[entries, RIGHT] = weights[entries] * (ALONE + ~right_later[entries])
+    def offer(which: np.ndarray) -> None:
+        """These entries meet no earlier rule, so they are worth what a rule saves over the later ones."""
+        owners, codes = later[which], classes[which]
+        shares = (mixes[owners, codes] + priors[codes]) / (mixes[owners, -1] + 1)
+        weights[which], offsets[which] = rows[which], rows[which] * np.log2(shares)
 
-    reprice(by_rule[len(rules)])
-    kept: Listed = []
+    offer(by_rule[len(rules)])
+    kept = []
     for place in reversed(range(len(rules))):
-        if editor.work >= MOST_WORK:
-            return rules[: place + 1] + kept[::-1]
-        reprice(by_rule[place])
-        conditions, answer = rules[place]
-        conditions = editor.improved(conditions, answer, classes, stakes, CONDITION_PRICE, VALUE_PRICE)
+        conditions, decided = rules[place], by_rule[place]
+        if not len(decided):
+            continue
+        by_class = np.log2((mixes[place, :-1] + priors).clip(1e-300) / (mixes[place, -1] + 1))
+        mixes[place] = 0
+        move(entries, decided, later, mixes, 1.0)
+        offer(decided)
+        if editor.work < MOST_WORK:
+            stakes = Stakes(classes, by_class, weights, offsets)
+            conditions = editor.improved(conditions, stakes, slots.prices, VALUE)
         met = editor.matches(conditions)
         taken = met[first[met] >= place]
-        change = (classes[taken] == answer).astype(np.int64) - right_later[taken]
-        mended, spoilt = weights[taken[change > 0]].sum(), weights[taken[change < 0]].sum()
-        if mended - spoilt > RULE_PRICE + DOUBT * spoilt**0.5:
-            kept.append((conditions, answer))
-            right_later[met] = classes[met] == answer
-            reprice(taken)
+        current[taken] = place
+        change = move(entries, taken, later, mixes, -1.0) + move(entries, taken, current, mixes, 1.0)
+        if -change > _price(slots, conditions):
+            kept.append(conditions)
+            later[met] = place
+            offer(taken)
+        else:
+            move(entries, taken, later, mixes, 1.0)
     return kept[::-1]
+
+
+def _price(slots: Slots, conditions: np.ndarray) -> float:
+    columns, named = np.unique(slots.columns[conditions], return_counts=True)
+    # A set is named by its values, or by those that it lacks.
+    values = np.where(slots.ordered[columns], 1, np.minimum(named, slots.sizes[columns] - 1 - named)).clip(1)
+    prices = slots.prices[columns]
+    return prices.max() + FURTHER * (prices.sum() - prices.max()) + VALUE * (values - 1).sum()

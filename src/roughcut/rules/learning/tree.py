@@ -11,7 +11,8 @@ from roughcut.rules.slots import Slots
 
 # A node holds the entries from START to STOP. It splits on COLUMN (-1 in a leaf); LABEL is its commonest.
 START, STOP, PARENT, COLUMN, LABEL = range(5)
-WEIGHT, MATCHING = range(2)  # The weight of a node's entries, and of those that have its label.
+# The weight of a node's entries, that of those with its label, and the bits of choice that its split had.
+WEIGHT, MATCHING, CHOICE = range(3)
 
 # The orders in which a column's values are put before a cut is sought among them.
 _MISSING_LAST, _MISSING_FIRST, _BY_SHARE, _BY_LEADER = range(4)
@@ -33,14 +34,14 @@ class Tree(NamedTuple):
     cells: np.ndarray  # [entry, column] Slots. The entries are sorted so that each node is a range of them.
     order: np.ndarray  # [entry] Its position before that sorting.
     nodes: np.ndarray  # [node, START … LABEL] Parents come before their children.
-    sums: np.ndarray  # [node, WEIGHT or MATCHING]
+    sums: np.ndarray  # [node, WEIGHT … CHOICE]
 
     @classmethod
     def grow(
         cls, slots: Slots, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray, limits: Limits
     ) -> "Tree":
         """Each split is the one that leaves the least entropy. `codes` is entries × columns."""
-        nodes, sums = np.empty((2 * len(codes), 5), np.int64), np.empty((2 * len(codes), 2))
+        nodes, sums = np.empty((2 * len(codes), 5), np.int64), np.zeros((2 * len(codes), 3))
         tree = cls(codes + slots.starts.astype(np.int32), np.arange(len(codes)), nodes, sums)
         count = _grow(tree, labels.astype(np.int64), weights.astype(np.float64), slots, limits, X_LOG_X)
         return tree._replace(nodes=nodes[:count].copy(), sums=sums[:count].copy())
@@ -141,7 +142,7 @@ def _grow(
     Within a node the labels are ranked by weight, and a label's *group* is its rank modulo `_GROUPS`.
     """
     cells, order, nodes, sums = tree
-    sizes, ordered, starts, _ = slots
+    sizes, ordered, starts = slots.sizes, slots.ordered, slots.starts
     most_leaves, least_weight, tolerated, caution = limits
     width, slot_count, label_count = len(sizes), len(slots.columns), labels.max() + 1
     by_label, present = np.zeros(label_count), np.zeros(label_count, np.int64)
@@ -209,6 +210,7 @@ def _grow(
                 loss, cut = _best_cut(column_values, count, counts, groups, sides, table)
                 if loss + caution * choice < best:
                     best, chosen, mark = loss + caution * choice, column, mark + 1
+                    sums[node, CHOICE] = choice
                     for place in range(cut):
                         left_in[column_values[place]] = mark
         if chosen < 0:
