@@ -39,13 +39,6 @@ class Conditions:
     def values(self, codes: list[int]) -> list[Value]:
         return [value for code in codes for value in self._members[code]]
 
-    def ranges(self, codes: list[int]) -> list[tuple[Value, Value]]:
-        """Each includes its lower end. None is an open end."""
-        assert isinstance(self.ladder, CutLadder)
-        edges = [None, *self.ladder.cuts_at(self._scale), None]
-        runs = _runs([code for code in codes if code != self.missing_code])
-        return [(edges[first], edges[last + 1]) for first, last in runs]
-
     def _ends(self, codes: list[int]) -> list[tuple[Bound | None, Bound | None]]:
         """The lower and upper end of each run of bins. None is an open end."""
         edges = [None, *self._bounds, None]
