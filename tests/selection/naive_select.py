@@ -27,32 +27,25 @@ def mean_deviance(table):
     return mean
 
 
-def estimate_without(row, leaves, classes, depth, class_count, shrinkage):
-    """A row's class shares from the other rows: down its path, each node shrunk toward its parent."""
+def estimate_without(row, leaves, shares, depth, shrinkage):
+    """A row's shares from the other rows: down its path, each node shrunk toward its parent."""
 
     def others(level):
         same = leaves >> depth - level == leaves[row] >> depth - level
         same[row] = False
-        return np.bincount(classes[same], minlength=class_count)
+        return shares[same]
 
-    shares = others(0) / others(0).sum()
+    estimate = others(0).mean(axis=0)
     for level in range(1, depth + 1):
-        if others(level).sum() < others(level - 1).sum():
-            shares = (others(level) + shrinkage * shares) / (others(level).sum() + shrinkage)
-    return shares
+        if len(others(level)) < len(others(level - 1)):
+            estimate = (others(level).sum(axis=0) + shrinkage * estimate) / (len(others(level)) + shrinkage)
+    return estimate
 
 
-def brier_losses(ferns, classes, depth, factors, shrinkage):
-    """By power and class, for each fern's leaf of each row."""
-    losses = np.zeros((3, len(factors)))
-    for row, own in enumerate(classes):
-        mean = np.mean(
-            [estimate_without(row, fern, classes, depth, len(factors), shrinkage) for fern in ferns], 0
-        )
-        for place, power in enumerate((1, 2, 4)):
-            shares = (mean * factors) ** power / ((mean * factors) ** power).sum()
-            losses[place, own] += ((shares - np.eye(len(factors))[own]) ** 2).sum()
-    return losses
+def ridge(design, shares, rows):
+    """The coefficients from some rows. The first feature is constant, and free."""
+    penalty = np.diag([0.0] + [1.0] * (design.shape[1] - 1))
+    return np.linalg.solve(design[rows].T @ design[rows] + penalty, design[rows].T @ shares[rows])
 
 
 def similarity(rows, classes):

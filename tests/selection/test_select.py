@@ -8,29 +8,22 @@ import polars as pl
 import pytest
 
 import roughcut as rc
-from benchmarks.select_planted import RULES, planted, random_labels
 from tests.selection.naive_select import similarity
+from tests.selection.planted import RULES, flipped, noise, planted, random_labels
 from tests.tables import answer, at_scale, random_frame, read_shared
 
 
-def noise(rows, columns=6, seed=0):
-    rng = np.random.default_rng(seed)
-    return rng, pd.DataFrame(rng.random((rows, columns)), columns=[f"n{at}" for at in range(columns)])
-
-
-def flipped(rng, classes):
-    return np.asarray(classes) ^ (rng.random(len(classes)) < 0.05)
-
-
+@pytest.mark.parametrize("measured", [False, True])
 @pytest.mark.parametrize("rule", RULES)
-def test_a_planted_rule_gives_exactly_its_columns(rule):
-    for seed in range(3):
-        X, y, used = planted(rule, seed)
+def test_a_planted_rule_gives_exactly_its_columns(rule, measured):
+    for seed in range(2):
+        X, y, used = planted(rule, seed, measured=measured)
         assert set(rc.select(X, y).columns) == used
 
 
-def test_random_labels_give_nothing():
-    results = [rc.select(*random_labels(300, 60, seed)) for seed in range(20)]
+@pytest.mark.parametrize("measured", [False, True])
+def test_random_labels_give_nothing(measured):
+    results = [rc.select(*random_labels(300, 60, seed, measured)) for seed in range(20)]
     assert sum(not result.columns for result in results) >= 18
     assert "than chance" in str(next(result for result in results if not result.columns))
 
@@ -58,7 +51,7 @@ def test_any_table_is_described_truthfully(seed):
     without = [score([other for other in kept if other != name]) for name in kept]
     assert result.minimal == all(own < result.score - 1e-10 for own in without)
     assert pickle.loads(pickle.dumps(result)) == result
-    assert "accura" not in str(result).lower()
+    assert [step.column for step in result.path.steps[: len(kept) + 1]] == [None, *kept]
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -125,7 +118,7 @@ def test_many_classes():
 def test_many_values_that_decide_many_classes():
     codes, others = np.random.default_rng(0).integers(0, 2_000, (2, 8_000))
     assert rc.select(
-        {"other": others, "code": codes}, codes % 200, categorical=["other", "code"]
+        {"other": others, "code": codes}, codes % 200, target_type="classes", categorical=["other", "code"]
     ).columns == ["code"]
 
 
@@ -207,6 +200,14 @@ def test_other_ladders_and_gaps(options):
         ({"class_weight": "even"}, "'balanced'"),
         ({"class_weight": {"yess": 2}}, "Did you mean 'yes'"),
         ({"class_weight": {"yes": -1}}, "above 0"),
+        ({"tolerance": 1}, "from 0 to below 1"),
+        ({"target_type": "class"}, "Did you mean 'classes'"),
+        ({"target_type": "measurement"}, "has no numbers"),
+        ({"time": "n0", "groups": "n1"}, "not both"),
+        ({"groups": [1, 2]}, "each of 40 rows"),
+        ({"groups": [1] * 40}, "same value"),
+        ({"time": [None, 1, 2, 3] * 10}, "no value in 10"),
+        ({"time": ["early", "late"] * 20}, "no order"),
         ({"costs": {"n0": 1}}, "no cost for 'n1'"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Literal, Unpack
 
@@ -9,10 +10,12 @@ import numpy as np
 
 from roughcut.api.costs import checked_costs, cost_of
 from roughcut.api.decision_system import DecisionSystem
-from roughcut.api.inputs import options_used, result_of, table_of
+from roughcut.api.inputs import options_used, result_of
+from roughcut.api.select_inputs import prepared
 from roughcut.errors import RoughcutError, unknown
 from roughcut.frames.column import plain_value
 from roughcut.frames.types import Costs, RowValues, Table, Target
+from roughcut.model.options import TargetType
 from roughcut.parallel import using_threads
 from roughcut.results.result import Result
 from roughcut.scales.spelling import find_values, spell
@@ -32,6 +35,10 @@ def select(
     *,
     max_columns: int | None = None,
     n_columns: int | None = None,
+    tolerance: float | None = None,
+    target_type: TargetType | None = None,
+    time: str | RowValues | None = None,
+    groups: str | RowValues | None = None,
     class_weight: ClassWeight = None,
     costs: Costs | None = None,
     max_rules: int | None = None,
@@ -48,6 +55,11 @@ def select(
         target: A column's name or position (by default the last), or one value for each row.
         max_columns: Keep at most this many.
         n_columns: Keep exactly this many.
+        tolerance: The share of the gain over no column that may be given up for fewer columns. By
+            default it is 0.02 for classes and 0.01 for a measurement.
+        target_type: "classes" or "measurement". By default the target's values decide.
+        time: A column, or a value for each row. A kept column must then hold in later periods.
+        groups: Likewise. A kept column must then hold in other groups.
         class_weight: "balanced", or how much a row of each class counts (default 1).
         costs: Each column's cost, or one for each of its scales. A dearer column has to gain more.
         max_rules: The most rules that the result will hold (default 10,000).
@@ -55,36 +67,60 @@ def select(
         threads: By default, one for each core.
         **options: How the table is encoded: see `TableKeywords`.
     """
+    if tolerance is not None and (
+        isinstance(tolerance, bool) or not isinstance(tolerance, Real) or not 0 <= tolerance < 1
+    ):
+        raise RoughcutError(f"tolerance must be a number from 0 to below 1, not {tolerance!r}.")
     with using_threads(threads):
-        table, keep = table_of(data, target, options, sample_weight)
-        names = table.catalog.names
-        most = _most_columns(table, len(keep), max_columns, n_columns)
+        given = prepared(data, target, options, sample_weight, target_type, time, groups)
+        table, names, measured = given.table, given.table.catalog.names, given.measured
+        if measured and class_weight is not None:
+            raise RoughcutError(f"{table.target.name!r} is a measurement, so it has no classes to weigh.")
+        kind: TargetType = "measurement" if measured else "classes"
+        tolerance = search.TOLERANCES[kind] if tolerance is None else float(tolerance)
         factors = class_factors(table.target, class_weight)
         priced = None if costs is None else checked_costs(table, costs)
-        own_ladders = {*table.options.hierarchies, *table.options.levels}
-        own_ladders.update(name for name, cost in (priced or {}).items() if isinstance(cost, list))
-        selection = search.select(
-            table,
-            keep=keep,
-            most=most,
+        given_ladders = {*table.options.hierarchies, *table.options.levels}
+        given_ladders.update(name for name, cost in (priced or {}).items() if isinstance(cost, list))
+
+        def cost(column: int, scale: int) -> float:
+            return cost_of(priced or {}, names[column], scale)
+
+        request = search.Request(
+            keep=given.keep,
+            most=_most_columns(table, len(given.keep), max_columns, n_columns),
             exactly=n_columns is not None,
+            tolerance=tolerance,
             class_factors=factors,
-            cost=None if priced is None else lambda column, scale: cost_of(priced, names[column], scale),
-            fixed=[column for column, name in enumerate(names) if name in own_ladders],
+            measured=measured,
+            holdout=given.holdout,
+            dates_must_last=time is None,
+            cost=None if priced is None else cost,
+            fixed=[column for column, name in enumerate(names) if name in given_ladders],
         )
-        if isinstance(class_weight, Mapping):
-            class_weight = weights_by_label(table.target, factors)
-        limits = {"max_columns": max_columns and int(max_columns), "n_columns": n_columns and int(n_columns)}
+        selection = search.select(table, request)
         used = options_used(
-            table, keep, costs=priced, class_weight=class_weight, max_rules=max_rules, **limits
+            table,
+            given.keep,
+            costs=priced,
+            class_weight=weights_by_label(table.target, factors)
+            if isinstance(class_weight, Mapping)
+            else class_weight,
+            max_columns=max_columns and int(max_columns),
+            n_columns=n_columns and int(n_columns),
+            tolerance=tolerance,
+            max_rules=max_rules,
         )
-        cost = None
-        if priced is not None:
-            cost = math.fsum(
-                cost_of(priced, names[column], scale) for column, scale in selection.scales.items()
-            )
         training = scored_on_table(table, selection.scales, selection.order, selection.regrouped)
-        return result_of(training, "select", used, method=METHOD, cost=cost)
+        return result_of(
+            replace(training, measured=measured, trace_path=selection.path),
+            "select",
+            used,
+            method=METHOD,
+            cost=None if priced is None else math.fsum(cost(*kept) for kept in selection.scales.items()),
+            target_type=kind,
+            wild_rows=measured.measurement.wild_rows if measured else 0,
+        )
 
 
 def _most_columns(table: EncodedTable, kept: int, max_columns: Any, n_columns: Any) -> int:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import roughcut as rc
 from roughcut.cli.app import command
-from roughcut.cli.options import Encoding, File, Reading, Saving, option
+from roughcut.cli.options import Encoding, File, Keywords, Reading, Saving, option
 from roughcut.errors import RoughcutError
 
 
@@ -30,6 +30,29 @@ class Choosing:
         return [self.costs] if self.costs else []
 
 
+@dataclass
+class Predicting(Keywords):
+    """What is predicted."""
+
+    target_type: Annotated[
+        str | None, option("classes|measurement", "What a target of numbers is [default: by its values].")
+    ] = None
+
+
+@dataclass
+class Keeping(Keywords):
+    """What a column must do to be kept."""
+
+    tolerance: Annotated[
+        float | None,
+        option("T", "The share of the gain that may be given up [default: 0.02; for a measurement 0.01]."),
+    ] = None
+    time: Annotated[str | None, option("COL", "A kept column must hold in later periods of this one.")] = None
+    groups: Annotated[str | None, option("COL", "A kept column must hold in other groups of this one.")] = (
+        None
+    )
+
+
 def _class_weight(settings: list[str]) -> str | dict[str, float] | None:
     if settings == ["balanced"]:
         return "balanced"
@@ -42,12 +65,22 @@ def _class_weight(settings: list[str]) -> str | dict[str, float] | None:
 
 
 @command
-def select(file: File, choosing: Choosing, saving: Saving, encoding: Encoding, reading: Reading) -> None:
+def select(
+    file: File,
+    choosing: Choosing,
+    keeping: Keeping,
+    predicting: Predicting,
+    saving: Saving,
+    encoding: Encoding,
+    reading: Reading,
+) -> None:
     """Find the few columns and scales that predict unseen rows best."""
     from roughcut.cli import files
 
     def search() -> rc.Result:
         table, keywords = files.read_for_analysis(file, reading, encoding)
-        return rc.select(table, **keywords, **choosing.keywords())
+        return rc.select(
+            table, **keywords, **choosing.keywords(), **keeping.keywords(), **predicting.keywords()
+        )
 
     files.deliver(search, saving, file, encoding, *choosing.files())

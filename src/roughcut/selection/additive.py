@@ -1,75 +1,172 @@
-"""A second opinion on a set of columns, from least squares on their ranks and categories.
+"""A model that sees weak effects: a smooth effect for each column, added up and fitted by least squares.
 
-It sees no interaction, but it has far less luck in it than the ferns have, and it is what linear models use.
+It sees no interaction, but it spends far fewer rows than ferns do. Counts of one column against another are
+all that it needs, so a fit takes no iterations over the rows.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from roughcut.selection.crossing import bundles, crossed
-from roughcut.selection.ferns import Ferns
+from roughcut.points.smoothing import normal_scores, sharp_or_smooth
+from roughcut.selection.sample import Sample
 
-_RIDGE = 2.0  # In rows.
-_MOST_FEATURES = 256  # The work grows with their cube.
+_CONSTANT = -1
 
 
-class Additive:
-    def __init__(self, ferns: Ferns) -> None:
-        self._ferns, self._sample = ferns, ferns.sample
-        self._features: dict[int, np.ndarray] = {}  # By atom and feature; each has the mean 0.
-        self._with_classes: dict[int, np.ndarray] = {}
-        self._products: dict[tuple[int, int], np.ndarray] = {}
+@dataclass(frozen=True)
+class AdditiveFit:
+    """Ridge regression of the shares on *features*: functions of one column's bin. The first is constant."""
 
-    def gains(self, chosen: Sequence[int], candidates: Sequence[int]) -> list[float]:
-        """What each candidate takes off the Brier loss of the chosen columns."""
-        for column in [*chosen, *candidates]:
-            self._describe(column)
-        if sum(self._features[column].shape[1] for column in chosen) > _MOST_FEATURES:
-            return [0.0] * len(candidates)
-        self._multiply([*chosen, *candidates], chosen)
-        before = self._loss(chosen)
-        return [before - self._loss([*chosen, column]) for column in candidates]
+    sample: Sample
+    columns: tuple[int, ...]
+    places: np.ndarray  # Each feature's place in `columns`.
+    features: np.ndarray  # Features × bins.
+    gram: np.ndarray  # Parts × features × features.
+    moments: np.ndarray  # Parts × features × outputs.
+
+    @classmethod
+    def empty(cls, sample: Sample) -> "AdditiveFit":
+        totals = sample.part_totals[:, np.newaxis]
+        constant = np.ones((1, sample.width))
+        return cls(sample, (), np.array([_CONSTANT]), constant, totals.sum(axis=2, keepdims=True), totals)
+
+    def plus(self, column: int, residuals: "Residuals") -> "AdditiveFit":
+        """With one more column, whose features are chosen to suit these residuals."""
+        features = residuals.features_of(column)
+        sample, (size, count), old = self.sample, features.shape, len(self.places)
+        sums = sample.part_sums[:, column, :size]
+        rows = sums.sum(axis=2)
+        gram = np.zeros((len(sums), old + count, old + count))
+        gram[:, :old, :old] = self.gram
+        gram[:, old:, 0] = rows @ features
+        if self.columns:
+            by_bin = features.T @ sample.crossed(column, np.array(self.columns))
+            gram[:, old:, 1:old] = np.einsum("pfnb,fb->pnf", by_bin[:, self.places[1:]], self.features[1:])
+        gram[:, :old, old:] = gram[:, old:, :old].transpose(0, 2, 1)
+        gram[:, old:, old:] = (features.T * rows[:, np.newaxis]) @ features
+        padded = np.zeros((count, sample.width))
+        padded[:, :size] = features.T
+        places = np.append(self.places, [len(self.columns)] * count)
+        moments = np.concatenate([self.moments, features.T @ sums], axis=1)
+        return AdditiveFit(
+            sample, (*self.columns, column), places, np.vstack([self.features, padded]), gram, moments
+        )
+
+    def only(self, columns: Sequence[int]) -> "AdditiveFit":
+        """With these of its columns, in this order."""
+        by_column = [np.flatnonzero(self.places == self.columns.index(column)) for column in columns]
+        kept = np.concatenate([[0], *by_column]).astype(np.int64)
+        places = np.repeat(np.arange(_CONSTANT, len(columns)), [1, *map(len, by_column)])
+        gram = self.gram[:, kept[:, np.newaxis], kept]
+        return AdditiveFit(
+            self.sample, tuple(columns), places, self.features[kept], gram, self.moments[:, kept]
+        )
+
+    def features_of(self, column: int) -> np.ndarray:
+        return self.features[self.places == self.columns.index(column), : self.sample.sizes[column]].T
 
     @cached_property
-    def _factors(self) -> np.ndarray:
-        """What a row of each class counts, so that all add up to 1."""
-        sample = self._sample
-        return sample.class_factors * sample.unit / (sample.class_factors @ sample.class_weights)
+    def _penalty(self) -> np.ndarray:
+        """The features are scaled so that it is 1, but the constant is free."""
+        return np.diag(np.where(self.places == _CONSTANT, 1e-9, 1.0))
 
-    def _describe(self, column: int) -> None:
-        if column in self._features:
-            return
-        shares = self._sample.column_counts(self._ferns.whole(), column)[0] * self._factors
-        masses, in_order = shares.sum(axis=1), self._sample.in_order(column)
-        features = np.eye(len(masses))[:, in_order:]
-        if in_order:
-            ranks = masses.cumsum() - masses / 2
-            ranks[in_order:] = masses[:in_order].sum() / 2
-            features = np.column_stack([2 * ranks, features])
-        features = self._features[column] = features - masses @ features
-        self._with_classes[column] = features.T @ shares
-        self._products[column, column] = (features.T * masses) @ features
+    @cached_property
+    def inverse(self) -> np.ndarray:
+        """Of the penalised Gram matrix of all rows."""
+        return np.linalg.inv(self.gram.sum(axis=0) + self._penalty)
 
-    def _multiply(self, columns: Sequence[int], others: Sequence[int]) -> None:
-        lacking = [(a, b) for a in columns for b in others if (a, b) not in self._products]
-        anchors = {column: np.arange(len(self._features[column])) for column, _ in lacking}
-        for bundle in bundles(self._ferns, anchors):
-            partners = np.unique([other for column, other in lacking if column in bundle])
-            for column, batch, counts in crossed(self._ferns, bundle, partners):
-                for other, masses in zip(batch.tolist(), counts @ self._factors, strict=True):
-                    left, right = self._features[column], self._features[other]
-                    product = left.T @ masses[: len(left), : len(right)] @ right
-                    self._products[column, other], self._products[other, column] = product, product.T
+    @cached_property
+    def coefficients(self) -> np.ndarray:
+        """Features × outputs, fitted to all rows."""
+        return self.inverse @ self.moments.sum(axis=0)
 
-    def _loss(self, columns: Sequence[int]) -> float:
-        """Akaike's final prediction error."""
-        shares, rows = self._factors * self._sample.class_weights / self._sample.unit, self._sample.rows
-        if not columns:
-            return float(1 - shares @ shares)
-        gram = np.vstack([np.hstack([self._products[a, b] for b in columns]) for a in columns])
-        inverse = np.linalg.inv(gram + np.eye(len(gram)) * _RIDGE / rows)
-        with_classes = np.vstack([self._with_classes[column] for column in columns])
-        explained = np.vdot(with_classes, inverse @ with_classes)
-        return float((1 - shares @ shares - explained) * (1 + 2 * np.vdot(inverse, gram) / rows))
+    def effect_of(self, column: int) -> np.ndarray:
+        """Bins × outputs."""
+        return self.features_of(column) @ self.coefficients[self.places == self.columns.index(column)]
+
+    def tables(self) -> np.ndarray:
+        """By part, column and bin, for `tally_kernels.opine`: the effects, and then the leverage."""
+        holdout, outputs = self.sample.holdout, self.moments.shape[2]
+        tables = np.zeros((holdout.parts, len(self.columns), self.sample.width, outputs + 1), np.float32)
+        if not self.columns:
+            return tables
+        starts = np.flatnonzero(np.diff(self.places))
+        if holdout.leaves_one_out:
+            coefficients = self.coefficients[np.newaxis]
+            # A feature's degrees of freedom are shared among the rows as its squares are. That is a row's
+            # exact leverage if the columns are independent, and has the right mean if not.
+            freedom = (1 - self.inverse.diagonal())[1:] / self.gram[0].diagonal()[1:].clip(1e-12)
+            tables[0, ..., outputs] = np.add.reduceat(self.features[1:] ** 2 * freedom[:, np.newaxis], starts)
+        else:
+            gram, moments = holdout.training(self.gram), holdout.training(self.moments)
+            coefficients = np.linalg.solve(gram + self._penalty, moments)
+        effects = self.features[1:, :, np.newaxis] * coefficients[:, 1:, np.newaxis]
+        tables[..., :outputs] = np.add.reduceat(effects, starts, axis=1)
+        tables[:, 0, :, :outputs] += coefficients[:, :1]
+        return tables
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """What a fit leaves unexplained in each column."""
+
+    sample: Sample
+    sums: np.ndarray  # By column, bin and output.
+    variance: float  # Of one row, for each independent output.
+    trends: np.ndarray  # By column and bin: a straight trend, centred. It is 0 in a column with no order.
+    trend_left: np.ndarray  # By column: the share of its trend's variance that the fit's columns lack.
+
+    def standardised(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """A column's rows by bin, and its sums in units of one row's noise."""
+        size = self.sample.sizes[column]
+        return self.sample.bin_rows[column, :size], self.sums[column, :size] / np.sqrt(self.variance)
+
+    def features_of(self, column: int) -> np.ndarray:
+        """Those that suit the column's effect: bins × features."""
+        rows, sums = self.standardised(column)
+        # Residuals show only the part of a trend that is new. The fit can trade the rest with other columns.
+        trend = self.trends[column, : len(rows)]
+        along = np.outer(rows * trend, trend @ sums) / max(rows @ trend**2, 1e-12)
+        sums = sums + along * (1 / self.trend_left[column] - 1)
+        return sharp_or_smooth(rows, sums, self.sample.bins_of(column).in_order, self.sample.freedom).features
+
+
+class Crossings:
+    """Each chosen column's features, added up by the bins of every column. They give any fit's residuals."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+        self._by_anchor: dict[int, np.ndarray] = {}  # By column, bin and the anchor's feature.
+        ordered = np.arange(sample.width) < sample.in_order[:, np.newaxis]
+        rows = sample.bin_rows * ordered
+        places = normal_scores(rows)
+        means = (rows * places).sum(axis=1, keepdims=True) / rows.sum(axis=1, keepdims=True).clip(1e-12)
+        self._trends = (places - means) * ordered
+
+    def residuals(self, fit: AdditiveFit) -> Residuals:
+        sample, trends = self._sample, self._trends
+        crossed = [sample.bin_rows[..., np.newaxis], *(self._crossed(fit, anchor) for anchor in fit.columns)]
+        by_feature = np.concatenate(crossed, axis=2)
+        overlaps = np.einsum("cb,cbf->cf", trends, by_feature)
+        shared = ((overlaps @ fit.inverse) * overlaps).sum(axis=1)
+        trend_left = (1 - shared / (sample.bin_rows * trends**2).sum(axis=1).clip(1e-12)).clip(0.01, 1)
+        explained = np.vdot(fit.coefficients, fit.moments.sum(axis=0))
+        # The degrees of freedom that the fit used up.
+        rows_left = max(sample.rows - np.vdot(fit.inverse, fit.gram.sum(axis=0)), 1)
+        variance = max((sample.squares - explained) / rows_left / sample.freedom, 1e-12)
+        sums = sample.sums - (by_feature.reshape(-1, len(fit.places)) @ fit.coefficients).reshape(
+            sample.sums.shape
+        )
+        return Residuals(sample, sums, variance, trends, trend_left)
+
+    def _crossed(self, fit: AdditiveFit, anchor: int) -> np.ndarray:
+        """A column keeps the features that it entered the fit with, so this is counted once."""
+        if anchor not in self._by_anchor:
+            sample, features = self._sample, fit.features_of(anchor)
+            batches = sample.batches(np.arange(len(sample.sizes)), len(features) * sample.holdout.parts)
+            counts = (sample.crossed(anchor, batch).sum(axis=0) for batch, _ in batches)
+            self._by_anchor[anchor] = np.concatenate([rows.transpose(0, 2, 1) @ features for rows in counts])
+        return self._by_anchor[anchor]

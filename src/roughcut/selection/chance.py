@@ -1,7 +1,8 @@
-"""How much more a column says about the class, within cells, than it would with the classes shuffled.
+"""How much more a column says about the class than it would with the classes shuffled.
 
-The statistic is the deviance G. Its mean over all shuffles comes from the hypergeometric distribution, so
-it holds for rare classes and for columns of many values, where the textbook degrees of freedom do not.
+A test's *surprise* is −log of its p-value. The main statistic is the deviance G, added up over cells. Its
+mean over all shuffles comes from the hypergeometric distribution, so it holds for rare classes and for
+columns of many values, where the textbook degrees of freedom do not.
 """
 
 import math
@@ -10,6 +11,7 @@ import numpy as np
 
 from roughcut.parallel import inlined, kernel, run, spans, task_count, unsigned
 
+CUTS_TRIED = 30  # The best cut of a long column is as lucky as the best of about so many independent ones.
 _X_LOG_X = np.arange(4096) * np.log(np.arange(4096).clip(1))
 _SMOOTH = 3.0  # From this expected count on, a series replaces the exact sum.
 
@@ -17,7 +19,8 @@ _SMOOTH = 3.0  # From this expected count on, a series replaces the exact sum.
 def deviances(counts: np.ndarray, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """G and its mean by chance, by column and view.
 
-    `counts` are rows by column, cell, atom and class. `views[column, view]` has each atom's bin, or is -1.
+    `counts` are rows by column, cell, fine bin and class. `views[column, view]` has a bin for each fine
+    bin, or is -1 if the column has no such view.
     """
     found = np.zeros((*views.shape[:2], 2))
     pieces = spans(len(counts), task_count(8 * counts.size))
@@ -33,13 +36,45 @@ def surprise(deviance: np.ndarray, by_chance: np.ndarray) -> np.ndarray:
     return exponent + np.log((excess * np.sqrt(math.pi / mean.clip(1))).clip(1))
 
 
+def cut_surprise(counts: np.ndarray) -> np.ndarray:
+    """For each column, that of the cut which best parts one class from the rest, by Fisher's exact test.
+
+    G spreads its power over all classes, and so misses a marker of one class among many. `counts` are rows
+    by column, bin and class.
+    """
+    members = counts.sum(axis=1, keepdims=True)
+    total = members.sum(axis=2, keepdims=True)
+    inside = counts.cumsum(axis=1)
+    size = inside.sum(axis=2, keepdims=True)
+    # Take the side of each cut on which the class is commoner than elsewhere.
+    other_side = inside / size.clip(1) < members / total.clip(1)
+    inside, size = np.where(other_side, members - inside, inside), np.where(other_side, total - size, size)
+    exactly = _log_choices(members, inside) + _log_choices(total - members, size - inside)
+    exactly -= _log_choices(total, size)
+    # Each further row of the class is less likely by at least this ratio, which bounds the tail.
+    ratio = (members - inside) / (inside + 1) * (size - inside) / (total - members - size + inside + 1)
+    best = (np.log1p(-ratio.clip(max=1 - 1e-9)) - exactly).max(axis=1)
+    # Few cuts can part a small class so well, and only those count as tried (Tarone 1990).
+    tried = (_log_choices(total, members)[:, 0] - best).clip(0, math.log(CUTS_TRIED))
+    class_count = counts.shape[2]
+    return (best - tried).max(axis=1) - math.log(2 * class_count if class_count > 2 else 2)
+
+
+def _log_choices(total: np.ndarray, taken: np.ndarray) -> np.ndarray:
+    def log_factorial(count: np.ndarray) -> np.ndarray:
+        after = count + 1.0  # Stirling's series, which is right to 0.003 even for 0.
+        return (after - 0.5) * np.log(after) - after + math.log(2 * math.pi) / 2 + 1 / (12 * after)
+
+    return log_factorial(total) - log_factorial(taken) - log_factorial(total - taken)
+
+
 @inlined
-def _f(count: int, table: np.ndarray) -> float:
+def _x_log_x(count: int, table: np.ndarray) -> float:
     return table[unsigned(count)] if count < len(table) else count * math.log(count)
 
 
 @inlined
-def _mean_f(one: int, other: int, total: int, table: np.ndarray) -> float:
+def _mean_x_log_x(one: int, other: int, total: int, table: np.ndarray) -> float:
     """The mean of x log x, where x is the overlap of two random sets of these sizes."""
     a, b, n = float(one), float(other), float(total)
     mean = a * b / n
@@ -50,7 +85,7 @@ def _mean_f(one: int, other: int, total: int, table: np.ndarray) -> float:
     overlap, odds, all_odds, weighted = max(one + other - total, 0), 1.0, 0.0, 0.0
     while odds > 1e-5 * all_odds:
         all_odds += odds
-        weighted += odds * _f(overlap, table)
+        weighted += odds * _x_log_x(overlap, table)
         odds *= (a - overlap) * (b - overlap) / ((overlap + 1) * (n - a - b + overlap + 1))
         overlap += 1
     return weighted / all_odds
@@ -58,6 +93,7 @@ def _mean_f(one: int, other: int, total: int, table: np.ndarray) -> float:
 
 @kernel
 def _deviances(counts: np.ndarray, views: np.ndarray, table: np.ndarray, found: np.ndarray) -> None:
+    """Add G and its mean to `found[column, view]`. `table` has x log x for small x."""
     columns, cells, width, class_count = counts.shape
     by_bin = np.zeros((width, class_count), np.int64)
     by_class, present = np.zeros(class_count, np.int64), np.zeros(class_count, np.int64)
@@ -66,29 +102,29 @@ def _deviances(counts: np.ndarray, views: np.ndarray, table: np.ndarray, found: 
             total, kinds, margins = 0, 0, 0.0
             for kind in range(class_count):
                 rows = 0
-                for atom in range(width):
-                    rows += counts[column, cell, atom, kind]
+                for fine in range(width):
+                    rows += counts[column, cell, fine, kind]
                 if rows:
                     by_class[kinds], present[kinds] = rows, kind
-                    total, kinds, margins = total + rows, kinds + 1, margins - _f(rows, table)
+                    total, kinds, margins = total + rows, kinds + 1, margins - _x_log_x(rows, table)
             for view in range(views.shape[1] if kinds > 1 else 0):
                 if views[column, view, 0] < 0:
                     continue
                 bins = 0
-                for atom in range(width):
-                    bin_ = views[column, view, atom]
+                for fine in range(width):
+                    bin_ = views[column, view, fine]
                     bins = max(bins, bin_ + 1)
                     for kind in range(kinds):
-                        by_bin[unsigned(bin_), kind] += counts[column, cell, atom, unsigned(present[kind])]
-                seen = expected = margins + _f(total, table)
+                        by_bin[unsigned(bin_), kind] += counts[column, cell, fine, unsigned(present[kind])]
+                seen = expected = margins + _x_log_x(total, table)
                 for bin_ in range(bins):
                     size = 0
                     for kind in range(kinds):
                         size += by_bin[bin_, kind]
-                    seen, expected = seen - _f(size, table), expected - _f(size, table)
+                    seen, expected = seen - _x_log_x(size, table), expected - _x_log_x(size, table)
                     for kind in range(kinds if size else 0):
-                        seen += _f(by_bin[bin_, kind], table)
-                        expected += _mean_f(size, by_class[kind], total, table)
+                        seen += _x_log_x(by_bin[bin_, kind], table)
+                        expected += _mean_x_log_x(size, by_class[kind], total, table)
                         by_bin[bin_, kind] = 0
                 found[column, view, 0] += 2 * seen
                 found[column, view, 1] += 2 * expected

@@ -1,4 +1,7 @@
-"""A set of columns is judged by many small random partitions on it, as one big one runs out of rows."""
+"""A model that sees interactions: many small random partitions, as one on all columns runs out of rows.
+
+A *fern* is a partition by a few yes-or-no questions, the same for every row. The answers spell the leaf.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,110 +9,92 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roughcut.engine.protocol import Resident
 from roughcut.selection.fine_bins import joined
 from roughcut.selection.leaves import cells_of, estimates_of
 from roughcut.selection.questions import questions
 from roughcut.selection.sample import Context, Sample
-from roughcut.selection.tally_kernels import PRECISION
+from roughcut.selection.tally import Tally
 
-_SHRINKAGE = 4.0  # In rows.
-# A column's levels come one turn apart. Ferns start it up to _STAGGER turns apart, and later picks later.
+# A fern asks its questions in turn, a column's one turn apart. Columns start up to _STAGGER turns apart, and
+# each starts _DELAY later than the one chosen before it.
 _STAGGER, _DELAY = 3.0, 0.2
 _MOST_FERNS, _MOST_DEPTH = 32, 16
-_ROWS_IN_ALL_FERNS, _COUNTS_IN_ALL_FERNS = 1 << 17, 1 << 21
+_ROWS_IN_ALL_FERNS, _SUMS_IN_ALL_FERNS = 1 << 17, 1 << 21
 _MOST_CELLS, _COUNTS_A_COLUMN = 1 << 8, 1 << 15
 
 
 @dataclass(frozen=True)
 class _Questions:
-    answers: np.ndarray  # By fern, level and atom.
+    answers: np.ndarray  # By fern, level and bin.
     turns: np.ndarray  # When each fern asks each level; never, if it tells nothing apart.
 
 
 class Ferns:
     def __init__(self, sample: Sample) -> None:
-        self.sample = sample
-        class_count = len(sample.class_weights)
-        self.count = int(np.clip(_ROWS_IN_ALL_FERNS // sample.rows, 1, _MOST_FERNS))
-        room = _COUNTS_IN_ALL_FERNS // (self.count * class_count)
-        self.depth = min(math.ceil(math.log2(4 * sample.rows)), room.bit_length() - 1, _MOST_DEPTH)
-        self._ladders: dict[int, _Questions] = {}
-        self._losses: dict[tuple[int, ...], float] = {}
-        # The ferns that the rows are in now: their columns, if they are random ones, and their counts.
-        self._columns: tuple[int, ...] | None = None
-        self._counts, self._leaves = np.empty(0, np.int64), 1
+        self._sample = sample
+        self._count = int(np.clip(_ROWS_IN_ALL_FERNS // sample.rows, 1, _MOST_FERNS))
+        room = _SUMS_IN_ALL_FERNS // (self._count * len(sample.outcomes.factors) * sample.holdout.parts)
+        self._depth = min(math.ceil(math.log2(sample.rows + 1)), room.bit_length() - 1, _MOST_DEPTH)
+        self._unit = sample.unit * sample.outcomes.full_share
+        self._questions: dict[int, _Questions] = {}
 
-    def loss(self, columns: Sequence[int]) -> float:
-        """The leave-one-out Brier loss of the ferns' mean estimate, as a mean over the rows."""
-        key, sample = tuple(columns), self.sample
-        if key not in self._losses:
-            estimates = estimates_of(self._place(key), sample.unit, _SHRINKAGE)
-            by_class = sample.tally.losses(estimates, sample.class_factors) / PRECISION
-            # A mean of rough estimates is too timid, the more so the more columns it has. A power mends that.
-            loss = (by_class @ sample.class_factors).min() / (sample.class_weights @ sample.class_factors)
-            # A row helped to pile up its own category, which leaving it out does not undo.
-            fitted = sum(sample.atoms[column].fitted for column in key)
-            self._losses[key] = float(loss * (1 + 2 * fitted / sample.rows))
-        return self._losses[key]
+    def fitted(self, columns: Sequence[int]) -> tuple[Resident, np.ndarray]:
+        """The rows in ferns on these columns, and the estimates by part, fern and leaf."""
+        tallies, sums = self._placed(columns, self._count)
+        holdout = self._sample.holdout
+        by_fern = holdout.training(sums).reshape(-1, *sums.shape[2:])
+        return tallies, estimates_of(by_fern, self._unit, holdout.leaves_one_out).reshape(*sums.shape[:3], -1)
 
     def contexts(self, columns: Sequence[int], count: int, width: int, mixing: float) -> list[Context]:
-        """Up to `count` ways to hold these columns about fixed. They are valid until the ferns next change.
+        """Up to `count` ways to hold these columns about fixed, for counting columns of `width` bins.
 
         A cell is split only while its Gini loss is above `mixing` rows.
         """
         if not columns:
-            return [self.whole()]
-        counts = self._place(tuple(columns))
-        most = int(np.clip(_COUNTS_A_COLUMN // (width * counts.shape[2]), 2, _MOST_CELLS))
-        least = mixing * self.sample.unit
-        return [Context(fern, cells_of(own, most, least)) for fern, own in enumerate(counts[:count])]
+            return [self._sample.whole]
+        tallies, sums = self._placed(columns, count)
+        most = int(np.clip(_COUNTS_A_COLUMN // (width * self._sample.outcomes.class_count), 2, _MOST_CELLS))
+        cells = [cells_of(by_leaf, most, mixing * self._unit) for by_leaf in sums.sum(axis=0)]
+        return [Context(tallies, fern, cell_of_leaf) for fern, cell_of_leaf in enumerate(cells)]
 
     def coarsen(self, column: int, bins: np.ndarray) -> None:
-        """From now on, ask nothing about this column that these bins of its atoms do not answer."""
-        self._ladders_of(column, bins)
-        self._losses.clear()
-        self._columns = None
+        """From now on, ask nothing about this column that these bins of its fine bins do not answer."""
+        self._questions[column] = self._drawn(column, bins)
 
-    def whole(self) -> Context:
-        """All rows in one cell."""
-        return Context(0, np.zeros(self._leaves, np.int64))
-
-    def partition(self, columns: np.ndarray, bits: np.ndarray, depth: int) -> Context:
-        """Put the rows into one given fern, whose leaves are the cells."""
-        self.sample.tally.place(columns, bits, depth)
-        self._columns, self._leaves = None, 1 << depth
-        return Context(0, np.arange(self._leaves))
-
-    def _place(self, columns: tuple[int, ...]) -> np.ndarray:
-        """Put the rows into ferns on these columns, and count them by fern, leaf and class."""
-        if columns == self._columns:
-            return self._counts
-        ladders = [self._ladders_of(column) for column in columns]
-        parts = [own.turns + _DELAY * at for at, own in enumerate(ladders)]
-        turns = np.hstack([np.empty((self.count, 0)), *parts])
-        depth = min(int(np.isfinite(turns).sum(axis=1).max()), self.depth)
+    def _placed(self, columns: Sequence[int], count: int) -> tuple[Resident, np.ndarray]:
+        """The rows in the first `count` ferns, and their sums by part, fern, leaf and output."""
+        count = min(count, self._count)
+        # A column that starts this late gets no turn.
+        columns = columns[: self._depth + round(_STAGGER / _DELAY)]
+        asked = [self._questions_of(column) for column in columns]
+        by_column = [about.turns[:count] + _DELAY * place for place, about in enumerate(asked)]
+        turns = np.hstack([np.empty((count, 0)), *by_column])
+        depth = min(int(np.isfinite(turns).sum(axis=1).max()), self._depth)
         shifts = depth - 1 - turns.argsort(kind="stable").argsort()
-        worth = np.where(shifts >= 0, 1 << shifts.clip(0), 0).astype(np.uint16)
-        bits = np.zeros((self.count, len(columns), self.sample.views.shape[2]), np.uint16)
-        for at, own in enumerate(ladders):
-            own_worth, worth = np.hsplit(worth, [own.turns.shape[1]])
-            bits[:, at, : own.answers.shape[2]] = np.einsum("fl,fla->fa", own_worth, own.answers)
-        self.sample.tally.place(np.array(columns, np.int64), bits, depth)
-        self._columns, self._counts, self._leaves = columns, self.sample.tally.leaf_counts(), 1 << depth
-        return self._counts
+        worths = np.where(shifts >= 0, 1 << shifts.clip(0), 0).astype(np.uint16)  # Of a yes, to the leaf.
+        bits = np.zeros((count, len(columns), self._sample.width), np.uint16)
+        for place, about in enumerate(asked):
+            _, levels, size = about.answers.shape
+            bits[:, place, :size] = np.einsum("fl,flb->fb", worths[:, :levels], about.answers[:count])
+            worths = worths[:, levels:]
+        tallies = self._sample.tallies.derived(Tally.placed, np.array(columns, np.int64), bits)
+        return tallies, tallies.total(Tally.leaf_sums, depth)
 
-    def _ladders_of(self, column: int, bins: np.ndarray | None = None) -> _Questions:
+    def _questions_of(self, column: int) -> _Questions:
         """They are drawn once, so that two sets of columns differ by their columns and not by luck."""
-        if column not in self._ladders or bins is not None:
-            random = np.random.RandomState(column)
-            counts = self.sample.column_counts(self.whole(), column)[0]
-            in_order = self.sample.in_order(column)
-            if bins is None:
-                answers = questions(counts, in_order, self.count, random)
-            else:
-                in_order = in_order and int(bins[in_order - 1]) + 1
-                answers = questions(joined(counts, bins), in_order, self.count, random)[:, :, bins]
-            starts = (random.permutation(self.count)[:, np.newaxis] + 0.5) / self.count
-            turns = np.arange(answers.shape[1]) + _STAGGER * starts
-            self._ladders[column] = _Questions(answers, np.where(answers.any(axis=2), turns, np.inf))
-        return self._ladders[column]
+        if column not in self._questions:
+            self.coarsen(column, np.arange(self._sample.sizes[column]))
+        return self._questions[column]
+
+    def _drawn(self, column: int, bins: np.ndarray) -> _Questions:
+        random, in_order = np.random.RandomState(column), self._sample.bins_of(column).in_order
+        counts = joined(self._sample.class_counts[column, : len(bins)], bins)
+        if (
+            not self._sample.holdout.leaves_one_out
+        ):  # Questions that suit the classes would suit held-out parts.
+            counts = counts.sum(axis=1, keepdims=True)
+        answers = questions(counts, in_order and int(bins[in_order - 1]) + 1, self._count, random)[:, :, bins]
+        starts = (random.permutation(self._count)[:, np.newaxis] + 0.5) / self._count
+        turns = np.arange(answers.shape[1]) + _STAGGER * starts
+        return _Questions(answers, np.where(answers.any(axis=2), turns, np.inf))

@@ -1,4 +1,7 @@
-"""A column's *atoms*: the few pieces that the search builds its bins and groups from."""
+"""A column's *fine bins*: the finest distinctions that the search makes in it, which fit in a byte.
+
+They are usually the table's finest codes. A column with too many has its codes joined first.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,71 +10,73 @@ from functools import cache
 import numpy as np
 
 from roughcut.scales.ladders import CutLadder
-from roughcut.selection.chance import deviances, surprise
+from roughcut.selection.chance import CUTS_TRIED, deviances, surprise
+from roughcut.selection.holdout import Holdout
 from roughcut.table.encoded_table import EncodedTable
 
 MOST_VIEWS = 4
 _MOST_BINS, _MOST_CATEGORIES, _PILES = 65, 32, 16
-_CUTS_TRIED = np.log(30)  # A cut that was fitted to the classes is the best of about 30 independent ones.
-_RELATED = np.log(100)
+_RELATED = np.log(100)  # The surprise from which categories are piled up by their classes.
+_AGREEMENT = 2.5  # Standard errors.
 
 
 @dataclass(frozen=True)
-class Atoms:
-    of_code: np.ndarray  # The atom of each finest code.
-    size: int
-    ordered: bool  # If so, missing values have the last atom to themselves.
-    views: np.ndarray  # Ways to bin the atoms for a test, coarsest first.
-    handicap: float = 0.0  # The surprise that the column owes to having been fitted to the classes.
-    fitted: int = 0  # How many categories were piled up by their classes…
-    evidence: float = 0.0  # …and their surprise before that, which is then the only one to be trusted.
+class FineBins:
+    of_code: np.ndarray  # The bin of each of the table's finest codes.
+    in_order: int  # How many bins lie in order: none, all, or all but the last, which is for missing values.
+    views: np.ndarray  # Views × bins: ways to join the bins for a test of chance, coarsest first.
+    handicap: float = 0.0  # What a test's surprise must pay because the cuts were placed to suit the classes.
+    piled: int = 0  # How many categories were piled up by their classes. No later test of them is fair…
+    evidence: float = 0.0  # …so this keeps their surprise from before.
+
+    @property
+    def size(self) -> int:
+        return self.views.shape[1]
 
 
-def atoms_of(table: EncodedTable, column: int, size: int, code_counts: Callable[[int], np.ndarray]) -> Atoms:
+def fine_bins_of(
+    table: EncodedTable, column: int, size: int, code_counts: Callable[[int], np.ndarray], holdout: Holdout
+) -> FineBins:
+    """`size` is the column's number of codes, and `code_counts` gives its rows by part, code and class."""
     name, options = table.catalog.names[column], table.options
-    handicap = _CUTS_TRIED if options.scales == "auto" and table.catalog.binned[column] else 0.0
+    fitted_cuts = options.scales in ("auto", "ladder") and table.catalog.binned[column]
+    handicap = float(np.log(CUTS_TRIED)) if fitted_cuts else 0.0
     if size <= 2:
         return _halved(size, 0.0)
     # Spelling out a ladder is slow, and one that halves every bin at every level is known without that.
+    # Should its last bin be for missing values, that does a test no harm: see `Sample.bins_of`.
     if size == 1 << table.catalog.heights[column] < _MOST_BINS and name not in options.described:
         return _halved(size, handicap)
     codes, ladder = np.arange(size), table.catalog.ladder(column)
     ordered = isinstance(ladder, CutLadder) or ladder.ordered
     scales = [ladder.parents(scale)[:size] for scale in range(1, ladder.height + 1)]
     fitting = [scale for scale in scales if scale.max() < (_MOST_BINS if ordered else _MOST_CATEGORIES)]
-    if ordered and fitting:
-        of_code = fitting[-1]
-        return Atoms(of_code, int(of_code.max()) + 1, True, _views(of_code, fitting), handicap)
-    if size <= _MOST_CATEGORIES:
-        return Atoms(codes, size, False, _views(codes, scales))
-
-    counts = code_counts(column)
     if ordered:
-        return _unfitted(_equal_runs(counts.sum(axis=1), ladder.missing), True)
-    # The finest scale that says something is piled up. With a hierarchy that may be a coarser one.
+        fitting = fitting or [_equal_runs(code_counts(column).sum(axis=(0, 2)), ladder.missing)]
+        in_order = int(fitting[-1].max()) + 1 - ladder.missing
+        return FineBins(fitting[-1], in_order, _views(fitting[-1], fitting), handicap)
+    if size <= _MOST_CATEGORIES:
+        return FineBins(codes, 0, _views(codes, scales))
+
+    by_part = code_counts(column)
+    counts = by_part.sum(axis=0)
+    # The scale that says most is piled up. With a hierarchy that may be a coarser one.
     evidence = surprise(*deviances(counts[np.newaxis, np.newaxis], np.array([scales], np.int32)))[0]
     best = scales[int(evidence.argmax())]
-    if best.max() >= _MOST_CATEGORIES and evidence.max() > _RELATED:
+    if best.max() >= _MOST_CATEGORIES and evidence.max() > _RELATED and _parts_agree(by_part, best, holdout):
         by_value = joined(counts, best)
         of_code = _piles(by_value)[best]
-        atoms = np.arange(of_code.max() + 1)
-        return Atoms(of_code, len(atoms), False, atoms[np.newaxis], 0.0, len(by_value), float(evidence.max()))
-    if fitting:
-        return Atoms(fitting[-1], int(fitting[-1].max()) + 1, False, _views(fitting[-1], fitting))
-    ranks = (-counts.sum(axis=1)).argsort(kind="stable").argsort()
-    return _unfitted(ranks.clip(max=_MOST_CATEGORIES - 1), False)
+        return FineBins(of_code, 0, _views(of_code, [of_code]), 0.0, len(by_value), float(evidence.max()))
+    commonest = (-counts.sum(axis=1)).argsort(kind="stable").argsort().clip(max=_MOST_CATEGORIES - 1)
+    fitting = fitting or [commonest]
+    return FineBins(fitting[-1], 0, _views(fitting[-1], fitting))
 
 
 @cache
-def _halved(size: int, handicap: float) -> Atoms:
+def _halved(size: int, handicap: float) -> FineBins:
     codes = np.arange(size)
     scales = [codes >> shift for shift in reversed(range(max(size.bit_length() - 1, 1)))]
-    return Atoms(codes, size, size > 2, _views(codes, scales), handicap)
-
-
-def _unfitted(of_code: np.ndarray, ordered: bool) -> Atoms:
-    atoms = np.arange(of_code.max() + 1)
-    return Atoms(of_code, len(atoms), ordered, atoms[np.newaxis])
+    return FineBins(codes, size if size > 2 else 0, _views(codes, scales), handicap)
 
 
 def _views(of_code: np.ndarray, scales: list[np.ndarray]) -> np.ndarray:
@@ -90,8 +95,8 @@ def _equal_runs(rows: np.ndarray, missing: bool) -> np.ndarray:
 
 
 def joined(counts: np.ndarray, bins: np.ndarray) -> np.ndarray:
-    """Rows by value and class, as rows by bin and class."""
-    by_bin = np.zeros((int(bins.max()) + 1, counts.shape[1]), np.int64)
+    """Sums by value, on the first axis, as sums by each value's bin."""
+    by_bin = np.zeros((int(bins.max()) + 1, *counts.shape[1:]), counts.dtype)
     np.add.at(by_bin, bins, counts)
     return by_bin
 
@@ -100,6 +105,19 @@ def class_rates(counts: np.ndarray) -> np.ndarray:
     """How each value's class shares differ from the table's, damped where its rows are few."""
     rows = counts.sum(axis=1, keepdims=True)
     return (counts - rows * (counts.sum(axis=0) / max(rows.sum(), 1))) / (rows + 2)
+
+
+def _parts_agree(by_part: np.ndarray, bins: np.ndarray, holdout: Holdout) -> bool:
+    """Whether categories lean the same way in later periods or other groups as in the rows that fit those.
+
+    Piles are made from all rows, so afterwards they would seem to hold anywhere.
+    """
+    if holdout.leaves_one_out:
+        return True
+    pairs = zip(holdout.training(by_part), by_part, strict=True)
+    agreements = sum(class_rates(joined(fit, bins)) * class_rates(joined(test, bins)) for fit, test in pairs)
+    by_category = np.sum(agreements, axis=1)
+    return bool(by_category.sum() > _AGREEMENT * np.linalg.norm(by_category))
 
 
 def _piles(counts: np.ndarray) -> np.ndarray:

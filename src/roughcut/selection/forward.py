@@ -1,100 +1,170 @@
-"""Choose the columns: add the best while one gains enough, and drop those that later ones make spare."""
+"""Follow the best column, or pair of columns, for as long as one beats chance."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
 
 import numpy as np
 
 from roughcut import progress
-from roughcut.selection.additive import Additive
-from roughcut.selection.ferns import Ferns
-from roughcut.selection.screening import Screen
+from roughcut.model.path import Reason
+from roughcut.selection.additive import AdditiveFit, Crossings, Residuals
+from roughcut.selection.dates import helps_later
+from roughcut.selection.holdout import is_steady
+from roughcut.selection.judge import Judge, Verdict
+from roughcut.selection.pairs import striking_pairs
+from roughcut.selection.sample import Sample
+from roughcut.selection.screening import Promises, Screen
 
-# A column must gain this share of the loss with no column, and as much again as this many rows lose.
-LEAST_GAIN, _LEAST_ROWS = 0.005, 1.5
-_MOST_TRIED, _ROWS_A_STEP = 10, 1 << 17
-_PAIRS_TRIED, _LONGEST_STEP = 4, 5
+_LEAST_ROWS = 0.75  # Beyond luck, a step must gain what so many rows lose with no column.
+_LUCK = 3.0  # Times the log of their number: the χ² that the luckiest of some idle columns gains.
+_MOST_TRIED, _ROWS_A_STEP = 3, 1 << 16  # From the top of each of the two rankings.
+_MOST_RETRIED, _PAIRS_TRIED, _MOST_REMEMBERED = 16, 4, 8
+_MOST_FORCED = 10  # So many columns that do not pay are still chosen one at a time.
 
 Step = tuple[int, ...]
 
 
-@dataclass
+@dataclass(frozen=True)
+class _Outlook:
+    """What is known of the other columns, given the chosen ones."""
+
+    residuals: Residuals
+    promises: Promises
+
+
 class Forward:
-    ferns: Ferns
-    keep: Sequence[int]
-    prices: np.ndarray  # Each column's, where 1 is usual.
-    chosen: list[int] = field(init=False)
-    order: list[int] = field(init=False)  # Every column that was ever added.
+    def __init__(
+        self, sample: Sample, keep: Sequence[int], prices: np.ndarray, is_date: Callable[[int], bool]
+    ) -> None:
+        """`prices` has each column's, where 1 is usual. A date must help on later rows to be chosen."""
+        self.sample, self._prices, self._is_date = sample, prices, is_date
+        self.judge, self.crossings = Judge(sample), Crossings(sample)
+        self._screen = Screen(sample, self.judge.ferns)
+        self._tried = int(np.clip(_ROWS_A_STEP // sample.rows, 1, _MOST_TRIED))
+        self._outlooks: dict[Step, _Outlook] = {}
+        self.rivals: dict[int, list[int]] = {}  # For a chosen column, those that stood next at its step.
+        self.fleeting: list[int] = []  # Columns that beat chance, but not on later rows or in other groups.
+        self.verdicts = [self.judge.verdict(AdditiveFit.empty(sample))]  # At the start, and after each step.
+        for column in keep:
+            fit = self.verdicts[-1].fit
+            self.verdicts.append(self.judge.verdict(fit.plus(column, self.crossings.residuals(fit))))
 
-    def __post_init__(self) -> None:
-        self.chosen, self.order = list(self.keep), list(self.keep)
-        self._screen, self._additive = Screen(self.ferns), Additive(self.ferns)
-        rows, start = self.ferns.sample.rows, self.ferns.loss([])
-        self._least = max((LEAST_GAIN + _LEAST_ROWS / rows) * start, 1e-9)
-        self._tried = int(np.clip(_ROWS_A_STEP // rows, 2, _MOST_TRIED))
+    @property
+    def chosen(self) -> Step:
+        return self.verdicts[-1].columns
 
-    def grow(self, most: int, to_the_end: bool) -> None:
-        """Add columns up to `most`: while they pay, or else, with `to_the_end`, whether they do or not."""
-        while len(self.chosen) < most and (step := self._paying_step(most - len(self.chosen))):
-            self._take(step)
-            self._drop_spare(self.chosen[: -len(step)])
-        while to_the_end and len(self.chosen) < most:
-            promises = self._screen.promises(self.chosen)
-            unused = np.setdiff1d(np.arange(len(promises)), self.chosen)
-            self._take(self._best(self._shortlist(promises, np.isfinite(promises))) or (int(unused[0]),))
+    def follow(self, most: int) -> Reason:
+        """Take steps while they pay, up to `most` columns. Returns why there was no other."""
+        while not set(self.chosen).issuperset(self.sample.candidates.tolist()):
+            if self.verdicts[-1].loss <= 2 * _LEAST_ROWS / self.sample.rows:
+                return "perfect"
+            if len(self.chosen) >= most:
+                return "limit"
+            progress.report(f"Choosing column {len(self.chosen) + 1}")
+            if best := self._best_single() or self._best_pair(most - len(self.chosen)):
+                self.verdicts.append(best)
+            elif self._outlook.promises.striking[self._open(self._screen.related)].any():
+                return "no gain"
+            else:
+                return "fleeting" if set(self.fleeting).difference(self.chosen) else "chance"
+        return "exhausted"
 
-    def _paying_step(self, room: int) -> Step | None:
-        progress.report(f"Choosing column {len(self.chosen) + 1}")
-        promises = self._screen.promises(self.chosen)
-        promises[self.order] = -np.inf  # A dropped column stays out, so the search ends.
-        steps = self._shortlist(promises, self._screen.related & np.isfinite(promises))
-        if step := self._best([step for step in steps if self._worth(step) > self._least]):
-            return step
-        dropped = set(self.order).difference(self.chosen)
-        pairs = (
-            tuple(column for column in pair if column not in self.chosen)
-            for pair in self._screen.pairs()
-            if dropped.isdisjoint(pair)
+    def fill(self, count: int) -> list[int]:
+        """Go on to `count` columns, whether they pay or not. Returns the last ones, which are not judged."""
+        varying = np.isin(np.arange(len(self._prices)), self.sample.candidates)
+        for _ in range(min(count - len(self.chosen), _MOST_FORCED)):
+            leading = self._ranked(self._screen.related)[0] or self._ranked(varying)[0]
+            if not leading:
+                break
+            self.verdicts.append(max((self._tried_with((column,)) for column in leading), key=self._worth))
+        worths = (self._screen.strongest - self._screen.strongest.min(initial=0) + 1) / self._prices
+        worths[self.fleeting] = 0
+        ranked = np.lexsort([-worths, ~varying])
+        return ranked[~np.isin(ranked, self.chosen)][: count - len(self.chosen)].tolist()
+
+    @property
+    def _outlook(self) -> _Outlook:
+        if self.chosen not in self._outlooks:
+            residuals = self.crossings.residuals(self.verdicts[-1].fit)
+            self._outlooks = {self.chosen: _Outlook(residuals, self._screen.promises(self.chosen, residuals))}
+        return self._outlooks[self.chosen]
+
+    def _open(self, allowed: np.ndarray) -> np.ndarray:
+        return np.setdiff1d(np.flatnonzero(allowed), [*self.chosen, *self.fleeting]).astype(np.int64)
+
+    def _lasts(self, column: int) -> bool:
+        """Only a date can fail this, and it is then noted."""
+        if not self._is_date(column):
+            return True
+        rows, sums = self._outlook.residuals.standardised(column)
+        lasts = helps_later(
+            rows, sums, self.sample.bins_of(column).in_order or len(rows), self.sample.freedom
         )
-        step = self._best([*dict.fromkeys(step for step in pairs if 0 < len(step) <= room)][:_PAIRS_TRIED])
-        return self._followed_up(step, min(room, _LONGEST_STEP)) if step else None
+        if not lasts and column not in self.fleeting:
+            self.fleeting.append(column)
+        return lasts
 
-    def _followed_up(self, step: Step, longest: int) -> Step | None:
-        """A pair that beats chance and gains little may be part of a larger set that matters together."""
-        while self._worth(step) <= self._least:
-            if len(step) >= longest:
-                return None
-            promises = self._screen.promises([*self.chosen, *step])
-            promises[self.order] = -np.inf
-            if not self._screen.is_striking(promises.max()):
-                return None
-            step = *step, int(promises.argmax())
-        return step
+    def _ranked(self, allowed: np.ndarray) -> tuple[list[int], list[int]]:
+        """The few allowed columns that lead in either kind of promise, and then the others, in order."""
+        promises = self._outlook.promises
+        while True:
+            columns = self._open(allowed)
+            worths = np.array([promises.in_cells[columns], promises.additive[columns]])
+            worths = (worths - worths.min(axis=1, keepdims=True, initial=0)) / self._prices[columns]
+            ranks = (-worths).argsort(kind="stable").argsort()
+            ranked = columns[np.lexsort([ranks.max(axis=0), ranks.min(axis=0)])].tolist()
+            leading = int((ranks.min(axis=0) < self._tried).sum())
+            if all(map(self._lasts, ranked[:leading])):
+                return ranked[:leading], ranked[leading:]
 
-    def _shortlist(self, promises: np.ndarray, allowed: np.ndarray) -> list[Step]:
-        columns = np.flatnonzero(allowed)
-        worth = (promises[columns] - promises[columns].min(initial=0)) / self.prices[columns]
-        return [(column,) for column in columns[(-worth).argsort(kind="stable")[: self._tried]].tolist()]
+    def _best_single(self) -> Verdict | None:
+        striking = self._outlook.promises.striking
+        leading, others = self._ranked(self._screen.related)
+        tried = sorted((self._tried_with((column,)) for column in leading), key=self._worth, reverse=True)
+        # If none of the leaders pays, a column further down still may.
+        later = (self._tried_with((column,)) for column in others if striking[column] and self._lasts(column))
+        for verdict in chain(tried, islice(later, _MOST_RETRIED)):
+            if self._pays(verdict, len(leading) + len(others)):
+                ranked = [rival.columns[-1] for rival in tried] + others[:_MOST_REMEMBERED]
+                self.rivals[verdict.columns[-1]] = [rival for rival in ranked if rival != verdict.columns[-1]]
+                return verdict
+        return None
 
-    def _best(self, steps: list[Step]) -> Step | None:
-        """Single columns are ranked by what the ferns gain plus what least squares gain."""
-        worths = np.array([self._worth(step) for step in steps])
-        if len(steps) > 1 and all(len(step) == 1 for step in steps):
-            columns = [step[0] for step in steps]
-            worths += np.array(self._additive.gains(self.chosen, columns)) / self.prices[columns]
-        return steps[int(worths.argmax())] if steps else None
+    @cached_property
+    def _pairs(self) -> list[tuple[int, int]]:
+        return striking_pairs(self.sample, self._screen)
 
-    def _worth(self, step: Step) -> float:
-        gain = self.ferns.loss(self.chosen) - self.ferns.loss([*self.chosen, *step])
-        return gain / self.prices[list(step)].sum()
+    def _best_pair(self, room: int) -> Verdict | None:
+        new = (tuple(column for column in pair if column not in self.chosen) for pair in self._pairs)
+        steps = [step for step in dict.fromkeys(new) if 0 < len(step) <= room]
+        allowed = (
+            step
+            for step in steps
+            if not any(column in self.fleeting or self._is_date(column) for column in step)
+        )
+        tried = sorted(map(self._tried_with, islice(allowed, _PAIRS_TRIED)), key=self._worth, reverse=True)
+        return next((verdict for verdict in tried if self._pays(verdict, len(steps))), None)
 
-    def _take(self, step: Step) -> None:
-        self.chosen += step
-        self.order += [column for column in step if column not in self.order]
+    def _tried_with(self, step: Step) -> Verdict:
+        fit = self.verdicts[-1].fit
+        for column in step:
+            fit = fit.plus(column, self._outlook.residuals)
+        return self.judge.verdict(fit)
 
-    def _drop_spare(self, columns: list[int]) -> None:
-        for column in columns:
-            rest = [other for other in self.chosen if other != column]
-            cost = self.ferns.loss(rest) - self.ferns.loss(self.chosen)
-            if column not in self.keep and cost < self._least / 2 * self.prices[column]:
-                self.chosen = rest
+    def _pays(self, verdict: Verdict, rivals: int) -> bool:
+        """Whether a step gains more than the luckiest of so many would, and does so from part to part."""
+        now, sample, step = self.verdicts[-1], self.sample, verdict.columns[len(self.chosen) :]
+        if not (sample.holdout.leaves_one_out or is_steady(now.by_part - verdict.by_part)):
+            if len(step) == 1 and self._outlook.promises.striking[step[0]]:
+                self.fleeting.append(step[0])
+            return False
+        luck = _LUCK * math.log1p(rivals) * now.loss / sample.freedom
+        return self._worth(verdict) > (_LEAST_ROWS + luck) / sample.rows
+
+    def _worth(self, verdict: Verdict) -> float:
+        """The gain for its price."""
+        price = self._prices[list(verdict.columns[len(self.chosen) :])].sum()
+        return float((self.verdicts[-1].loss - verdict.loss) / price)

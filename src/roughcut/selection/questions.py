@@ -5,13 +5,13 @@ import numpy as np
 from roughcut.parallel import kernel
 from roughcut.selection.fine_bins import class_rates
 
-_LEVELS, _ATOMS_FOR_THEM = 5, 33  # A column of more atoms gets twice the levels.
+_LEVELS, _BINS_FOR_THEM = 5, 33  # A column of more bins gets twice the levels.
 
 
 def questions(counts: np.ndarray, in_order: int, ferns: int, random: np.random.RandomState) -> np.ndarray:
-    """Each atom's answers, by fern and level. A level cuts every run of atoms that those before it leave.
+    """Each bin's answers, by fern and level. A level cuts every run of bins that those before it leave.
 
-    `counts` are the rows by atom and class. Cuts that tell classes apart are the likelier ones.
+    `counts` are the rows by bin and class. Cuts that tell classes apart are the likelier ones.
     """
     if in_order:
         places = np.tile(np.arange(len(counts), dtype=np.float64), (ferns, 1))
@@ -20,7 +20,7 @@ def questions(counts: np.ndarray, in_order: int, ferns: int, random: np.random.R
         places = random.standard_normal((ferns, counts.shape[1])) @ class_rates(counts).T
         # Noise the size of a share's standard error, so that the order is not fitted to luck.
         places += random.standard_normal(places.shape) / np.sqrt(4 * counts.sum(axis=1) + 8)
-    levels = _LEVELS if len(counts) <= _ATOMS_FOR_THEM else 2 * _LEVELS
+    levels = _LEVELS if len(counts) <= _BINS_FOR_THEM else 2 * _LEVELS
     answers = np.zeros((ferns, levels, len(counts)), np.uint16)
     _ask(counts, places.argsort(kind="stable"), random.random_sample(answers.shape), answers)
     return answers
@@ -28,6 +28,9 @@ def questions(counts: np.ndarray, in_order: int, ferns: int, random: np.random.R
 
 @kernel
 def _ask(counts: np.ndarray, orders: np.ndarray, draws: np.ndarray, answers: np.ndarray) -> None:
+    """Fill in `answers[fern, level, bin]`. Each fern lines the bins up in its row of `orders`, and
+    `draws[fern, level, start]` picks the cut of the run that starts there.
+    """
     size, class_count = counts.shape
     below, odds = np.zeros((size + 1, class_count + 1)), np.zeros(size + 1)
     cut = np.zeros(size + 1, np.bool_)

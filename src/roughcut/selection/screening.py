@@ -1,101 +1,93 @@
-"""Which columns, or pairs of columns, say more about the class than the best of so many would by chance."""
+"""Which columns say more about the target than the best of so many would by chance."""
 
 import math
 from collections.abc import Sequence
-from itertools import repeat
+from dataclasses import dataclass
 
 import numpy as np
 
-from roughcut import progress
-from roughcut.selection.chance import deviances, surprise
-from roughcut.selection.crossing import bundles, crossed
+from roughcut.selection.additive import Residuals
+from roughcut.selection.chance import cut_surprise, deviances, surprise
 from roughcut.selection.ferns import Ferns
-from roughcut.selection.sample import Context
+from roughcut.selection.sample import Context, Sample
 
-# The chance that noise gets through: as the first column, at each later step, and as a pair.
-_FIRST_RISK, _LATER_RISK, _PAIR_RISK = 0.02, 0.05, 0.01
-_MOST_CONTEXTS, _CELLS_A_STEP, _MIXING = 4, 1 << 21, 4
+# The share of false finds that is allowed: of the first, and at most. It grows with the number of finds,
+# since chance seldom gives many at once.
+_FIRST_RISK, _MOST_RISK, _RISK_GROWTH = 0.02, 0.1, 0.4
+_TESTS = 2  # The three tests of a column overlap, and are as lucky as about two independent ones.
+_MOST_CONTEXTS, _CELLS_A_STEP, _MIXING = 3, 1 << 19, 4
 
-_MOST_PAIRS, _PAIR_CELLS, _FEWEST_ANCHORS = 1 << 18, 1 << 28, 4
-_PAIR_BINS, _PAIR_VIEWS = 5, 2
+
+@dataclass(frozen=True)
+class Promises:
+    """What each column seems to add to the chosen ones."""
+
+    in_cells: np.ndarray  # Its surprise with those held about fixed.
+    additive: np.ndarray  # What it would take off the additive model's χ².
+    striking: np.ndarray  # Whether it beats chance given those.
 
 
 class Screen:
-    def __init__(self, ferns: Ferns) -> None:
-        self.ferns, self.sample = ferns, ferns.sample
-        atoms, self.columns = self.sample.atoms, self.sample.candidates
-        self._handicaps = np.array([own.handicap for own in atoms])
-        self._piled = np.array([own.fitted > 0 for own in atoms], bool)
-        self._view_handicaps = np.log([len(own.views) for own in atoms])
-        self.alone = np.zeros(len(atoms))
-        self.alone[self.columns] = self._surprises(ferns.whole(), self.columns)
-        self.alone[self._piled] = [own.evidence for own in atoms if own.fitted]
-        self.related = np.zeros(len(atoms), bool)  # Which columns have beaten chance, at any step.
-        self._strongest = self.alone.copy()
-        self._admit(self.alone, _FIRST_RISK)
-        self._pairs: list[tuple[int, int]] | None = None
+    def __init__(self, sample: Sample, ferns: Ferns) -> None:
+        self._sample, self._ferns = sample, ferns
+        self._handicaps = np.array([bins.handicap for bins in sample.bins])
+        self._piled = np.array([bins.piled > 0 for bins in sample.bins], bool)
+        self._view_handicaps = np.log([len(bins.views) for bins in sample.bins])
+        self.alone = self.best_view(np.arange(len(sample.bins)), sample.class_counts[:, np.newaxis])
+        self.alone[self._piled] = [bins.evidence for bins in sample.bins if bins.piled]
+        self.related = np.zeros(len(sample.bins), bool)  # Which columns have beaten chance, at any step.
+        # Each column's highest surprise so far, after its handicaps.
+        self.strongest = np.maximum(self.alone - self._handicaps, cut_surprise(sample.class_counts))
+        self.strongest = np.where(self._piled, self.alone, self.strongest - math.log(_TESTS))
 
-    def promises(self, chosen: Sequence[int]) -> np.ndarray:
-        """Each column's surprise with the chosen ones held about fixed; −∞ for those that cannot be added."""
-        columns = np.setdiff1d(self.columns, chosen)
-        promises = np.full(len(self.alone), -np.inf)
-        if not chosen or not len(columns):
-            promises[columns] = self.alone[columns]
-            return promises
-        count = int(np.clip(_CELLS_A_STEP // (self.sample.rows * len(columns)), 1, _MOST_CONTEXTS))
-        contexts = self.ferns.contexts(chosen, count, int(self.sample.sizes[columns].max()), _MIXING)
-        promises[columns] = np.mean([self._surprises(context, columns) for context in contexts], axis=0)
-        self._strongest = np.where(self._piled, self.alone, np.maximum(self._strongest, promises))
-        self._admit(self._strongest, _LATER_RISK)
-        return promises
+    def promises(self, chosen: Sequence[int], residuals: Residuals) -> Promises:
+        """Test every column given the chosen ones, and add those that pass to `related`."""
+        sample, in_cells = self._sample, self.alone.copy()
+        columns = np.setdiff1d(sample.candidates, chosen)
+        if chosen and len(columns):
+            count = int(np.clip(_CELLS_A_STEP // (sample.rows * len(columns)), 1, _MOST_CONTEXTS))
+            contexts = self._ferns.contexts(chosen, count, int(sample.sizes[columns].max()), _MIXING)
+            in_cells[columns] = np.mean([self._surprises(context, columns) for context in contexts], axis=0)
+        over_bins, along_trend = _residual_deviances(residuals)
+        bin_freedom, trend_freedom = (sample.sizes - 1.0) * sample.freedom, np.array(float(sample.freedom))
+        by_bins = np.maximum(in_cells, surprise(over_bins, bin_freedom) if chosen else 0) - self._handicaps
+        surprises = np.maximum(by_bins, surprise(along_trend, trend_freedom)) - math.log(_TESTS)
+        self.strongest = np.where(self._piled, self.alone, np.maximum(self.strongest, surprises))
+        bar = _bar(self.strongest[sample.candidates])
+        self.related |= self.strongest >= bar
+        additive = np.maximum(over_bins - bin_freedom, along_trend - trend_freedom)
+        return Promises(in_cells, additive, surprises >= bar)
 
-    def is_striking(self, promise: float) -> bool:
-        return promise > math.log(len(self.columns) / _PAIR_RISK)
-
-    def pairs(self) -> list[tuple[int, int]]:
-        """The pairs that beat chance by what they say only together, the best first."""
-        if self._pairs is None:
-            self._pairs = self._find_pairs()
-        return self._pairs
-
-    def _surprises(self, context: Context, columns: np.ndarray) -> np.ndarray:
-        batches = self.sample.weights(context, columns)
-        parts = [self._best_view(batch, self.sample.as_rows(weights)) for batch, weights in batches]
-        return np.concatenate([np.empty(0), *parts])
-
-    def _best_view(self, columns: np.ndarray, counts: np.ndarray, most: int | None = None) -> np.ndarray:
-        views = np.ascontiguousarray(self.sample.views[columns, :most, : counts.shape[2]])
+    def best_view(self, columns: np.ndarray, counts: np.ndarray, most: int | None = None) -> np.ndarray:
+        """Each column's surprise in the best of its first `most` views. `counts` are as for `deviances`."""
+        views = np.ascontiguousarray(self._sample.views[columns, :most, : counts.shape[2]])
         return surprise(*deviances(counts, views)).max(axis=1) - self._view_handicaps[columns]
 
-    def _admit(self, surprises: np.ndarray, risk: float) -> None:
-        """Benjamini and Hochberg's rule: the more columns are related, the less the next has to show."""
-        ranked = np.sort((surprises - self._handicaps)[self.columns])[::-1]
-        passed = np.flatnonzero(ranked > np.log(len(ranked) / (risk * np.arange(1, len(ranked) + 1))))
-        if len(passed):
-            self.related |= surprises - self._handicaps >= ranked[passed[-1]]
+    def _surprises(self, context: Context, columns: np.ndarray) -> np.ndarray:
+        batches = self._sample.cell_weights(context, columns)
+        return np.concatenate(
+            [self.best_view(batch, self._sample.as_rows(weights)) for batch, weights in batches]
+        )
 
-    def _find_pairs(self) -> list[tuple[int, int]]:
-        columns = self.columns[~self._piled[self.columns]]
-        columns = columns[(-self.alone[columns]).argsort(kind="stable")]
-        budget = max(min(_MOST_PAIRS, _PAIR_CELLS // self.sample.rows), _FEWEST_ANCHORS * len(columns))
-        # Each anchor is paired with every column after it, the strongest anchors first.
-        totals = np.arange(len(columns) - 1, 0, -1).cumsum()
-        anchors = {
-            column: self._coarse_bins(column) for column in columns[: (totals <= budget).sum()].tolist()
-        }
-        places = np.empty(len(self.alone), np.int64)
-        places[columns] = np.arange(len(columns))
-        needed = math.log(totals[len(anchors) - 1] / _PAIR_RISK) if anchors else 0
-        found: list[tuple[float, int, int]] = []
-        for bundle in bundles(self.ferns, anchors):
-            first = places[next(iter(bundle))]
-            progress.report("Looking at pairs of columns", first / len(anchors))
-            for anchor, partners, counts in crossed(self.ferns, bundle, columns[first + 1 :]):
-                gains = self._best_view(partners, counts, _PAIR_VIEWS) - self.alone[partners].clip(0)
-                passed = (gains > needed) & (places[partners] > places[anchor])
-                found += zip((-gains[passed]).tolist(), repeat(anchor), partners[passed].tolist())
-        return [(anchor, partner) for _, anchor, partner in sorted(found)]
 
-    def _coarse_bins(self, column: int) -> np.ndarray:
-        views = self.sample.atoms[column].views
-        return views[max(int((views.max(axis=1) < _PAIR_BINS).sum()) - 1, 0)]
+def _residual_deviances(residuals: Residuals) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's χ² over all its bins, and along its trend. The trend is what finds weak effects."""
+    sample = residuals.sample
+    prior = sample.prior.clip(1e-12)
+    dispersion = residuals.variance * sample.freedom / max(1 - prior @ prior, 1e-12)
+    # As a deviance, since Pearson's form would make much of one rare event in a small bin.
+    expected = (sample.bin_rows[..., np.newaxis] * prior).clip(1e-12)
+    seen = (expected + residuals.sums).clip(1e-300)
+    over_bins = 2 * (seen * np.log(seen / expected) - seen + expected).sum(axis=(1, 2))
+    slopes = np.einsum("cb,cbo->co", residuals.trends, residuals.sums)
+    along_trend = (slopes**2 / prior).sum(axis=1) / (sample.bin_rows * residuals.trends**2).sum(axis=1).clip(
+        1e-12
+    )
+    return over_bins / dispersion, np.minimum(along_trend, over_bins) / residuals.trend_left / dispersion
+
+
+def _bar(surprises: np.ndarray) -> float:
+    """Benjamini and Hochberg's rule: the more columns are related, the less the next has to show."""
+    finds = np.arange(1, len(surprises) + 1)
+    bars = np.log(len(surprises) / (finds * (_FIRST_RISK * finds**_RISK_GROWTH).clip(max=_MOST_RISK)))
+    return float(bars[np.sort(surprises)[::-1] > bars].min(initial=np.inf))

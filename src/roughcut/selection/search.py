@@ -1,63 +1,96 @@
-"""`select`: choose the columns, then the scale of each given the others."""
+"""`select`: follow the columns that beat chance, keep the fewest with nearly all the gain, and bin them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from roughcut import progress
-from roughcut.scales.ladders import Ladder
-from roughcut.scales.regrouping import regrouped
-from roughcut.selection.ferns import Ferns
+from roughcut.model.path import Path
+from roughcut.scales.ladders import CutLadder
+from roughcut.selection.coarsening import Coarsener
 from roughcut.selection.forward import Forward
-from roughcut.selection.grouping import best_level, merged_levels
+from roughcut.selection.holdout import EACH_ROW, Holdout
+from roughcut.selection.judge import Verdict
 from roughcut.selection.sample import Sample
+from roughcut.selection.tracing import traced
 from roughcut.table.encoded_table import EncodedTable, Regrouped, Scales
+from roughcut.table.measurement import Measured
 
-_CONTEXTS, _MIXING = 4, 16
+# A share of the gain moves R² about twice as far as it moves an AUC.
+TOLERANCES = {"classes": 0.02, "measurement": 0.01}
 _CHEAPEST = 0.1  # Of the mean cost. A free column must still gain something.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    keep: Sequence[int]
+    most: int
+    exactly: bool  # Whether to keep `most` columns, though they do not pay.
+    tolerance: float
+    class_factors: np.ndarray
+    measured: Measured | None = None
+    holdout: Holdout = EACH_ROW
+    dates_must_last: bool = True  # Whether a date must help on rows of later dates.
+    cost: Callable[[int, int], float] | None = None  # Of a column at one of the table's scales.
+    fixed: Sequence[int] = ()  # Columns that stay on the table's ladders.
 
 
 @dataclass(frozen=True)
 class Selection:
     scales: Scales  # The kept columns, in the order chosen.
-    order: list[int]
+    order: list[int]  # Every column that was followed.
     regrouped: Regrouped
+    path: Callable[[], Path]  # It takes more passes, so it waits until it is read.
 
 
-def select(
-    table: EncodedTable,
-    *,
-    keep: Sequence[int],
-    most: int,
-    exactly: bool,
-    class_factors: np.ndarray,
-    cost: Callable[[int, int], float] | None = None,
-    fixed: Sequence[int] = (),
-) -> Selection:
-    """`cost(column, scale)` prices the table's own scales. Columns in `fixed` stay on the table's ladders."""
+def select(table: EncodedTable, request: Request) -> Selection:
     progress.report("Counting")
-    ferns = Ferns(Sample(table, class_factors))
-    prices = _prices(table, cost) if cost else None
-    by_column = np.array([own.mean() for own in prices]) if prices else np.ones(len(table.catalog.names))
-    search = Forward(ferns, keep, by_column.clip(_CHEAPEST))
-    search.grow(most, exactly)
+    sample = Sample(table, request.class_factors, request.measured, request.holdout)
+    by_scale = _prices(table, request.cost) if request.cost else None
+    prices = np.array([cost.mean() for cost in by_scale]) if by_scale else np.ones(len(table.catalog.names))
+
+    def must_last(column: int) -> bool:
+        ladder = table.catalog.ladder(column)
+        return request.dates_must_last and isinstance(ladder, CutLadder) and ladder.kind == "date"
+
+    search = Forward(sample, request.keep, prices.clip(_CHEAPEST), must_last)
+    reason = search.follow(request.most)
+    unjudged: list[int] = []
+    if request.exactly:
+        unjudged, reason = search.fill(request.most), "count"
+        kept = search.verdicts[-1]
+    else:
+        kept = _fewest(search, request, prices)
+        if len(kept.columns) < len(search.chosen):
+            reason = "tolerance"
 
     progress.report("Coarsening")
-    scales: Scales = dict.fromkeys(search.chosen, 1)
-    ladders = {}
-    # The last goes first, and each sees the others as coarse as they are by then. Otherwise two columns
-    # would each leave to the other what both can tell.
-    for column in reversed(search.chosen):
-        ladder, atoms = table.catalog.ladder(column), ferns.sample.atoms[column]
-        others = [other for other in search.chosen if other != column]
-        if column in fixed:
-            extra = prices[column] - prices[column][0] if prices else 0.0
-            scales[column] = _scale_on(ladder, ferns, column, others, extra)
-        elif ladder.size > 2:
-            levels, scales[column] = _new_levels(ferns, column, others)
-            ladders[column] = regrouped(ladder, [level[atoms.of_code] for level in levels])
-    return Selection(scales, search.order, ladders)
+    extra = {column: by_scale[column] - by_scale[column][0] if by_scale else 0.0 for column in request.fixed}
+    coarsener = Coarsener(table, kept.fit, search.crossings.residuals(kept.fit))
+    scales, ladders = coarsener.scales([*kept.columns, *unjudged], extra)
+    path = partial(traced, search, kept, unjudged, table.catalog.names, reason, request.tolerance)
+    return Selection(scales, [*search.chosen, *unjudged], ladders, path)
+
+
+def _fewest(search: Forward, request: Request, prices: np.ndarray) -> Verdict:
+    """The shortest start of the search that gives up no more than the tolerance, less what it can spare."""
+    verdicts = search.verdicts[len(request.keep) :]
+    best = min(verdict.loss for verdict in verdicts)
+    allowed = best + request.tolerance * max(1 - best, 0)
+    kept = next(verdict for verdict in verdicts if verdict.loss <= allowed)
+
+    def without(column: int) -> Verdict:
+        return search.judge.verdict(kept.fit.only([other for other in kept.columns if other != column]))
+
+    # Later columns may have made an earlier one spare. Those that give least for their price go first.
+    losses = {column: without(column).loss for column in kept.columns[len(request.keep) : -1]}
+    spare = [column for column, loss in losses.items() if loss <= allowed]
+    for column in sorted(spare, key=lambda column: (losses[column] - best) / prices[column].clip(_CHEAPEST)):
+        if (shorter := without(column)).loss <= allowed:
+            kept = shorter
+    return kept
 
 
 def _prices(table: EncodedTable, cost: Callable[[int, int], float]) -> list[np.ndarray]:
@@ -66,31 +99,5 @@ def _prices(table: EncodedTable, cost: Callable[[int, int], float]) -> list[np.n
         np.array([cost(column, scale + 1) for scale in range(height)])
         for column, height in enumerate(table.catalog.heights.tolist())
     ]
-    usual = sum(own.mean() for own in costs) / max(len(costs), 1)
-    return [own / usual if usual else own + 1 for own in costs]
-
-
-def _counts_given(ferns: Ferns, column: int, others: list[int]) -> list[np.ndarray]:
-    contexts = ferns.contexts(others, _CONTEXTS, ferns.sample.atoms[column].size, _MIXING)
-    return [ferns.sample.column_counts(context, column) for context in contexts]
-
-
-def _new_levels(ferns: Ferns, column: int, others: list[int]) -> tuple[list[np.ndarray], int]:
-    """A ladder of the column's atoms that suits the other columns, and the best scale on it."""
-    tables = _counts_given(ferns, column, others)
-    levels = merged_levels(np.concatenate(tables), ferns.sample.in_order(column))
-    atoms = ferns.sample.atoms[column]
-    best = best_level(tables, levels, grouped=0 if atoms.ordered else atoms.fitted or atoms.size)
-    ferns.coarsen(column, levels[best])
-    return levels, best + 1
-
-
-def _scale_on(ladder: Ladder, ferns: Ferns, column: int, others: list[int], extra: np.ndarray | float) -> int:
-    """The best scale on a ladder that is given."""
-    atoms = ferns.sample.atoms[column]
-    levels = [ladder.parents(scale + 1)[: len(atoms.of_code)] for scale in range(ladder.height)]
-    if atoms.size < len(atoms.of_code):  # Its atoms cannot spell every scale, so it is judged alone.
-        return best_level([ferns.sample.code_counts(column)[np.newaxis]], levels, extra) + 1
-    best = best_level(_counts_given(ferns, column, others), levels, extra)
-    ferns.coarsen(column, levels[best])
-    return best + 1
+    usual = sum(by_scale.mean() for by_scale in costs) / max(len(costs), 1)
+    return [by_scale / usual if usual else by_scale + 1 for by_scale in costs]

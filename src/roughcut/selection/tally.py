@@ -1,20 +1,25 @@
-"""All that `select` may do with rows.
+"""All that the search may ask of the rows.
 
-Each function either changes per-row state from small arguments, or returns numbers that add up over any
-partitioning of the rows. Sums are whole numbers, so no order of rows, threads or machines changes them.
+Every answer is whole numbers that add up over any partition of the rows, so no order of rows, threads or
+machines changes it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
-from roughcut.engine.protocol import Resident
 from roughcut.parallel import run, spans, task_count
 from roughcut.selection import tally_kernels as kernels
+from roughcut.selection.holdout import Holdout
+from roughcut.selection.outcomes import Outcomes
+
+OPINIONS = 4  # The ferns' and the additive model's, each as it is and sharpened.
+PLAIN_ADDITIVE = 2
+_SHARES_A_TILE = 1 << 14
 
 
 def squared_weight(table: Blocks) -> int:
@@ -22,95 +27,192 @@ def squared_weight(table: Blocks) -> int:
     return sum(weight**2 * count for weight, count in zip(weights.tolist(), rows.tolist(), strict=True))
 
 
-def code_counts(table: Blocks, class_groups: np.ndarray, field: int) -> np.ndarray:
-    """Weights by finest code and class. `class_groups` maps the table's classes to those that are counted."""
-    records, class_count = table.compact().records, int(class_groups.max()) + 1
-    slots = (
-        record.codes_of(records, table.layout, field) * class_count + class_groups[record.classes_of(records)]
+def code_counts(table: Blocks, outcomes: Outcomes, holdout: Holdout, field: int) -> np.ndarray:
+    """Weights by part, the table's finest code and class."""
+    records = table.compact().records
+    shape = holdout.parts, int(record.field_sizes(table.layout)[field]), outcomes.class_count
+    parts = 0 if holdout.part_of_row is None else holdout.part_of_row[record.rows_of(records)]
+    codes, classes = (
+        record.codes_of(records, table.layout, field),
+        outcomes.classes[record.classes_of(records)],
     )
-    counts = np.bincount(slots, record.weights_of(records), table.layout[field, record.SIZE] * class_count)
-    return counts.astype(np.int64).reshape(-1, class_count)
+    counts = np.bincount(
+        (parts * shape[1] + codes) * shape[2] + classes, record.weights_of(records), np.prod(shape)
+    )
+    return counts.astype(np.int64).reshape(shape)
+
+
+@dataclass(frozen=True)
+class Models:
+    """Two models for each part, as tables for `tally_kernels.opine`."""
+
+    ferns: np.ndarray  # By part, fern and leaf.
+    additive: np.ndarray  # By part, place in `columns` and bin.
+    columns: np.ndarray
+    baseline: np.ndarray  # By part and output: the shares that no column gives.
+
+
+@dataclass(frozen=True)
+class Tile:
+    """Some rows, with what the models make of them."""
+
+    vectors: np.ndarray  # The opinions and last the actual shares, by output and row, less the baseline.
+    baseline: np.ndarray
+    bins: np.ndarray  # Columns of the models × rows.
+    factors: np.ndarray  # How much each row's class counts.
+    weights: np.ndarray
+
+
+class PartTally:
+    """The rows of one part: their outcomes, weights and fine bins, and their leaves in some ferns."""
+
+    def __init__(
+        self, records: np.ndarray, layout: np.ndarray, outcomes: Outcomes, maps: Mapping[int, np.ndarray]
+    ) -> None:
+        held, fields = record.classes_of(records), layout[: record.LABEL]
+        self.size, self.outcomes, self.weights = len(records), outcomes, record.weights_of(records)
+        self.classes = outcomes.classes.astype(np.uint8)[held]
+        self.outputs = outcomes.outputs.astype(np.uint8)[held]
+        self.shares = outcomes.shares.astype(np.int32)[held]
+        self.leaves = np.zeros((1, self.size), np.uint16)
+        self.bins = np.empty((len(fields), self.size), np.uint8)
+        pieces = spans(self.size, task_count(self.bins.size))
+        run(kernels.unpack, [(records, fields, self.bins, a, b) for a, b in pieces])
+        for field, bin_of_code in maps.items():
+            self.bins[field] = bin_of_code[record.codes_of(records, layout, field)]
+
+    def placed(self, columns: np.ndarray, bits: np.ndarray) -> "PartTally":
+        placed = copy(self)  # On a worker, other tasks share this one.
+        placed.leaves = np.zeros((len(bits), self.size), np.uint16)
+        pieces = spans(self.size, task_count(placed.leaves.size * len(columns)))
+        run(kernels.place, [(self.bins, columns, bits, placed.leaves, a, b) for a, b in pieces])
+        return placed
+
+    def portions(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each row's output and what it adds there; for a measurement, also what it adds to output 0."""
+        if not self.outcomes.is_measurement:
+            return [(self.outputs, self.weights)]
+        rest = self.outcomes.full_share - self.shares
+        return [
+            (self.outputs, self.weights * self.shares),
+            (np.zeros_like(self.outputs), self.weights * rest),
+        ]
+
+    def by_bin(
+        self,
+        cells: np.ndarray,
+        kinds: np.ndarray,
+        weights: np.ndarray,
+        columns: np.ndarray,
+        shape: tuple[int, ...],
+    ) -> np.ndarray:
+        """Weights by column and then by `shape`: cell, bin and kind. `cells` and `kinds` are each row's."""
+        _, width, kind_count = shape
+        sums = np.zeros((len(columns), int(np.prod(shape))), np.int64)
+        slots = cells.astype(np.uint32) * np.uint32(width * kind_count) + kinds
+        pieces = spans(len(columns), task_count(len(columns) * self.size))
+        run(
+            kernels.add_by_bin,
+            [(self.bins, slots, weights, kind_count, columns[a:b], sums[a:b]) for a, b in pieces],
+        )
+        return sums.reshape(len(columns), *shape)
+
+    def tile(self, models: Models, part: int, rows: slice) -> Tile:
+        factors, outputs, bins = self.outcomes.factors, self.outputs[rows], self.bins[models.columns, rows]
+        vectors = np.empty((OPINIONS + 1, len(factors), len(outputs)))
+        actual, shares = vectors[OPINIONS], self.shares[rows] / self.outcomes.full_share
+        np.multiply(outputs == np.arange(len(factors), dtype=np.uint8)[:, np.newaxis], shares, out=actual)
+        actual[0] += 1 - shares
+        leaves = np.ascontiguousarray(self.leaves[:, rows])
+        kernels.opine(leaves, models.ferns[part], actual, factors, vectors[0:2])
+        kernels.opine(
+            np.ascontiguousarray(bins, np.uint16), models.additive[part], actual, factors, vectors[2:4]
+        )
+        vectors -= models.baseline[part, :, np.newaxis]
+        return Tile(vectors, models.baseline[part], bins, factors.take(outputs), self.weights[rows])
 
 
 class Tally:
-    """Each row's class, weight and *atoms* (one byte a column), and its leaf in each of several *ferns*.
+    """A share of the table's rows, by part. `width` is always at least the columns' numbers of bins."""
 
-    A fern is a partition by a few yes-or-no questions, the same for every row; the answers spell the leaf.
-    """
-
-    def __init__(self, table: Blocks, class_groups: np.ndarray, maps: Mapping[int, np.ndarray]) -> None:
-        """`maps` give some fields an atom for each finest code. In the others, the codes are the atoms."""
-        records, fields = table.compact().records, table.layout[: record.LABEL]
-        self._classes = class_groups.astype(np.uint8)[record.classes_of(records)]
-        self._weights = record.weights_of(records)
-        self._class_count = int(class_groups.max()) + 1
-        self._leaves, self._depth = np.zeros((1, table.size), np.uint16), 0
-        self._atoms = np.empty((len(fields), table.size), np.uint8)
-        pieces = spans(table.size, task_count(self._atoms.size))
-        run(kernels.unpack, [(records, fields, self._atoms, a, b) for a, b in pieces])
-        for field, atoms in maps.items():
-            self._atoms[field] = atoms[record.codes_of(records, table.layout, field)]
+    def __init__(
+        self, table: Blocks, outcomes: Outcomes, holdout: Holdout, maps: Mapping[int, np.ndarray]
+    ) -> None:
+        """`maps` give some columns a fine bin for each code. In the others, the codes are the fine bins."""
+        records = table.compact().records
+        by_part = [records]
+        if holdout.part_of_row is not None:
+            parts = holdout.part_of_row[record.rows_of(records)]
+            by_part = [records[parts == part] for part in range(holdout.parts)]
+        self._outcomes, self._tested = outcomes, holdout.tested
+        self._parts = [PartTally(rows, table.layout, outcomes, maps) for rows in by_part]
 
     def __sizeof__(self) -> int:
-        return sum(part.nbytes for part in (self._classes, self._weights, self._leaves, self._atoms))
+        return sum(part.bins.nbytes + part.leaves.nbytes + 14 * part.size for part in self._parts)
 
-    def place(self, columns: np.ndarray, bits: np.ndarray, depth: int) -> None:
-        """Put the rows into new ferns. `bits[fern, column, atom]` is what an atom adds to the leaf."""
-        self._leaves, self._depth = np.zeros((len(bits), len(self._classes)), np.uint16), depth
-        pieces = spans(len(self._classes), task_count(self._leaves.size * len(columns)))
-        run(kernels.place, [(self._atoms, columns, bits, self._leaves, a, b) for a, b in pieces])
+    def placed(self, columns: np.ndarray, bits: np.ndarray) -> "Tally":
+        """The rows in new ferns, which are given as for `tally_kernels.place`."""
+        placed = copy(self)
+        placed._parts = [part.placed(columns, bits) for part in self._parts]
+        return placed
 
-    def leaf_counts(self) -> np.ndarray:
-        """Weights by fern, leaf and class."""
-        counts = np.zeros((len(self._leaves), 1 << self._depth, self._class_count), np.int64)
-        pieces = spans(len(counts), task_count(2 * self._leaves.size))
-        tasks = [(self._leaves[a:b], self._classes, self._weights, counts[a:b]) for a, b in pieces]
-        run(kernels.count_leaves, tasks)
-        return counts
+    def leaf_sums(self, depth: int) -> np.ndarray:
+        """Weighted shares by part, fern, leaf and output."""
+        ferns = len(self._parts[0].leaves)
+        sums = np.zeros((len(self._parts), ferns, 1 << depth, len(self._outcomes.factors)), np.int64)
+        for part, part_sums in zip(self._parts, sums, strict=True):
+            pieces = spans(ferns, task_count(2 * part.leaves.size))
+            for portion in part.portions():
+                run(kernels.add_by_leaf, [(part.leaves[a:b], *portion, part_sums[a:b]) for a, b in pieces])
+        return sums
+
+    def bin_sums(self, columns: np.ndarray, width: int) -> np.ndarray:
+        """Weighted shares by part, column, bin and output."""
+        shape = 1, width, len(self._outcomes.factors)
+
+        def of_part(part: PartTally) -> np.ndarray:
+            one_cell = np.zeros(part.size, np.uint8)
+            return np.sum(
+                [part.by_bin(one_cell, *portion, columns, shape) for portion in part.portions()], axis=0
+            )
+
+        return np.array([of_part(part)[:, 0] for part in self._parts])
 
     def cell_counts(self, fern: int, cells: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
-        """Weights by column, cell, atom and class. `cells` has the cell of each of the fern's leaves."""
-        counts = np.zeros((len(columns), int(cells.max()) + 1, width, self._class_count), np.int64)
-        starts = (cells * (width * self._class_count)).astype(np.uint32)
-        rows = self._atoms, self._leaves[fern], self._classes, self._weights
-        flat = counts.reshape(len(columns), -1)
-        pieces = spans(len(columns), task_count(len(columns) * len(self._classes)))
-        tasks = [(*rows, starts, self._class_count, columns[a:b], flat[a:b]) for a, b in pieces]
-        run(kernels.count_cells, tasks)
-        return counts
+        """Weights by column, cell, bin and class. `cells` has the cell of each of the fern's leaves."""
+        shape, cells = (int(cells.max()) + 1, width, self._outcomes.class_count), cells.astype(np.uint32)
+        first, *others = (
+            part.by_bin(cells.take(part.leaves[fern]), part.classes, part.weights, columns, shape)
+            for part in self._parts
+        )
+        return sum(others, first)
 
-    def losses(self, estimates: np.ndarray, class_factors: np.ndarray) -> np.ndarray:
-        """Brier losses in units of 1 / PRECISION, by power and class. A row is judged by the mean of its
-        leaves' estimates, times the class factors, raised to the power 1, 2 and 4 and scaled to add up to 1.
+    def crossed(self, anchor: int, anchor_width: int, columns: np.ndarray, width: int) -> np.ndarray:
+        """Weights by part, column, the anchor column's bin and the column's bin."""
+        shape = anchor_width, width, 1
+        by_part = [
+            part.by_bin(part.bins[anchor], np.zeros(1, np.uint8), part.weights, columns, shape)
+            for part in self._parts
+        ]
+        return np.array(by_part)[..., 0]
 
-        `estimates[fern, leaf]` has a share for each class, and then the part of it that a row owes to itself.
-        """
-        rows = self._leaves, self._classes, self._weights
-        pieces = spans(len(self._classes), task_count(self._leaves.size * (8 + self._class_count)))
-        parts = run(kernels.add_losses, [(*rows, estimates, class_factors, a, b) for a, b in pieces])
-        return np.sum(parts, axis=0)
+    def over_tiles(self, models: Models, measure: Callable[[Tile], np.ndarray]) -> np.ndarray:
+        """For each tested part, the sum of a measure over its rows. They must be in the models' ferns."""
 
+        def of_rows(part: int, start: int, stop: int) -> np.ndarray:
+            pieces = spans(stop - start, -(-(stop - start) * len(self._outcomes.factors) // _SHARES_A_TILE))
+            first, *others = (
+                measure(self._parts[part].tile(models, part, slice(start + a, start + b))) for a, b in pieces
+            )
+            return sum(others, first)
 
-class Tallies:
-    """A `Tally` of each share of the rows, wherever they are. Their answers are added up."""
+        def of_part(part: int) -> np.ndarray:
+            size, terms = self._parts[part].size, models.ferns.shape[1] + len(models.columns)
+            pieces = spans(size, task_count(size * (terms + 8) * len(self._outcomes.factors)))
+            return np.sum(run(of_rows, [(part, a, b) for a, b in pieces]), axis=0)
 
-    def __init__(self, tallies: Resident) -> None:
-        self._unplaced = self._placed = tallies
-
-    def place(self, *arguments: Any) -> None:
-        self._placed = self._unplaced.derived(_placed, *arguments)
-
-    def leaf_counts(self) -> np.ndarray:
-        return self._placed.total(Tally.leaf_counts)
-
-    def cell_counts(self, *arguments: Any) -> np.ndarray:
-        return self._placed.total(Tally.cell_counts, *arguments)
-
-    def losses(self, *arguments: Any) -> np.ndarray:
-        return self._placed.total(Tally.losses, *arguments)
+        return np.array([of_part(part) for part in self._tested])
 
 
-def _placed(tally: Tally, *arguments: Any) -> Tally:
-    placed = copy(tally)  # On a worker, other tasks share it.
-    placed.place(*arguments)
-    return placed
+def inner_products(tile: Tile) -> np.ndarray:
+    return kernels.products(tile.vectors, tile.factors, tile.weights)

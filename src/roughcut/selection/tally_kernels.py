@@ -1,17 +1,17 @@
-"""The passes over the rows behind `Tally`."""
+"""The passes over the rows behind `Tally`. `bins` is columns × rows, and has each row's fine bin."""
 
 import numpy as np
 
 from roughcut.engine.records import MASK, SHIFT, WORD
 from roughcut.parallel import kernel, signed, unsigned
 
-PRECISION = 1 << 28  # A row loses at most 2, and the weights add up to less than 2^34.
-POWERS = 3
+PRECISION = 1 << 28  # A product is at most 2, and the weights add up to less than 2^34.
 _TILE = 1 << 14
 
 
 @kernel
-def unpack(records: np.ndarray, fields: np.ndarray, atoms: np.ndarray, start: int, stop: int) -> None:
+def unpack(records: np.ndarray, fields: np.ndarray, bins: np.ndarray, start: int, stop: int) -> None:
+    """Copy the codes of rows `start` to `stop` into `bins`. `fields` are the layout's rows."""
     words = np.empty(512, np.int64)
     for tile in range(start, stop, len(words)):
         length, held = min(len(words), stop - tile), -1
@@ -21,88 +21,103 @@ def unpack(records: np.ndarray, fields: np.ndarray, atoms: np.ndarray, start: in
                 held = word
                 for row in range(length):
                     words[row] = records[unsigned(tile + row), unsigned(word)]
-            out = atoms[field, tile:]
+            out = bins[field, tile:]
             for row in range(length):
                 out[row] = words[row] >> shift & mask
 
 
 @kernel
 def place(
-    atoms: np.ndarray, columns: np.ndarray, bits: np.ndarray, leaves: np.ndarray, start: int, stop: int
+    bins: np.ndarray, columns: np.ndarray, bits: np.ndarray, leaves: np.ndarray, start: int, stop: int
 ) -> None:
+    """Fill in `leaves[fern, row]`. `bits[fern, place, bin]` is what a bin of `columns[place]` adds to it."""
     for fern in range(len(bits)):
-        for at in range(len(columns)):
-            own, table, out = atoms[columns[at]], bits[fern, at], leaves[fern]
+        for place in range(len(columns)):
+            column, added, out = bins[columns[place]], bits[fern, place], leaves[fern]
             for row in range(unsigned(start), unsigned(stop)):
-                out[row] |= table[own[row]]
+                out[row] |= added[column[row]]
 
 
 @kernel
-def count_leaves(leaves: np.ndarray, classes: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
+def add_by_leaf(leaves: np.ndarray, outputs: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    """Add each row's weight to `sums[fern, leaf, output]`. `leaves` is ferns × rows."""
     for fern in range(len(leaves)):
-        for row in range(len(classes)):
-            counts[fern, leaves[fern, row], classes[row]] += weights[row]
+        for row in range(len(outputs)):
+            sums[fern, leaves[fern, row], outputs[row]] += weights[row]
 
 
 @kernel
-def count_cells(
-    atoms: np.ndarray,
-    leaves: np.ndarray,
-    classes: np.ndarray,
+def add_by_bin(
+    bins: np.ndarray,
+    slots: np.ndarray,
     weights: np.ndarray,
-    starts: np.ndarray,
-    class_count: int,
+    stride: int,
     columns: np.ndarray,
-    counts: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    slots = np.empty(min(_TILE, len(classes)), np.uint32)
-    for tile in range(0, len(classes), _TILE):
-        length, own_weights = min(_TILE, len(classes) - tile), weights[tile:]
-        for row in range(length):
-            slots[row] = starts[leaves[tile + row]] + classes[tile + row]
+    """Add each row's weight to `sums[place, slots[row] + stride × its bin in columns[place]]`."""
+    for tile in range(0, len(slots), _TILE):
+        length, tile_slots, tile_weights = min(_TILE, len(slots) - tile), slots[tile:], weights[tile:]
         # Two columns share each row's loads.
-        for at in range(0, len(columns), 2):
-            partner = min(at + 1, len(columns) - 1)
-            one, other = atoms[columns[at], tile:], atoms[columns[partner], tile:]
-            ones, others, paired = counts[at], counts[partner], partner != at
+        for place in range(0, len(columns), 2):
+            partner = min(place + 1, len(columns) - 1)
+            one, other = bins[columns[place], tile:], bins[columns[partner], tile:]
+            ones, others, paired = sums[place], sums[partner], partner != place
             for row in range(length):
-                slot, weight = signed(slots[row]), own_weights[row]
-                ones[unsigned(slot + signed(one[row]) * class_count)] += weight
+                slot, weight = signed(tile_slots[row]), tile_weights[row]
+                ones[unsigned(slot + signed(one[row]) * stride)] += weight
                 if paired:
-                    others[unsigned(slot + signed(other[row]) * class_count)] += weight
+                    others[unsigned(slot + signed(other[row]) * stride)] += weight
 
 
 @kernel
-def add_losses(
-    leaves: np.ndarray,
-    classes: np.ndarray,
-    weights: np.ndarray,
-    estimates: np.ndarray,
-    class_factors: np.ndarray,
-    start: int,
-    stop: int,
-) -> np.ndarray:
-    class_count = len(class_factors)
-    losses, shares = np.zeros((POWERS, class_count), np.int64), np.empty((256, class_count + 1), np.float64)
-    for tile in range(start, stop, len(shares)):
-        length = min(len(shares), stop - tile)
-        for fern in range(len(leaves)):
-            for row in range(length):
-                leaf = leaves[fern, unsigned(tile + row)]
-                for kind in range(class_count + 1):
-                    shares[row, kind] = (shares[row, kind] if fern else 0.0) + estimates[fern, leaf, kind]
-        for row in range(length):
-            own = classes[unsigned(tile + row)]
-            shares[row, own] = max(shares[row, own] - shares[row, class_count], 0.0)
-            firsts = seconds = fourths = eighths = 1e-200  # Sums of the shares' powers.
-            for kind in range(class_count):
-                share = shares[row, kind] * class_factors[kind]
-                square = share * share
-                firsts, seconds = firsts + share, seconds + square
-                fourths, eighths = fourths + square * square, eighths + (square * square) * (square * square)
-            share, sums = shares[row, own] * class_factors[own], (firsts, seconds, fourths, eighths)
-            for power in range(POWERS):
-                loss = 1 + (sums[power + 1] / sums[power] - 2 * share) / sums[power] if firsts > 1e-9 else 2.0
-                losses[power, own] += signed(loss * PRECISION + 0.5) * weights[unsigned(tile + row)]
-                share *= share
-    return losses
+def opine(
+    entries: np.ndarray, tables: np.ndarray, actual: np.ndarray, factors: np.ndarray, opinions: np.ndarray
+) -> None:
+    """A model's shares for some rows, as they are and sharpened, into `opinions[2, output, row]`.
+
+    The model is the sum over its terms of `tables[term, entries[term, row]]`. That has a share for each
+    output, and then how much of the row's own `actual[output, row]` is among them, which is taken out.
+    """
+    outputs, rows = actual.shape
+    summed, totals = np.zeros((rows, outputs + 1)), np.zeros((2, rows))
+    for term in range(len(tables)):
+        table, entry_of_row = tables[term], entries[term]
+        for row in range(rows):
+            entry = entry_of_row[row]
+            for output in range(outputs + 1):
+                summed[row, output] += table[entry, output]
+    for output in range(outputs):
+        for row in range(rows):
+            share = (
+                max(summed[row, output] - summed[row, outputs] * actual[output, row], 1e-9) * factors[output]
+            )
+            opinions[0, output, row], opinions[1, output, row] = share, share * share * share
+            totals[0, row] += share
+            totals[1, row] += share * share * share
+    for kind in range(2):
+        for output in range(outputs):
+            for row in range(rows):
+                opinions[kind, output, row] /= totals[kind, row]
+
+
+@kernel
+def products(vectors: np.ndarray, row_factors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted inner products of `vectors[vector, output, row]`, in units of 1 / PRECISION.
+
+    Each row's product is rounded before it is added, so that the order of the rows cannot matter.
+    """
+    count, outputs, rows = vectors.shape
+    sums, by_row = np.zeros((count, count), np.int64), np.empty(rows)
+    for one in range(count):
+        for other in range(one + 1):
+            for row in range(rows):
+                by_row[row] = 0
+            for output in range(outputs):
+                for row in range(rows):
+                    by_row[row] += vectors[one, output, row] * vectors[other, output, row]
+            total = 0
+            for row in range(rows):
+                total += np.int32(np.rint(by_row[row] * row_factors[row] * PRECISION)) * weights[row]
+            sums[one, other] = sums[other, one] = total
+    return sums

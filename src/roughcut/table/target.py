@@ -21,6 +21,7 @@ from roughcut.scales.spelling import as_kind, find_values
 from roughcut.table.options import TableOptions
 
 MOST_WEIGHT = 10**10
+FEW_CLASSES = 20  # So many numbers are classes, whatever they are.
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def find_target(source: Source, target: Any) -> tuple[str, Column, int | None]:
 
 
 def make_target(name: str, column: Column, options: TableOptions, sample_weight: Any) -> EncodedTarget:
-    used, weights, unit = _usable_rows(column, sample_weight)
+    used, weights, unit = usable_rows(column, sample_weight)
     if not len(weights):
         reason = "has no value" if sample_weight is None else "has no value in a row whose weight is not zero"
         raise RoughcutError(f"The target {name!r} {reason}." if len(column) else "The table has no rows.")
@@ -102,9 +103,9 @@ def make_target(name: str, column: Column, options: TableOptions, sample_weight:
         if name in options.ordinal:
             column = in_order(name, column, options.ordinal[name])
         classes, codes = column.distinct()  # type: ignore[assignment]
-        if column.kind != "text" and name not in options.categorical and len(classes) > 20:
+        if column.kind != "text" and name not in options.categorical and len(classes) > FEW_CLASSES:
             rows = weights.sum() / unit
-            if rows < 10 * len(classes) or any(isinstance(value, float) for value in classes):
+            if looks_continuous(len(classes), rows, any(isinstance(value, float) for value in classes)):
                 raise measurement(name, f"{len(classes):,}", rows)
     if len(classes) >= CLASS_MASK:
         raise RoughcutError(f"The target {name!r} has more than {CLASS_MASK - 1:,} classes.")
@@ -115,7 +116,7 @@ def extend_target(
     old: EncodedTarget, column: Column, sample_weight: Any
 ) -> tuple[EncodedTarget, np.ndarray | None]:
     """The target with more rows, and which of the new ones are used. Old classes keep their codes."""
-    used, weights, unit = _usable_rows(column, sample_weight)
+    used, weights, unit = usable_rows(column, sample_weight)
     taken = column if used is None else column.take(used)
     classes = list(old.classes)
     if old.cuts:
@@ -145,6 +146,11 @@ def extend_target(
     ), used
 
 
+def looks_continuous(values: int, rows: float, fractions: bool) -> bool:
+    """Whether more than a few numbers cannot be meant as classes."""
+    return fractions or rows < 10 * values
+
+
 def measurement(name: str, values: str, rows: float) -> RoughcutError:
     return RoughcutError(
         f"The target {name!r} looks like a continuous measurement, not classes: it has {values} values in "
@@ -153,7 +159,7 @@ def measurement(name: str, values: str, rows: float) -> RoughcutError:
     )
 
 
-def _usable_rows(column: Column, sample_weight: Any) -> tuple[np.ndarray | None, np.ndarray, float]:
+def usable_rows(column: Column, sample_weight: Any) -> tuple[np.ndarray | None, np.ndarray, float]:
     usable = ~column.missing()
     if sample_weight is None:
         used = None if usable.all() else np.flatnonzero(usable)
