@@ -124,7 +124,7 @@ def written(
     def described() -> Result:
         result = search()
         progress.report("Describing the result")
-        _ = result.parts.details
+        _ = result.parts.details, result.parts.path
         if saving.max_rules is not None:
             result.limit_rules(saving.max_rules)
         if saving.save or saving.report:

@@ -19,6 +19,7 @@ from roughcut.evaluation.types import Classifier, Folds, Scoring
 from roughcut.frames.column import Value
 from roughcut.frames.types import Costs, RowValues, Table
 from roughcut.model.applying import kept_codes
+from roughcut.model.options import TargetType
 from roughcut.results.result import Result
 
 Output = Literal["values", "codes"]
@@ -115,6 +116,8 @@ class PredictiveSelector(_Selector):
     Args:
         max_columns: Keep at most this many columns.
         n_columns: Keep exactly this many.
+        tolerance: The share of the gain over no column that may be given up for fewer columns.
+        target_type: "classes" or "measurement". By default the values of `y` decide.
         class_weight: "balanced", or how much a row of each class counts.
         costs: Each column's cost. A dearer column has to gain more.
         scales: "auto", "ladder", "quantile", "uniform" or "none", as for `roughcut.reduce`.
@@ -140,5 +143,7 @@ class PredictiveSelector(_Selector):
     max_columns: int | None = None
     _: KW_ONLY
     n_columns: int | None = None
+    tolerance: float | None = None
+    target_type: TargetType | None = None
     class_weight: ClassWeight = None
     costs: Costs | None = None

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from roughcut.model.options import SearchOptions
+from roughcut.model.options import SearchOptions, TargetType
 from roughcut.scales.ladders import Ladder, Scale, used_labels
 
 
@@ -62,6 +62,8 @@ class Answer(Struct, frozen=True, kw_only=True):
     cost: float | None = None
     optimal: bool | None = None  # Whether `shortest` proved that nothing is cheaper.
     lower_bound: float | None = None
+    target_type: TargetType = "classes"  # Of a measurement, `classes` has five ranges.
+    wild_rows: int = 0  # Rows whose measurement lay so far out that it counted as the nearest other.
 
     # The rest is in a model file, and not in `to_dict`.
     options: SearchOptions

@@ -1,6 +1,6 @@
 """Everything that a result was asked for with, so that an update can ask again."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import field
 from msgspec.structs import force_setattr
@@ -8,6 +8,9 @@ from msgspec.structs import force_setattr
 from roughcut.table.options import TableOptions, whole_number
 
 MAX_RULES = 10_000
+
+TargetType = Literal["classes", "measurement"]
+TARGET_TYPES = get_args(TargetType)
 
 
 class SearchOptions(TableOptions, frozen=True, kw_only=True):

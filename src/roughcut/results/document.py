@@ -10,6 +10,7 @@ from roughcut.engine.methods import METHODS
 from roughcut.errors import RoughcutError
 from roughcut.evaluation.figures import Evaluation
 from roughcut.model.answer import Answer, Details
+from roughcut.model.path import Path
 from roughcut.report.portrait import Portraits
 from roughcut.results.migrations import FORMAT, Document, migrated
 from roughcut.results.parts import Parts, StoredParts
@@ -26,6 +27,7 @@ def _answer_document(parts: Parts, evaluation: Evaluation | None) -> Document:
     return document | {
         "splits": parts.answer.splits,
         "size": parts.answer.size,
+        "path": msgspec.to_builtins(parts.path),
         "evaluation": msgspec.to_builtins(evaluation),
     }
 
@@ -75,7 +77,10 @@ def parsed(document: Document) -> tuple[StoredParts, Evaluation | None]:
     rule_set.check(answer)
     drawn.check(answer)
     evaluation = msgspec.convert(document.get("evaluation"), Evaluation | None)
-    return StoredParts(answer, details, RuleModel(answer, rule_set), drawn.portraits), evaluation
+    path = msgspec.convert(document.get("path"), Path | None)
+    if path and [step.column for step in path.steps[: path.kept + 1]] != [None, *answer.columns]:
+        raise ValueError("its path does not lead to its columns")
+    return StoredParts(answer, details, RuleModel(answer, rule_set), drawn.portraits, path), evaluation
 
 
 def _check(answer: Answer, details: Details, stored_scales: Document) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from roughcut.model.answer import Answer, Details
 from roughcut.model.diagnostics import details_of
+from roughcut.model.path import Path
 from roughcut.model.training import Training
 from roughcut.report.class_mixes import portray
 from roughcut.report.portrait import Portrait
@@ -18,6 +19,7 @@ class StoredParts:
     details: Details
     rules: RuleModel
     portraits: list[Portrait]
+    path: Path | None
     training = None
 
 
@@ -31,6 +33,10 @@ class FreshParts:
     @cached_property
     def details(self) -> Details:
         return details_of(self.training)
+
+    @cached_property
+    def path(self) -> Path | None:
+        return self.training.trace_path() if self.training.trace_path else None
 
     @cached_property
     def rules(self) -> RuleModel:

@@ -15,6 +15,8 @@ from roughcut.frames.sources import library_of
 from roughcut.frames.types import FilePath, Names, Table
 from roughcut.model.answer import Answer, Changes, Prefixes
 from roughcut.model.applying import Output, transform
+from roughcut.model.options import TargetType
+from roughcut.model.path import Path
 from roughcut.model.wording import Summary
 from roughcut.reduction import wording as reduction
 from roughcut.results import document, writing
@@ -44,6 +46,7 @@ class Result:
     task: str
     method: str
     target: str
+    target_type: TargetType
     rows: int
     classes: dict[str, int | float]
     columns: list[str]
@@ -86,6 +89,11 @@ class Result:
     def steps(self) -> list[float]:
         """The score of the first kept column at its scale, of the first two, and so on."""
         return self.parts.details.steps
+
+    @property
+    def path(self) -> Path | None:
+        """For `select`: a held-out score for each number of columns, runners-up, and why it stopped."""
+        return self.parts.path
 
     @property
     def alone(self) -> float:
@@ -215,7 +223,7 @@ class Result:
     def _summary(self) -> Summary:
         answer, details = self.parts.answer, self.parts.details
         if answer.task == "select":
-            return selection.summary(answer, details, evaluated=self.evaluation is not None)
+            return selection.summary(answer, details, self.path, evaluated=self.evaluation is not None)
         return (enumeration if answer.task == "shortest" else reduction).summary(answer, details)
 
     def __getstate__(self) -> Document:
@@ -231,7 +239,7 @@ class Result:
         )
 
     def __rich__(self) -> "Group":
-        return rendered(self.parts.answer, self._summary(), self.evaluation)
+        return rendered(self.parts.answer, self._summary(), self.path, self.evaluation)
 
     def __str__(self) -> str:
         return as_text(self)

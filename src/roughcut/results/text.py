@@ -7,26 +7,32 @@ from rich.text import Text
 from roughcut.display import notes_grid, plain, table_of
 from roughcut.evaluation.figures import Evaluation, rendered_evaluation
 from roughcut.model.answer import Answer
+from roughcut.model.path import Path
 from roughcut.model.wording import Summary, scale_in_words
+from roughcut.selection.terminal import path_table
 from roughcut.words import score_in_words
 
 
-def rendered(answer: Answer, summary: Summary, evaluation: Evaluation | None) -> Group:
+def rendered(answer: Answer, summary: Summary, path: Path | None, evaluation: Evaluation | None) -> Group:
     parts: list[Text | Table | Group] = [plain(summary.headline, "bold")]
     if answer.columns:
-        core = ["core"] * summary.has_core
-        table = table_of(
-            "column", *core, "scale", "values told apart", "score so far", right=["score so far"]
-        )
-        for name, score in zip(answer.columns, summary.steps, strict=True):
-            scale = answer.scales[name]
-            cells = *(mark if name in answer.core else "" for mark in core), f"{scale.scale}/{scale.of}"
-            table.add_row(
-                plain(name, "bold"),
-                *map(plain, (*cells, scale_in_words(answer, name), score_in_words(score))),
-            )
-        parts += [table, plain(summary.legend, "dim")]
+        parts += [
+            path_table(answer, path) if path else _steps_table(answer, summary),
+            plain(summary.legend, "dim"),
+        ]
     parts += [Text(), notes_grid(summary.notes)]
     if evaluation:
         parts += [Text(), rendered_evaluation(evaluation)]
     return Group(*parts)
+
+
+def _steps_table(answer: Answer, summary: Summary) -> Table:
+    core = ["core"] * summary.has_core
+    table = table_of("column", *core, "scale", "values told apart", "score so far", right=["score so far"])
+    for name, score in zip(answer.columns, summary.steps, strict=True):
+        scale = answer.scales[name]
+        cells = *(mark if name in answer.core else "" for mark in core), f"{scale.scale}/{scale.of}"
+        table.add_row(
+            plain(name, "bold"), *map(plain, (*cells, scale_in_words(answer, name), score_in_words(score)))
+        )
+    return table

@@ -36,6 +36,8 @@ class EncodedTable:
     target_is_column: bool
     # Counts the rows that only binning leaves undecided, for a table whose values are not in memory.
     count_by_binning: Callable[["EncodedTable"], int] | None = None
+    # For such a table: its records anew, with the target's classes from another ladder.
+    encode_classes: Callable[[Ladder], BlocksLike] | None = None
     _criteria: dict[tuple[str, Fraction], Criterion] = field(default_factory=dict, init=False)
 
     @property

@@ -49,16 +49,8 @@ def encode_on_cluster(
     if sample_weight is not None:
         raise needs_memory("sample_weight")
     given_names, position = source.names, target_position(source, target)
-    if position is not None:
-        name = key = source.names[position]
-        alone = source
-    elif library_of(target) == "dask" and target.ndim == 1:
-        name = "y" if target.name in (None, "") else str(target.name)
-        alone = DaskSource(target.to_frame(name))
-    else:
-        raise RoughcutError(
-            "The target of a Dask frame is a column's name, or a Dask series of the same parts."
-        )
+    name, alone = target_source(source, target)
+    key = name
     names = [source.names[at] for at in candidate_columns(source, options, name, position)]
     if position is None:
         source = WithSeries(source, target)
@@ -75,7 +67,8 @@ def encode_on_cluster(
     ladders, binned, set_aside = learn_ladders(source, reader, made, options, pinned)
     progress.report("Encoding")
     reader = replace(reader, names=list(ladders))
-    encode = partial(_encoded, source, reader, list(accumulate(lengths, initial=0)), ladders)
+    first_rows = list(accumulate(lengths, initial=0))
+    encode = partial(_encoded, source, reader, first_rows, ladders)
     heights = np.array([ladder.height for ladder in ladders.values()], np.int64)
     is_binned = np.array([name in binned for name in ladders], bool)
     entries: list[Entry] = [Scaled(ladder) for ladder in ladders.values()]
@@ -83,8 +76,28 @@ def encode_on_cluster(
     by_binning = partial(_undecided_by_binning, encode, binned)
     granules = ClusterGranules(encode(), len(made.classes))
     return EncodedTable(
-        granules, catalog, made, options, set_aside, given_names, position is not None, by_binning
+        granules,
+        catalog,
+        made,
+        options,
+        set_aside,
+        given_names,
+        position is not None,
+        by_binning,
+        lambda classes: _encoded(source, replace(reader, classes=classes), first_rows, ladders),
     )
+
+
+def target_source(source: Any, target: Any) -> tuple[str, Any]:
+    """The target's name, and a source that has it under that name."""
+    if (position := target_position(source, target)) is not None:
+        return source.names[position], source
+    if library_of(target) != "dask" or target.ndim != 1:
+        raise RoughcutError(
+            "The target of a Dask frame is a column's name, or a Dask series of the same parts."
+        )
+    name = "y" if target.name in (None, "") else str(target.name)
+    return name, DaskSource(target.to_frame(name))
 
 
 def _target(source: Any, reader: PartReader, options: TableOptions) -> tuple[EncodedTarget, list[int]]:
