@@ -10,8 +10,9 @@ from roughcut.api.inputs import options_used, result_of, table_of
 from roughcut.engine.methods import MethodName, checked_method
 from roughcut.engine.requirements import keeping_value
 from roughcut.enumeration import shortest as search
-from roughcut.enumeration.conflicts import Conflicts, minimal_sets
-from roughcut.enumeration.streams import Reducts, ScaleCombinations
+from roughcut.enumeration.conflicts import conflicts_of
+from roughcut.enumeration.search import minimal_sets
+from roughcut.enumeration.streams import Limits, Reducts, ScaleCombinations
 from roughcut.errors import RoughcutError
 from roughcut.frames.types import Costs, Names, Table, Target
 from roughcut.model.training import Training
@@ -48,17 +49,16 @@ def reducts(
         threads: By default, one for each core.
         **options: How the table is encoded: see `TableKeywords`.
     """
-    (checked, share), seconds = checked_method(method, beta), _seconds(time_limit)
-    most, largest = _cap("limit", limit), _cap("max_size", max_size)
+    (checked, share), limits = checked_method(method, beta), checked_limits(limit, max_size, time_limit)
     with using_threads(threads):
         table, keep = table_of(data, target, options, in_memory="The search for every reduct")
         criterion = table.searchable_criterion(checked, share)
         core = sorted(find_core(table, criterion))
         certain = table.finest(sorted({*core, *keep}))
         others = table.finest(column for column in table.varying_columns().tolist() if column not in certain)
-        conflicts = Conflicts(table, criterion, certain, list(others.items()))
-    batches = minimal_sets(conflicts, largest - len(certain), seconds)
-    return Reducts(batches, most, table.catalog.names, list(others), list(certain), core)
+        conflicts = conflicts_of(table, criterion, certain, list(others.items()))
+    batches = minimal_sets(conflicts, limits.size - len(certain))
+    return Reducts(batches, limits, table.catalog.names, list(others), list(certain), core)
 
 
 def shortest(
@@ -124,18 +124,21 @@ def optimal_scales(
         time_limit: Stop after this many seconds of searching.
         threads: By default, one for each core.
     """
-    (checked, share), seconds = checked_method(method, beta), _seconds(time_limit)
-    most = _cap("limit", limit)
+    (checked, share), limits = checked_method(method, beta), checked_limits(limit, None, time_limit)
     with using_threads(threads):
         table, _ = table_of(system, None, {}, in_memory="The search for every combination of scales")
         finest = table.scales_of(None if columns is None else as_names(columns))
         requirement = keeping_value(table.searchable_criterion(checked, share), list(finest))
         steps = [(column, scale) for column, height in finest.items() for scale in range(2, height + 1)]
-        conflicts = Conflicts(table, requirement, dict.fromkeys(finest, 1), steps)
+        conflicts = conflicts_of(table, requirement, dict.fromkeys(finest, 1), steps)
     names = table.catalog.names
     heights = {names[column]: height for column, height in finest.items()}
     named = [(names[column], scale) for column, scale in steps]
-    return ScaleCombinations(minimal_sets(conflicts, math.inf, seconds), most, heights, named)
+    return ScaleCombinations(minimal_sets(conflicts, math.inf), limits, heights, named)
+
+
+def checked_limits(limit: int | None, max_size: int | None, time_limit: float | None) -> Limits:
+    return Limits(_cap("limit", limit), _cap("max_size", max_size), _seconds(time_limit))
 
 
 def _cap(name: str, most: int | None) -> float:

@@ -29,9 +29,22 @@ def sample_edges(undecided: Blocks, pairs: int, most: int) -> tuple[np.ndarray, 
     """The `most` smallest minimal edges among so many pairs of near rows, and whether there are no others."""
     edges = np.zeros((pairs, -(-len(field_sizes(undecided.layout)) // 64)), np.int64)
     found, every_pair = _differences(undecided.records, undecided.bounds, undecided.layout, edges)
-    edges = edges[np.bitwise_count(edges[:found].view(np.uint64)).sum(axis=1).argsort(kind="stable")]
+    edges, every_edge = minimal_edges(by_size(edges[:found]), most)
+    return edges, every_pair and every_edge
+
+
+def by_size(edges: np.ndarray) -> np.ndarray:
+    """The smallest first, and otherwise in their order."""
+    sizes = np.zeros(len(edges), np.min_scalar_type(64 * edges.shape[1]))  # Narrow, for a radix sort.
+    for word in edges.view(np.uint64).T:
+        sizes += np.bitwise_count(word)
+    return edges.take(sizes.argsort(kind="stable"), axis=0)
+
+
+def minimal_edges(edges: np.ndarray, most: int) -> tuple[np.ndarray, bool]:
+    """The first `most` that hold no earlier one, and whether those are all. `edges` are overwritten."""
     kept = _drop_supersets(edges, most + 1)
-    return edges[: min(kept, most)].copy(), every_pair and kept <= most
+    return edges[: min(kept, most)].copy(), kept <= most
 
 
 @kernel

@@ -19,6 +19,8 @@ _UNHIT, _HIT_ONCE = range(2)
 # For each level, two sets of fields: those that deeper levels may add, and those still to try at this one.
 _ALLOWED, _TO_TRY = range(2)
 
+_Bookmark = tuple[list[np.ndarray], int, bool]
+
 
 class HittingSets:
     """A search that can pause. `owners` gives each field's column, whose scales are adjacent, coarsest first.
@@ -28,6 +30,7 @@ class HittingSets:
 
     def __init__(self, edges: np.ndarray, owners: np.ndarray, costs: np.ndarray) -> None:
         self.owners, self.costs = owners, costs
+        self.visited = 0  # The nodes of the tree so far.
         self._edges, self._depth = edges[:0], 0
         self._hits = np.zeros((2, len(owners), 0), np.int64)
         self._edge_sets: np.ndarray = np.zeros((2, 2, 0), np.int64)
@@ -64,10 +67,20 @@ class HittingSets:
             self._edge_sets, self._field_sets, self._path, self._spent = levels
         fields, sizes = np.empty(most * len(self._path), np.int64), np.empty(most, np.int64)
         problem = self._edges, self._hits, self.owners, self.costs, ceiling
-        self._depth, self._entering, found, used = _search(
+        self._depth, self._entering, found, used, left = _search(
             *problem, *levels, self._depth, self._entering, visits, fields, sizes
         )
+        self.visited += visits - left
         return fields[:used], sizes[:found]
+
+    def bookmark(self) -> _Bookmark:
+        """Where the search is now. It holds until edges are added."""
+        levels = self._edge_sets, self._field_sets, self._path, self._spent
+        return [array.copy() for array in levels], self._depth, self._entering
+
+    def return_to(self, bookmark: _Bookmark) -> None:
+        levels, self._depth, self._entering = bookmark
+        self._edge_sets, self._field_sets, self._path, self._spent = levels
 
 
 @inlined
@@ -91,8 +104,8 @@ def _search(
     visits: int,  # Pause after entering so many levels.
     out: np.ndarray,  # Receives the fields of the sets that are found, end to end.
     sizes: np.ndarray,  # Receives their sizes. The search pauses when it is full.
-) -> tuple[int, bool, int, int]:
-    """Returns `depth` and `entering` to resume with, and how much of `sizes` and of `out` is filled."""
+) -> tuple[int, bool, int, int, int]:
+    """Returns `depth` and `entering` to resume with, how much of `sizes` and `out` is filled, and `visits`."""
     edge_words, field_words = hits.shape[2], edges.shape[1]
     scratch = np.zeros(field_words, np.int64)
     cheapest = np.inf
@@ -194,4 +207,4 @@ def _search(
                 field_sets[below, _ALLOWED, sibling >> 6] &= ~(1 << (sibling & 63))
                 sibling += 1
             path[level], depth, entering = field, depth + 1, True
-    return depth, entering, found, used
+    return depth, entering, found, used, visits

@@ -9,7 +9,8 @@ import numpy as np
 from roughcut import progress
 from roughcut.engine.criterion import TIE, Criterion
 from roughcut.engine.requirements import Separation
-from roughcut.enumeration.conflicts import Conflicts, Search
+from roughcut.enumeration.conflicts import Conflicts, conflicts_of
+from roughcut.enumeration.search import Search
 from roughcut.enumeration.edges import as_matrix
 from roughcut.model.found import Found
 from roughcut.reduction import search as reducing
@@ -23,7 +24,7 @@ _QUICK_ROUNDS = (
 _SOLVER_SHARE = 0.5  # Of the time that is left after those rounds.
 
 
-class _Bounds:
+class Bounds:
     """The cheapest steps so far, and a lower bound that rises until it meets their cost."""
 
     def __init__(self, conflicts: Conflicts, costs: np.ndarray, to_beat: float) -> None:
@@ -56,7 +57,7 @@ class _Bounds:
 
     def solve(self, deadline: float) -> None:
         """Solve the integer program for the edges known, check its answer on the table, and repeat."""
-        from scipy.optimize import Bounds, LinearConstraint, milp
+        from scipy.optimize import LinearConstraint, milp
         from scipy.sparse import csr_array
 
         unit = self.costs.min()  # The solver's tolerances are absolute.
@@ -65,7 +66,7 @@ class _Bounds:
             solved = milp(
                 self.costs / unit,
                 integrality=1,
-                bounds=Bounds(0, 1),
+                bounds=(0, 1),
                 constraints=LinearConstraint(covers, lb=1),
                 options={"time_limit": seconds, "mip_rel_gap": 0},
             )
@@ -121,8 +122,8 @@ def shortest(
         return math.fsum(price(*step) for step in scales.items())
 
     progress.report("Searching for the cheapest columns")
-    conflicts = Conflicts(table, criterion, floor, steps)
-    bounds = _Bounds(conflicts, np.array(costs, float), to_beat=cost_of(greedy.scales) - cost_of(floor))
+    conflicts = conflicts_of(table, criterion, floor, steps)
+    bounds = Bounds(conflicts, np.array(costs, float), to_beat=cost_of(greedy.scales) - cost_of(floor))
     bounds.run(deadline)
     found = greedy
     if bounds.best is not None:

@@ -1,10 +1,13 @@
 """Answers that are too many to hold: they are found as they are read."""
 
+import math
+import time
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -15,46 +18,69 @@ from roughcut.errors import RoughcutWarning
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class Limits:
+    """When a search stops: after so many answers or seconds. It leaves out answers of more than `size` columns."""
+
+    answers: float = math.inf
+    size: float = math.inf
+    seconds: float = math.inf
+
+
 class Stream(Generic[T]):
     """An iterator. Once it has ended, `complete` says whether it gave every answer or was cut short."""
 
-    def __init__(self, batches: Iterator[Batch | None], step_count: int, limit: float) -> None:
+    def __init__(self, batches: Iterator[Batch], step_count: int, limits: Limits) -> None:
         self.count = 0  # The answers read so far.
         self.complete = False
         self._by_step, self._by_size = np.zeros(step_count, np.int64), np.zeros(step_count + 1, np.int64)
-        self._batches = self._limited(batches, limit)
-        self._waiting: Iterator[list[int]] = iter(())
+        self._batches = self._limited(batches, limits)
+        self._waiting: Iterator[T] = iter(())
 
-    def _limited(self, batches: Iterator[Batch | None], limit: float) -> Iterator[Batch]:
-        """The batches up to the limit, tallied as they pass."""
-        for batch in batches:
-            found = int(self._by_size.sum())
-            if batch is None:
-                text = f"Time ran out after {found:,} answers. There may be more."
-                warnings.warn(text, RoughcutWarning, stacklevel=3)
+    def _limited(self, batches: Iterator[Batch], limits: Limits) -> Iterator[Batch]:
+        """The batches up to the limits, tallied as they pass."""
+        found, seconds = 0, limits.seconds
+        while seconds > 0:
+            started = time.monotonic()
+            if (batch := next(batches, None)) is None:
+                self.complete = True
                 return
-            sizes = batch[1][: int(min(len(batch[1]), limit - found))]
-            steps = batch[0][: sizes.sum()]
-            self._by_step += np.bincount(steps, minlength=len(self._by_step))
-            self._by_size += np.bincount(sizes, minlength=len(self._by_size))
-            yield steps, sizes
-            if len(sizes) < len(batch[1]):
-                return
-        self.complete = True
+            seconds -= time.monotonic() - started  # What the reader does between batches is not counted.
+            if len(batch[1]):
+                sizes = batch[1][: int(min(len(batch[1]), limits.answers - found))]
+                steps, found = batch[0][: sizes.sum()], found + len(sizes)
+                self._by_step += np.bincount(steps, minlength=len(self._by_step))
+                self._by_size += np.bincount(sizes, minlength=len(self._by_size))
+                yield steps, sizes
+                if len(sizes) < len(batch[1]):
+                    return
+        text = f"Time ran out after {found:,} answers. There may be more."
+        warnings.warn(text, RoughcutWarning, stacklevel=3)
 
-    def _answer(self, steps: list[int]) -> T:
+    def _answers(self, steps: np.ndarray, sizes: np.ndarray) -> Iterable[T]:
         raise NotImplementedError
 
     def __iter__(self) -> "Stream[T]":
         return self
 
     def __next__(self) -> T:
-        while (steps := next(self._waiting, None)) is None:
-            flat, sizes = next(self._batches)
-            listed = flat.tolist()
-            self._waiting = iter([listed[a:b] for a, b in pairwise([0, *sizes.cumsum().tolist()])])
+        while (answer := next(self._waiting, None)) is None:
+            self._waiting = iter(self._answers(*next(self._batches)))
         self.count += 1
-        return self._answer(steps)
+        return answer
+
+    def _count_by_size(self, offset: int = 0) -> dict[int, int]:
+        """Run to the end, storing nothing. `offset` is added to each answer's number of steps."""
+        for _ in self._batches:
+            pass
+        self._waiting, self.count = iter(()), int(self._by_size.sum())
+        return {size: count for size, count in enumerate(self._by_size.tolist(), offset) if count}
+
+
+def cut_up(items: np.ndarray, sizes: np.ndarray) -> list[list[Any]]:
+    """Sets that lie end to end, each as a list."""
+    listed = items.tolist()
+    return [listed[a:b] for a, b in pairwise([0, *sizes.cumsum().tolist()])]
 
 
 class ReductSummary(Struct, frozen=True):
@@ -70,33 +96,28 @@ class Reducts(Stream[list[str]]):
 
     def __init__(
         self,
-        batches: Iterator[Batch | None],
-        limit: float,
+        batches: Iterator[Batch],
+        limits: Limits,
         names: list[str],
         owners: list[int],
         certain: list[int],
         core: list[int],
     ) -> None:
-        super().__init__(batches, len(owners), limit)
+        super().__init__(batches, len(owners), limits)
         self.core = [names[column] for column in core]
         self._names, self._owners, self._certain = names, owners, certain
 
-    def _answer(self, steps: list[int]) -> list[str]:
-        columns = self._certain + [self._owners[step] for step in steps]
-        return [self._names[column] for column in sorted(columns)]
+    def _answers(self, steps: np.ndarray, sizes: np.ndarray) -> Iterator[list[str]]:
+        for columns in cut_up(np.take(self._owners, steps), sizes):
+            yield [self._names[column] for column in sorted(self._certain + columns)]
 
     def summary(self) -> ReductSummary:
         """Count the reducts that are left, storing none, and describe all of them."""
-        for _ in self._batches:
-            pass
-        self._waiting, self.count = iter(()), int(self._by_size.sum())
+        by_size = self._count_by_size(len(self._certain))
         holding = [(column, self.count) for column in self._certain]
         holding += zip(self._owners, self._by_step.tolist(), strict=True)
         ranked = Counter(dict(sorted(holding))).most_common()
         shares = {self._names[column]: count / self.count for column, count in ranked if count}
-        by_size = {
-            size: count for size, count in enumerate(self._by_size.tolist(), len(self._certain)) if count
-        }
         return ReductSummary(self.count, self.complete, by_size, self.core, shares)
 
 
@@ -105,14 +126,15 @@ class ScaleCombinations(Stream[dict[str, int]]):
 
     def __init__(
         self,
-        batches: Iterator[Batch | None],
-        limit: float,
+        batches: Iterator[Batch],
+        limits: Limits,
         heights: dict[str, int],
         steps: list[tuple[str, int]],
     ) -> None:
-        super().__init__(batches, len(steps), limit)
+        super().__init__(batches, len(steps), limits)
         self.heights = heights
         self._steps = steps
 
-    def _answer(self, steps: list[int]) -> dict[str, int]:
-        return dict.fromkeys(self.heights, 1) | dict(self._steps[step] for step in steps)
+    def _answers(self, steps: np.ndarray, sizes: np.ndarray) -> Iterator[dict[str, int]]:
+        for chosen in cut_up(steps, sizes):
+            yield dict.fromkeys(self.heights, 1) | dict(self._steps[step] for step in chosen)
