@@ -1,0 +1,1 @@
+"""Keys and functional dependencies of a table with no target, on its raw values."""

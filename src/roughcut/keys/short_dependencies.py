@@ -1,0 +1,157 @@
+"""The dependencies that a person wants to see: short, about many rows, and no accident."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, permutations
+
+import numpy as np
+
+from roughcut import progress
+from roughcut.enumeration.conflicts import CALL
+from roughcut.keys.breaking import Breakage
+from roughcut.keys.raw import RawTable
+from roughcut.words import counted
+
+WORK = 1 << 26  # See `enumeration.conflicts.CALL`.
+MOST_COLUMNS = 3
+NEARLY_CONSTANT = 0.95  # The share of the rows that have a column's commonest value.
+_FEW_TWINS = 0.01  # On a long table, several columns that pair off a smaller share of rows are passed over.
+_FALSE_ALARMS = 0.01  # How many dependencies may be shown by chance, where all columns are independent.
+
+
+@dataclass(frozen=True)
+class Link:
+    fields: tuple[int, ...]
+    target: int
+    constrained: int  # The distinct rows whose value of the target follows from another row's.
+    broken: int
+
+
+class ShortDependencies:
+    """Every set of one column, then of two, then of three, is tried on all targets at once, while work lasts.
+
+    A set is split once for all targets, where the enumerator would split it once for each.
+    """
+
+    def __init__(self, table: RawTable, targets: Sequence[int], allowed: int) -> None:
+        self._table, self._breakage = table, Breakage(table, allowed)
+        self._work = 0
+        fields = range(len(table.sizes))
+        commonest = np.array([np.bincount(table.codes(field), table.weights).max() for field in fields])
+        self._chance = commonest / table.rows  # No guess that ignores the other columns is right more often.
+        dull = (self._chance >= NEARLY_CONSTANT) | (table.rows - commonest <= allowed)
+        self.constant = [field for field in targets if table.sizes[field] == 1]
+        self.nearly_constant = [field for field in targets if dull[field] and table.sizes[field] > 1]
+        self.equivalent: dict[int, list[int]] = {}  # For a field, the others that part the rows as it does.
+        self.links: list[Link] = []
+        self.searched = 0  # Every set of so many columns was tried.
+
+        # For each set that was tried, the targets that neither it nor any part of it decides.
+        self._open: dict[tuple[int, ...], np.ndarray] = {(): np.isin(fields, targets) & ~dull}
+        usable = [field for field in fields if table.sizes[field] > 1]
+        for size in range(1, MOST_COLUMNS + 1):
+            finished = self._try_all(usable, size)
+            if size == 1:
+                spare = self._join_equivalents()
+                usable = [field for field in usable if (field,) in self._open and field not in spare]
+            if not finished:
+                break
+            self.searched = size
+
+    def _try_all(self, usable: list[int], size: int) -> bool:
+        claims = math.comb(len(usable), size) * int(self._open[()].sum())
+        # In this order, all the sets of the most varied fields come before any with a less varied one.
+        for last, field in enumerate(usable):
+            progress.report(f"Trying sets of {counted(size, 'column')}", self._work / WORK)
+            for others in combinations(usable[:last], size - 1):
+                if self._work > WORK:
+                    return False
+                self.links += self._tried((*others, field), claims)
+        return True
+
+    def _tried(self, fields: tuple[int, ...], claims: int) -> Iterator[Link]:
+        table, breakage = self._table, self._breakage
+        self._work += CALL // 8
+        parts = [self._open.get(part) for part in combinations(fields, len(fields) - 1)]
+        if any(part is None for part in parts):
+            return
+        undecided = np.logical_and.reduce(parts)
+        undecided[list(fields)] = False
+        targets = np.flatnonzero(undecided)
+        for rows in filter(None, [breakage.sample(fields), table.twins]):
+            if not len(targets):
+                break
+            twins = rows.refine(fields)
+            if rows is not table.twins and len(fields) > 1 and twins.size < _FEW_TWINS * rows.size:
+                return
+            broken = breakage.broken(twins, targets)
+            targets, broken = targets[broken <= breakage.allowed], broken[broken <= breakage.allowed]
+            self._work += 3 * CALL + 2 * rows.size + 16 * len(undecided) + twins.size * len(targets) // 4
+        undecided[targets] = False
+        if undecided.any():
+            self._open[fields] = undecided
+        for place, target in enumerate(targets.tolist()):
+            trials = twins.size - len(twins.bounds)
+            if _beyond_chance(trials - int(broken[place]), trials, self._chance[target], claims):
+                yield Link(fields, target, trials - int(broken[place]), int(broken[place]))
+
+    def _join_equivalents(self) -> set[int]:
+        """Let the first in the table stand for fields that decide each other exactly. Returns the others."""
+        sizes, facts = self._table.sizes, self._table.facts
+        first: dict[int, int] = {}
+        for link in self.links:
+            if not link.broken and sizes[link.fields[0]] == sizes[link.target]:
+                for one, other in permutations([link.fields[0], link.target]):
+                    first[one] = min(first.get(one, one), other, key=lambda field: facts[field].position)
+        spare = {field for field, leader in first.items() if field != leader}
+        for field in sorted(spare):
+            self.equivalent.setdefault(first[field], []).append(field)
+        # A spare target's links are its leader's too, unless only the spare one was asked about.
+        hidden = {field for field in spare if self._open[()][first[field]]}
+        self.links = [
+            link
+            for link in self.links
+            if link.fields[0] not in spare and link.target not in hidden and first.get(link.target) != link.fields[0]
+        ]
+        for undecided in self._open.values():
+            undecided[list(hidden)] = False
+        return spare
+
+    def best(self, lines: int) -> list[Link]:
+        """The first links, of which those that are exact and have the same fields count as one line."""
+        facts = self._table.facts
+        by_line: dict[object, list[Link]] = {}
+        for link in sorted(self.links, key=lambda link: facts[link.target].position):
+            by_line.setdefault(link if link.broken else link.fields, []).append(link)
+        ranked = sorted(by_line.values(), key=lambda line: (len(line[0].fields), -line[0].constrained))
+        return [link for line in ranked[:lines] for link in line]
+
+    def chains(self) -> list[list[int]]:
+        """Fields that each decide the next exactly, as a hierarchy's levels do. No field is in two chains."""
+        above: dict[int, list[int]] = {}
+        for link in self.links:
+            if len(link.fields) == 1 and not link.broken and not self._table.facts[link.fields[0]].measurement:
+                above.setdefault(link.fields[0], []).append(link.target)
+        chains: list[list[int]] = []
+        while True:
+            used = {field for chain in chains for field in chain}
+            longest: dict[int, list[int]] = {}
+            for field in sorted(above.keys() - used, key=lambda field: (self._table.sizes[field], field)):
+                tails = (longest.get(target, [target]) for target in above[field] if target not in used)
+                longest[field] = [field, *max(tails, key=len, default=[])]
+            chain = max(longest.values(), key=len, default=[])
+            if len(chain) < 2:
+                return chains
+            chains.append(chain)
+
+
+def _beyond_chance(right: int, trials: int, chance: float, claims: int) -> bool:
+    """Whether most trials came out right, and too many for any of so many claims to have done it by luck."""
+    if right <= max(0.5, chance) * trials:
+        return False
+    # Chernoff's bound on the binomial tail.
+    surprise = right * math.log(right / trials / chance)
+    if wrong := trials - right:
+        surprise += wrong * math.log(wrong / trials / (1 - chance))
+    return surprise > math.log(claims / _FALSE_ALARMS)
