@@ -6,7 +6,7 @@ import numpy as np
 
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.records import MASK, SHIFT, WEIGHT_SHIFT, WORD
-from roughcut.keys.raw import RawTable
+from roughcut.profiling.raw import RawTable
 from roughcut.parallel import kernel, unsigned
 
 _FEWEST_SAMPLED = 1 << 13

@@ -11,11 +11,11 @@ from roughcut.enumeration.conflicts import Batch
 from roughcut.enumeration.streams import Limits, Stream, cut_up
 from roughcut.errors import needs_memory, unknown
 from roughcut.frames.types import Names
-from roughcut.keys.checks import Claim, rows_allowed
-from roughcut.keys.searches import minimal_dependencies
-from roughcut.keys.raw import Profiled, RawTable, names_of
-from roughcut.keys.short_dependencies import ShortDependencies
-from roughcut.keys.short_keys import short_keys
+from roughcut.profiling.checks import Claim, rows_allowed
+from roughcut.profiling.searches import minimal_dependencies
+from roughcut.profiling.raw import Profiled, RawTable, names_of
+from roughcut.profiling.short_dependencies import ShortDependencies
+from roughcut.profiling.short_keys import short_keys
 from roughcut.parallel import using_threads
 from roughcut.table.options import as_names, whole_number
 
@@ -111,6 +111,12 @@ class Keys(_RawStream[list[str]]):
     cost: float | None = None
     lower_bound: float | None = None
     optimal: bool | None = None
+
+    @classmethod
+    def of_one(cls, key: list[int], table: Profiled, tolerance: float, threads: int | None) -> "Keys":
+        """It is not `complete`, since the table may have other keys."""
+        batch = np.array(key, np.int64), np.array([len(key)])
+        return cls(repeat(batch), Limits(answers=1), table, tolerance, threads)
 
     def _answers(self, steps: np.ndarray, sizes: np.ndarray) -> list[list[str]]:
         return self._named(steps, sizes)

@@ -16,7 +16,7 @@ from roughcut.engine.protocol import KEEP_ALL
 from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column
 from roughcut.frames.sources import Source
-from roughcut.keys.checks import Check, Claim, tally, verdict
+from roughcut.profiling.checks import Check, Claim, tally, verdict
 from roughcut.parallel import run, task_count
 from roughcut.table.codes import pack_columns
 from roughcut.table.identifiers import are_whole
@@ -115,6 +115,8 @@ class RawTable:
 
     def labelled_by(self, field: int) -> Blocks:
         """The rows with this field's values as their labels, so that splitting keeps those that disagree."""
+        if self.sizes[field] == 1:
+            return self.whole.emptied()
         records = self.whole.records.copy()
         record.restamp(records, record.classes_of(records), self.weights, self.codes(field))
         return Blocks.whole(records, self.whole.layout)

@@ -8,8 +8,8 @@ from roughcut import progress
 from roughcut.enumeration.conflicts import Conflicts
 from roughcut.enumeration.search import Search
 from roughcut.enumeration.streams import cut_up
-from roughcut.keys.raw import RawTable
-from roughcut.keys.searches import key_conflicts
+from roughcut.profiling.raw import RawTable
+from roughcut.profiling.searches import key_conflicts
 from roughcut.words import counted
 
 WORK = 1 << 25  # For each of the two stages: see `enumeration.conflicts.CALL`.

@@ -9,8 +9,8 @@ import numpy as np
 
 from roughcut import progress
 from roughcut.enumeration.conflicts import CALL
-from roughcut.keys.breaking import Breakage
-from roughcut.keys.raw import RawTable
+from roughcut.profiling.breaking import Breakage
+from roughcut.profiling.raw import RawTable
 from roughcut.words import counted
 
 WORK = 1 << 26  # See `enumeration.conflicts.CALL`.

@@ -5,7 +5,7 @@ import numpy as np
 from roughcut.engine.records import NOTHING, codes_of
 from roughcut.enumeration.conflicts import MOST_EDGES, Conflicts
 from roughcut.enumeration.edges import by_size, minimal_edges
-from roughcut.keys.raw import RawTable
+from roughcut.profiling.raw import RawTable
 from roughcut.parallel import kernel, unsigned
 
 # A table is short if all its pairs of rows take no more words than this, and no more comparisons of cells.

@@ -12,9 +12,9 @@ from roughcut.engine.blocks import Blocks
 from roughcut.enumeration.conflicts import Batch, Conflicts, Tolerated
 from roughcut.enumeration.search import minimal_sets
 from roughcut.enumeration.shortest import Bounds
-from roughcut.keys.breaking import Breakage
-from roughcut.keys.differences import Pool, all_but
-from roughcut.keys.raw import Facts, RawTable
+from roughcut.profiling.breaking import Breakage
+from roughcut.profiling.differences import Pool, all_but
+from roughcut.profiling.raw import Facts, RawTable
 
 
 def key_conflicts(table: RawTable, allowed: int) -> Conflicts:
