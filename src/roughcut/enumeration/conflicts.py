@@ -13,7 +13,7 @@ from roughcut.engine.blocks import Blocks
 from roughcut.engine.protocol import KEEP_UNDECIDED
 from roughcut.engine.requirements import Requirement, Tolerance
 from roughcut.engine.splitting import key_masks, split
-from roughcut.enumeration.edges import as_bit_sets, sample_edges
+from roughcut.enumeration.edges import as_bit_sets, minimal_edges, pair_count, sample_edges
 from roughcut.parallel import kernel
 from roughcut.table.encoded_table import EncodedTable, Scales
 
@@ -39,18 +39,19 @@ class Conflicts:
     ) -> None:
         self.undecided, self.owners = undecided, owners
         self.work = 0  # Of all the searches on these conflicts.
-        self._path: list[tuple[int, Blocks]] = []  # The last set checked: each step, and what it left.
+        self._last: list[int] = []  # The set that was checked last.
+        self._path = [(0, undecided)]  # Lengths of its prefixes, each with the blocks that it leaves.
         self.edges, self.complete = known or self._first_edges()
 
     def _first_edges(self) -> tuple[np.ndarray, bool]:
-        sizes = self.undecided.sizes()
-        pairs = int((sizes * (sizes - 1) // 2).sum())
-        if pairs <= _FULL_SAMPLE_PAIRS and pairs * len(self.owners) <= _FULL_SAMPLE_CELLS:
-            return sample_edges(self.undecided, pairs, MOST_EDGES)
-        return sample_edges(self.undecided, _SAMPLE_PAIRS, _SAMPLE_EDGES)
+        pairs = pair_count(self.undecided)
+        few = pairs <= _FULL_SAMPLE_PAIRS and pairs * len(self.owners) <= _FULL_SAMPLE_CELLS
+        edges, every_pair = sample_edges(self.undecided, pairs if few else _SAMPLE_PAIRS)
+        edges, every_edge = minimal_edges(edges, MOST_EDGES if few else _SAMPLE_EDGES)
+        return edges, every_pair and every_edge
 
     def missed_by(self, chosen: Sequence[int]) -> np.ndarray | None:
-        """New edges that these steps do not hit; None if they are sufficient."""
+        """New edges, of which these steps miss some; None if they are sufficient."""
         edges = None if self.complete else self._edges_beyond(chosen)
         if edges is not None:
             self.edges = np.concatenate([self.edges, edges])
@@ -70,15 +71,30 @@ class Conflicts:
 
     def _edges_beyond(self, chosen: Sequence[int]) -> np.ndarray | None:
         blocks = self._left_by(chosen)
-        return None if blocks.decided else sample_edges(blocks, _SAMPLE_PAIRS, _SAMPLE_EDGES)[0]
+        if blocks.decided:
+            return None
+        found = [minimal_edges(sample_edges(blocks, _SAMPLE_PAIRS)[0], _SAMPLE_EDGES)[0]]
+        # The next candidates start as this one does, so rows that its first steps leave together fail them too.
+        for _, blocks in self._path[:-1]:
+            if blocks.size <= _SAMPLE_PAIRS and (pairs := pair_count(blocks)) <= _SAMPLE_PAIRS:
+                edges = np.concatenate([found[0], self.edges, sample_edges(blocks, pairs)[0]])
+                found.append(minimal_edges(edges, _SAMPLE_EDGES, len(found[0]) + len(self.edges))[0])
+                self.work += pairs * (1 + len(self.owners) // 8)
+                break
+        return np.concatenate(found)
 
     def _left_by(self, chosen: Sequence[int]) -> Blocks:
-        """Candidates come in the order of a tree, so most of the last check still holds."""
-        del self._path[_common_length(chosen, [step for step, _ in self._path]) :]
-        blocks = self._path[-1][1] if self._path else self.undecided
-        for step in chosen[len(self._path) :]:
-            blocks = self._refined(blocks, [step])
-            self._path.append((step, blocks))
+        """Candidates come in the order of a tree, so most of the last check still holds.
+
+        Their last steps change most often, so the blocks are kept after half the steps, half the rest, and so on.
+        """
+        shared, self._last = _common_length(chosen, self._last), list(chosen)
+        self._path = [(length, blocks) for length, blocks in self._path if length <= shared]
+        length, blocks = self._path[-1]
+        while length < len(chosen):
+            steps = chosen[length : length + max(1, (len(chosen) - length) // 2)]
+            length, blocks = length + len(steps), self._refined(blocks, steps)
+            self._path.append((length, blocks))
         return blocks
 
     def _refined(self, blocks: Blocks, steps: Sequence[int]) -> Blocks:

@@ -25,12 +25,16 @@ def as_bit_sets(matrix: np.ndarray) -> np.ndarray:
     return packed.view(np.int64)
 
 
-def sample_edges(undecided: Blocks, pairs: int, most: int) -> tuple[np.ndarray, bool]:
-    """The `most` smallest minimal edges among so many pairs of near rows, and whether there are no others."""
+def pair_count(blocks: Blocks) -> int:
+    sizes = blocks.sizes()
+    return int(sizes @ (sizes - 1)) // 2
+
+
+def sample_edges(undecided: Blocks, pairs: int) -> tuple[np.ndarray, bool]:
+    """The edges of up to so many pairs of near rows, and whether there are no others."""
     edges = np.zeros((pairs, -(-len(field_sizes(undecided.layout)) // 64)), np.int64)
     found, every_pair = _differences(undecided.records, undecided.bounds, undecided.layout, edges)
-    edges, every_edge = minimal_edges(by_size(edges[:found]), most)
-    return edges, every_pair and every_edge
+    return by_size(edges[:found]), every_pair
 
 
 def by_size(edges: np.ndarray) -> np.ndarray:
@@ -41,10 +45,13 @@ def by_size(edges: np.ndarray) -> np.ndarray:
     return edges.take(sizes.argsort(kind="stable"), axis=0)
 
 
-def minimal_edges(edges: np.ndarray, most: int) -> tuple[np.ndarray, bool]:
-    """The first `most` that hold no earlier one, and whether those are all. `edges` are overwritten."""
-    kept = _drop_supersets(edges, most + 1)
-    return edges[: min(kept, most)].copy(), kept <= most
+def minimal_edges(edges: np.ndarray, most: int, known: int = 0) -> tuple[np.ndarray, bool]:
+    """The first `most` that hold no earlier one, and whether those are all. `edges` are overwritten.
+
+    The first `known` are neither tested nor returned.
+    """
+    kept = _drop_supersets(edges, known, known + most + 1)
+    return edges[known : min(kept, known + most)].copy(), kept <= known + most
 
 
 @kernel
@@ -81,10 +88,10 @@ def _differences(
 
 
 @kernel
-def _drop_supersets(edges: np.ndarray, most: int) -> int:
+def _drop_supersets(edges: np.ndarray, known: int, most: int) -> int:
     """Move up to `most` minimal `edges` (edges × words, smallest first) to the front, and count them."""
-    kept = 0
-    for edge in range(len(edges)):
+    kept = known
+    for edge in range(known, len(edges)):
         first_word = ~edges[edge, 0]
         for smaller in range(kept):
             if not edges[smaller, 0] & first_word:

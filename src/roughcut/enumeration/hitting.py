@@ -45,18 +45,21 @@ class HittingSets:
         return self._depth < 0
 
     def add(self, edges: np.ndarray) -> None:
-        """More edges, none of which the set that was found last hits. The search goes on below that set."""
-        first, word = len(self._edges), len(self._edges) // 64
+        """More edges, of which the set that was found last misses some. The search goes on below that set."""
+        word = len(self._edges) // 64
         self._edges = np.concatenate([self._edges, edges])
         if more := -(-len(self._edges) // 64) - self._hits.shape[2]:
             padding = (0, 0), (0, 0), (0, more)
             self._hits, self._edge_sets = np.pad(self._hits, padding), np.pad(self._edge_sets, padding)
-        hits = as_bit_sets(as_matrix(self._edges[64 * word :], len(self.owners)).T)
+        matrix = as_matrix(self._edges[64 * word :], len(self.owners)).T
+        hits = as_bit_sets(matrix)
         self._hits[:, :, word:] = hits
         finer = np.flatnonzero(self.owners[1:] == self.owners[:-1]) + 1
         self._hits[_BEYOND_COARSER, finer, word:] &= ~hits[finer - 1]
-        new = np.arange(64 * word, len(self._edges)) >= first
-        self._edge_sets[:, _UNHIT, word:] |= as_bit_sets(new[np.newaxis])
+        times_hit = np.zeros((self._depth + 1, matrix.shape[1]), np.int64)  # By the fields above each level.
+        matrix[self._path[: self._depth]].cumsum(axis=0, out=times_hit[1:])
+        self._edge_sets[: self._depth + 1, _UNHIT, word:] = as_bit_sets(times_hit == 0)
+        self._edge_sets[: self._depth + 1, _HIT_ONCE, word:] = as_bit_sets(times_hit == 1)
         self._entering = True
 
     def search(self, ceiling: float, most: int, visits: int) -> tuple[np.ndarray, np.ndarray]:

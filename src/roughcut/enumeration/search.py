@@ -8,6 +8,7 @@ from roughcut.enumeration.conflicts import CALL, Batch, Conflicts
 from roughcut.enumeration.hitting import HittingSets
 
 _VISITS = 1 << 14  # The nodes of the search between two looks at the clock.
+_WORK_A_BATCH = 1 << 18
 _SMALLEST_BATCH = 8  # Until so many sets in a row have been sufficient, each is checked as it is found.
 
 
@@ -56,8 +57,11 @@ class Search(HittingSets):
 
 def minimal_sets(conflicts: Conflicts, most_steps: float) -> Iterator[Batch]:
     """A batch, perhaps empty, for each moment's work. They are small at first, so that one comes soon."""
-    search, most = Search(conflicts, np.ones(len(conflicts.owners))), 64
+    search, most = Search(conflicts, np.ones(len(conflicts.owners))), 256
     while most_steps >= 0 and not search.finished:
-        steps, sizes = search.advance(most_steps + 0.5, most)
-        most = min(most + 4 * len(sizes), _VISITS)
+        parts, pause = [], conflicts.work + _WORK_A_BATCH
+        while not search.finished and conflicts.work < pause:
+            parts.append(search.advance(most_steps + 0.5, most))
+            most = min(most + 4 * len(parts[-1][1]), _VISITS)
+        steps, sizes = map(np.concatenate, zip(*parts, strict=True))
         yield steps, sizes

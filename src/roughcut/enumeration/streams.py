@@ -1,5 +1,6 @@
 """Answers that are too many to hold: they are found as they are read."""
 
+import gc
 import math
 import time
 import warnings
@@ -79,8 +80,13 @@ class Stream(Generic[T]):
 
 def cut_up(items: np.ndarray, sizes: np.ndarray) -> list[list[Any]]:
     """Sets that lie end to end, each as a list."""
-    listed = items.tolist()
-    return [listed[a:b] for a, b in pairwise([0, *sizes.cumsum().tolist()])]
+    listed, collecting = items.tolist(), gc.isenabled()
+    gc.disable()  # So many new lists would set off collections that find nothing, and take most of the time.
+    try:
+        return [listed[a:b] for a, b in pairwise([0, *sizes.cumsum().tolist()])]
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class ReductSummary(Struct, frozen=True):

@@ -1,5 +1,7 @@
 """One pool of the sets of fields on which rows differ. It gives the edges of the keys and of every target."""
 
+from functools import cached_property
+
 import numpy as np
 
 from roughcut.engine.records import NOTHING, codes_of
@@ -29,16 +31,25 @@ class Pool:
         partners = np.minimum(np.arange(len(records)), reach)
         halves = np.zeros((partners.sum(), 2 * words), np.uint32)
         _compare(codes, np.flatnonzero(table.sizes > 1), reach, halves)
-        self._differences = by_size(halves.view(np.int64))
+        self._differences = halves.view(np.int64)  # Those of near rows come first.
 
     def for_keys(self) -> Conflicts:
-        owners = np.arange(len(self._table.sizes))
-        return Conflicts(self._table.twins, owners, self._minimal(self._differences.copy()))
+        """It uses up the pool. A first pass before sorting leaves little to sort."""
+        edges, every_edge = minimal_edges(self._differences, 4 * MOST_EDGES)
+        edges, complete = self._minimal(by_size(edges))
+        return Conflicts(self._table.twins, np.arange(len(self._table.sizes)), (edges, complete and every_edge))
+
+    @cached_property
+    def _sorted(self) -> np.ndarray:
+        if self._differences.shape[1] > 1:
+            return by_size(self._differences)
+        words = np.sort(self._differences, axis=0)  # With few fields, most differences come many times.
+        return by_size(words.compress(np.diff(words[:, 0], prepend=0), axis=0))
 
     def for_target(self, target: int) -> Conflicts:
         """Its edges are the differences that hold the target, less the target."""
         bit = _bit(target, self._differences.shape[1])
-        edges = self._differences.compress(self._differences[:, target // 64] & bit[target // 64], axis=0)
+        edges = self._sorted.compress(self._sorted[:, target // 64] & bit[target // 64], axis=0)
         edges ^= bit
         undecided = self._table.labelled_by(target).with_fields(all_but(target, len(self._table.sizes)))
         return Conflicts(undecided, np.arange(len(self._table.sizes)), self._minimal(edges))
@@ -47,7 +58,7 @@ class Pool:
         """Keep what the search for one target found, for the next."""
         if not self._every_pair:
             found = conflicts.edges | _bit(target, self._differences.shape[1])
-            self._differences = by_size(np.concatenate([self._differences, found]))
+            self._sorted = by_size(np.concatenate([self._sorted, found]))
 
     def _minimal(self, edges: np.ndarray) -> tuple[np.ndarray, bool]:
         edges, every_edge = minimal_edges(edges, MOST_EDGES if self._every_pair else _FIRST_EDGES)

@@ -114,7 +114,7 @@ class Keys(_RawStream[list[str]]):
 
     @classmethod
     def of_one(cls, key: list[int], table: Profiled, tolerance: float, threads: int | None) -> "Keys":
-        """It is not `complete`, since the table may have other keys."""
+        """The limit cuts it short, so it is not `complete`: the table may have other keys."""
         batch = np.array(key, np.int64), np.array([len(key)])
         return cls(repeat(batch), Limits(answers=1), table, tolerance, threads)
 
