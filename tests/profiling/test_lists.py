@@ -69,7 +69,10 @@ def test_checks_in_batches_find_what_all_pairs_do(columns, monkeypatch):
     monkeypatch.setattr(differences, "_MOST_WORDS", -1)
     monkeypatch.setattr(conflicts, "_SAMPLE_PAIRS", 1)
     assert len(keys) > 100 and sorted(rc.keys(table, **options)) == keys
-    assert len(dependencies) > 100 and sorted(rc.dependencies(table, f"x{columns - 1}", **options)) == dependencies
+    assert (
+        len(dependencies) > 100
+        and sorted(rc.dependencies(table, f"x{columns - 1}", **options)) == dependencies
+    )
 
 
 @pytest.mark.slow
@@ -108,7 +111,9 @@ def test_the_order_depends_on_neither_rows_nor_frame(length, tolerance):
 
 def test_a_file_is_read_raw(tmp_path):
     path = tmp_path / "codes.csv"
-    path.write_text("code,size,same\n" + "".join(f"{code},{size},x\n" for code, size in [("a", 1), ("A", 2), ("b", 3)]))
+    path.write_text(
+        "code,size,same\n" + "".join(f"{code},{size},x\n" for code, size in [("a", 1), ("A", 2), ("b", 3)])
+    )
     with path.open("a") as file:
         file.writelines(f"k{row},{row if row < 60 else 'large'},x\n" for row in range(4, 61))
     assert sorted(rc.keys(path)) == [["code"], ["size"]]

@@ -1,7 +1,7 @@
 """`keys`, `dependencies`, and the checks of one of either."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,14 @@ from roughcut.api.costs import costs_for
 from roughcut.api.engines import open_anywhere
 from roughcut.api.enumerating import checked_limits
 from roughcut.engine.methods import checked_tolerance
-from roughcut.enumeration.conflicts import Batch
 from roughcut.errors import RoughcutError, needs_memory
 from roughcut.frames.sources import Source
 from roughcut.frames.types import Costs, Names, Table
+from roughcut.parallel import using_threads
 from roughcut.profiling.checks import Check, Claim, rows_allowed
 from roughcut.profiling.raw import Profiled, RawTable
 from roughcut.profiling.searches import by_preference, cheapest_key, minimal_keys, one_key
 from roughcut.profiling.streams import Dependencies, Keys
-from roughcut.parallel import using_threads
 from roughcut.table.options import TableOptions, as_names, whole_number
 
 # How a file is read for its raw values: letter case counts, and a column may mix numbers and words.

@@ -1,15 +1,16 @@
 """`roughcut keys` and `roughcut dependencies`."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated, Any
+
+from typer import Exit
 
 import roughcut as rc
 from roughcut.cli.app import command, note
 from roughcut.cli.enumerating import Limit, TimeLimit
 from roughcut.cli.options import AsJson, File, Names, Reading, flag, option, split_list
 from roughcut.words import counted
-from typer import Exit
 
 # An arrow that is not inside double quotes.
 _ARROW = re.compile(r'(?:->|→)(?=(?:[^"]*"[^"]*")*[^"]*$)')
@@ -40,7 +41,9 @@ class Profiling:
     out: Annotated[
         str | None, option("OUT", "With --check: write every offending row to this file.", "--out", "-o")
     ] = None
-    ignore: Annotated[Names, option("COL", "Leave this column out. Options that name a column repeat.")] = None
+    ignore: Annotated[Names, option("COL", "Leave this column out. Options that name a column repeat.")] = (
+        None
+    )
     missing: Annotated[Names, option("TEXT", "One more way that the file writes a missing value.")] = None
     threads: Annotated[int | None, option("N", "The number of threads [default: one for each core].")] = None
     as_json: AsJson = False
@@ -55,7 +58,9 @@ class Profiling:
 
         if self.out is not None and self.check is None:
             raise rc.RoughcutError("-o writes the rows that break one claim, so it needs --check too.")
-        return files.read(file, reading, TableOptions(missing=self.missing or []), {}, self.threads, **RAW_READING)
+        return files.read(
+            file, reading, TableOptions(missing=self.missing or []), {}, self.threads, **RAW_READING
+        )
 
 
 @command
@@ -65,9 +70,12 @@ def keys(
     profiling: Profiling,
     reading: Reading,
     shortest: Annotated[bool, flag("--shortest", "Find one with the fewest columns, and prove it.")] = False,
-    costs: Annotated[str | None, option("COSTS.csv", "Find the cheapest: rows of a name and its cost.")] = None,
+    costs: Annotated[
+        str | None, option("COSTS.csv", "Find the cheapest: rows of a name and its cost.")
+    ] = None,
     k: Annotated[
-        int | None, option("K", "With --check: test that every group has at least K rows instead.", "--k", "-k")
+        int | None,
+        option("K", "With --check: test that every group has at least K rows instead.", "--k", "-k"),
     ] = None,
 ) -> None:
     """Find the columns that identify a row, or check some.
@@ -92,8 +100,10 @@ def keys(
     if listing != Listing(limit=1):
         reading.refuse_scheduler("The search for more than one key, or for the shortest,")
 
-    options = profiling.keywords() | listing.keywords() | {"shortest": shortest, "costs": costs}
-    stream = watched(lambda: rc.keys(profiling.read(file, reading), **options))
+    options = profiling.keywords() | listing.keywords()
+    stream = watched(
+        lambda: rc.keys(profiling.read(file, reading), shortest=shortest, costs=costs, **options)
+    )
     if cheapest or listing != Listing():
         list_keys(stream, listing.count, profiling.as_json, listing.max_size, priced=costs is not None)
     elif profiling.as_json:
@@ -145,7 +155,9 @@ def _check(file: str, reading: Reading, profiling: Profiling, k: int | None, sea
         raise rc.RoughcutError("--check tests one claim, so the options of a search do not apply.")
     columns, *decided = map(split_list, _ARROW.split(profiling.check or ""))
     if decided and (len(decided) > 1 or len(decided[0]) != 1 or k is not None):
-        raise rc.RoughcutError("A dependency has one column after one arrow, as in 'A,B->C', and takes no --k.")
+        raise rc.RoughcutError(
+            "A dependency has one column after one arrow, as in 'A,B->C', and takes no --k."
+        )
     if profiling.out is not None:
         if profiling.out == "-":
             raise rc.RoughcutError("-o takes the name of a file. For standard output, use --json.")

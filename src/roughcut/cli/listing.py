@@ -24,7 +24,10 @@ def _print_each(stream: Stream[Any], line: Callable[[Any], str]) -> None:
 
 
 def _print_json(
-    key: str, stream: Stream[Any], totals: Callable[[], Any], entry: Callable[[Any], Any] = lambda answer: answer
+    key: str,
+    stream: Stream[Any],
+    totals: Callable[[], Any],
+    entry: Callable[[Any], Any] = lambda answer: answer,
 ) -> None:
     """One JSON object. The answers are written as they are found, and `totals()` gives its other keys."""
     write = sys.stdout.buffer.write
@@ -98,7 +101,9 @@ def list_dependencies(stream: Dependencies, count_only: bool, as_json: bool, max
             _print_each(stream, line)
         by_size = watched(stream.summary).by_size
         _headline(stream, "minimal dependency", "minimal dependencies", max_size)
-        _show_notes(by_size, wording.table_notes(stream.rows, stream.repeats, stream.tolerance, of_keys=False))
+        _show_notes(
+            by_size, wording.table_notes(stream.rows, stream.repeats, stream.tolerance, of_keys=False)
+        )
 
 
 def list_scales(stream: ScaleCombinations, as_json: bool) -> None:

@@ -30,7 +30,9 @@ class ClusterRawTable:
     def __init__(self, source: Parts, positions: Sequence[int]) -> None:
         cluster.client()
         names = [source.names[position] for position in positions]
-        parts = cluster.start(cluster.each(_spelled, source.tasks(names or source.names[:1]), names, positions))
+        parts = cluster.start(
+            cluster.each(_spelled, source.tasks(names or source.names[:1]), names, positions)
+        )
         surveys = cluster.results(cluster.each(_survey, parts))
         *first_rows, self.rows = accumulate((rows for rows, _ in surveys), initial=0)
         check_size(self.rows)
@@ -42,7 +44,9 @@ class ClusterRawTable:
             )
             for by_part in zip(*(facts for _, facts in surveys), strict=True)
         ]
-        numbered = [cluster.task(_numbered, [part], first) for part, first in zip(parts, first_rows, strict=True)]
+        numbered = [
+            cluster.task(_numbered, [part], first) for part, first in zip(parts, first_rows, strict=True)
+        ]
         types = dict.fromkeys(map(str, range(len(names))), _TEXT) | {"row": "int64", "all": "bool"}
         self._frame = dd.from_delayed(numbered, types, verify_meta=False)
 

@@ -74,7 +74,7 @@ class Conflicts:
         if blocks.decided:
             return None
         found = [minimal_edges(sample_edges(blocks, _SAMPLE_PAIRS)[0], _SAMPLE_EDGES)[0]]
-        # The next candidates start as this one does, so rows that its first steps leave together fail them too.
+        # The next candidates start as this one does, so they must part the rows that its first steps do not.
         for _, blocks in self._path[:-1]:
             if blocks.size <= _SAMPLE_PAIRS and (pairs := pair_count(blocks)) <= _SAMPLE_PAIRS:
                 edges = np.concatenate([found[0], self.edges, sample_edges(blocks, pairs)[0]])
@@ -86,7 +86,7 @@ class Conflicts:
     def _left_by(self, chosen: Sequence[int]) -> Blocks:
         """Candidates come in the order of a tree, so most of the last check still holds.
 
-        Their last steps change most often, so the blocks are kept after half the steps, half the rest, and so on.
+        The last steps change most often, so blocks are kept after half the steps, half the rest, and so on.
         """
         shared, self._last = _common_length(chosen, self._last), list(chosen)
         self._path = [(length, blocks) for length, blocks in self._path if length <= shared]

@@ -108,7 +108,7 @@ def _search(
     out: np.ndarray,  # Receives the fields of the sets that are found, end to end.
     sizes: np.ndarray,  # Receives their sizes. The search pauses when it is full.
 ) -> tuple[int, bool, int, int, int]:
-    """Returns `depth` and `entering` to resume with, how much of `sizes` and `out` is filled, and `visits`."""
+    """Returns `depth` and `entering`, how much of `sizes` and of `out` is filled, and the `visits` left."""
     edge_words, field_words = hits.shape[2], edges.shape[1]
     scratch = np.zeros(field_words, np.int64)
     cheapest = np.inf

@@ -10,8 +10,8 @@ from roughcut import progress
 from roughcut.engine.criterion import TIE, Criterion
 from roughcut.engine.requirements import Separation
 from roughcut.enumeration.conflicts import Conflicts, conflicts_of
-from roughcut.enumeration.search import Search
 from roughcut.enumeration.edges import as_matrix
+from roughcut.enumeration.search import Search
 from roughcut.model.found import Found
 from roughcut.reduction import search as reducing
 from roughcut.reduction.prior import Prior

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Limits:
-    """When a search stops: after so many answers or seconds. It leaves out answers of more than `size` columns."""
+    """A search stops after so many answers or seconds, and leaves out those of more than `size` columns."""
 
     answers: float = math.inf
     size: float = math.inf

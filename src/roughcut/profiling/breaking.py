@@ -6,8 +6,8 @@ import numpy as np
 
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.records import MASK, SHIFT, WEIGHT_SHIFT, WORD
-from roughcut.profiling.raw import RawTable
 from roughcut.parallel import kernel, unsigned
+from roughcut.profiling.raw import RawTable
 
 _FEWEST_SAMPLED = 1 << 13
 _SAMPLED_FOR_EACH_ALLOWED = 8

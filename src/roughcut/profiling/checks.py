@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -46,8 +46,8 @@ class Check:
         smallest_group: The rows of the rarest combination.
         k: The size that every group was asked to have, if any.
         below_k: The rows in groups of fewer than `k`, or than 5 if none was asked for.
-        offending: Positions, from 0, of the rows at fault. For a key, those that share a group; with `k`, those
-            in smaller groups; for a dependency, those whose value is not the single commonest of their group.
+        offending: Positions, from 0, of the rows at fault. For a key, those that share a group; with `k`,
+            those in smaller groups; for a dependency, those without their group's single commonest value.
     """
 
     columns: list[str]

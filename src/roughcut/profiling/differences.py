@@ -7,8 +7,8 @@ import numpy as np
 from roughcut.engine.records import NOTHING, codes_of
 from roughcut.enumeration.conflicts import MOST_EDGES, Conflicts
 from roughcut.enumeration.edges import by_size, minimal_edges
-from roughcut.profiling.raw import RawTable
 from roughcut.parallel import kernel, unsigned
+from roughcut.profiling.raw import RawTable
 
 # A table is short if all its pairs of rows take no more words than this, and no more comparisons of cells.
 _MOST_WORDS, _MOST_CELLS = 1 << 20, 1 << 28
@@ -37,7 +37,9 @@ class Pool:
         """It uses up the pool. A first pass before sorting leaves little to sort."""
         edges, every_edge = minimal_edges(self._differences, 4 * MOST_EDGES)
         edges, complete = self._minimal(by_size(edges))
-        return Conflicts(self._table.twins, np.arange(len(self._table.sizes)), (edges, complete and every_edge))
+        return Conflicts(
+            self._table.twins, np.arange(len(self._table.sizes)), (edges, complete and every_edge)
+        )
 
     @cached_property
     def _sorted(self) -> np.ndarray:

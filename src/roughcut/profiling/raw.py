@@ -1,9 +1,7 @@
 """A table's raw values as records: no column is binned or set aside, and missing equals missing."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Protocol
 
@@ -16,8 +14,8 @@ from roughcut.engine.protocol import KEEP_ALL
 from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column
 from roughcut.frames.sources import Source
-from roughcut.profiling.checks import Check, Claim, tally, verdict
 from roughcut.parallel import run, task_count
+from roughcut.profiling.checks import Check, Claim, tally, verdict
 from roughcut.table.codes import pack_columns
 from roughcut.table.identifiers import are_whole
 
@@ -75,7 +73,9 @@ class RawTable:
     def __init__(self, source: Source, positions: Sequence[int]) -> None:
         check_size(source.rows)
         if source.rows > record.LABEL_MASK:
-            raise RoughcutError(f"The table has {source.rows:,} rows, and the limit is {record.LABEL_MASK:,}.")
+            raise RoughcutError(
+                f"The table has {source.rows:,} rows, and the limit is {record.LABEL_MASK:,}."
+            )
         progress.report("Encoding")
         self.rows = source.rows
         tasks = [(source, position) for position in positions]

@@ -1,9 +1,9 @@
-"""Keys and dependencies as questions for the enumerator: exact, or with rows that are allowed to break them."""
+"""Keys and dependencies as questions for the enumerator: exact, or with some rows allowed to break them."""
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
 from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -65,7 +65,9 @@ def one_key(distinct: Callable[[list[int]], int], least: int, fields: Sequence[i
     The shortest prefix that is enough cannot do without its last field, so k fields take k binary searches.
     """
     needed: list[int] = []
-    while length := bisect_left(range(len(fields)), True, key=lambda n: distinct([*needed, *fields[:n]]) >= least):
+    while length := bisect_left(
+        range(len(fields)), True, key=lambda n: distinct([*needed, *fields[:n]]) >= least
+    ):
         needed.append(fields[length - 1])
         fields = fields[: length - 1]
     return needed
@@ -73,7 +75,9 @@ def one_key(distinct: Callable[[list[int]], int], least: int, fields: Sequence[i
 
 def by_preference(facts: Sequence[Facts]) -> list[int]:
     """Fields in table order, with those last that would make a poor key."""
-    return sorted(range(len(facts)), key=lambda at: (facts[at].measurement, facts[at].missing, facts[at].position))
+    return sorted(
+        range(len(facts)), key=lambda at: (facts[at].measurement, facts[at].missing, facts[at].position)
+    )
 
 
 def cheapest_key(

@@ -73,10 +73,10 @@ class ShortDependencies:
     def _tried(self, fields: tuple[int, ...], claims: int) -> Iterator[Link]:
         table, breakage = self._table, self._breakage
         self._work += CALL // 8
-        parts = [self._open.get(part) for part in combinations(fields, len(fields) - 1)]
-        if any(part is None for part in parts):
+        parts = list(combinations(fields, len(fields) - 1))
+        if not all(part in self._open for part in parts):
             return
-        undecided = np.logical_and.reduce(parts)
+        undecided = np.logical_and.reduce([self._open[part] for part in parts])
         undecided[list(fields)] = False
         targets = np.flatnonzero(undecided)
         for rows in filter(None, [breakage.sample(fields), table.twins]):
@@ -112,7 +112,9 @@ class ShortDependencies:
         self.links = [
             link
             for link in self.links
-            if link.fields[0] not in spare and link.target not in hidden and first.get(link.target) != link.fields[0]
+            if link.fields[0] not in spare
+            and link.target not in hidden
+            and first.get(link.target) != link.fields[0]
         ]
         for undecided in self._open.values():
             undecided[list(hidden)] = False
@@ -131,7 +133,11 @@ class ShortDependencies:
         """Fields that each decide the next exactly, as a hierarchy's levels do. No field is in two chains."""
         above: dict[int, list[int]] = {}
         for link in self.links:
-            if len(link.fields) == 1 and not link.broken and not self._table.facts[link.fields[0]].measurement:
+            if (
+                len(link.fields) == 1
+                and not link.broken
+                and not self._table.facts[link.fields[0]].measurement
+            ):
                 above.setdefault(link.fields[0], []).append(link.target)
         chains: list[list[int]] = []
         while True:

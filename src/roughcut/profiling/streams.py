@@ -1,4 +1,4 @@
-"""What `keys` and `dependencies` return: streams of every answer, which can also pick the few worth reading."""
+"""What `keys` and `dependencies` return: streams of every answer, which can also pick the best few."""
 
 from collections.abc import Iterator, Sequence
 from itertools import repeat
@@ -11,12 +11,12 @@ from roughcut.enumeration.conflicts import Batch
 from roughcut.enumeration.streams import Limits, Stream, cut_up
 from roughcut.errors import needs_memory, unknown
 from roughcut.frames.types import Names
-from roughcut.profiling.checks import Claim, rows_allowed
-from roughcut.profiling.searches import minimal_dependencies
-from roughcut.profiling.raw import Profiled, RawTable, names_of
-from roughcut.profiling.short_dependencies import ShortDependencies
-from roughcut.profiling.short_keys import short_keys
 from roughcut.parallel import using_threads
+from roughcut.profiling.checks import Claim, rows_allowed
+from roughcut.profiling.raw import Profiled, RawTable, names_of
+from roughcut.profiling.searches import minimal_dependencies
+from roughcut.profiling.short_dependencies import Link, ShortDependencies
+from roughcut.profiling.short_keys import short_keys
 from roughcut.table.options import as_names, whole_number
 
 T = TypeVar("T")
@@ -34,7 +34,9 @@ class Key(Struct, frozen=True):
     columns: list[str]
     missing: list[str]  # Those of its columns that have missing values.
     measurements: list[str]  # Those that have fractions.
-    broken: int  # The rows that must go, repeats included. Without a tolerance, repeats are folded and it is 0.
+    broken: (
+        int  # The rows that must go, repeats included. Without a tolerance, repeats are folded and it is 0.
+    )
     offending: list[int]  # The positions of the rows that share their values with another.
 
 
@@ -122,7 +124,7 @@ class Keys(_RawStream[list[str]]):
         return self._named(steps, sizes)
 
     def describe(self, columns: Names) -> Key:
-        """What qualifies a key of these `columns`: missing values, measurements, and the rows that break it."""
+        """What qualifies a key of these `columns`: missing values, measurements, and rows that break it."""
         names = self._known(columns)
         missing = [name for name in names if self._facts[name].missing]
         measurements = [name for name in names if self._facts[name].measurement]
@@ -167,21 +169,26 @@ class Dependencies(_RawStream[tuple[list[str], str]]):
         return Dependency(names, target, constrained, check.broken, check.offending.tolist())
 
     def highlights(self, count: int = 20) -> DependencyHighlights:
-        """Short dependencies that are no accident, for up to `count` sets of columns: the shortest first, and
-        then those that constrain the most rows. The stream and its limits play no part."""
+        """Short dependencies that are no accident, for up to `count` sets of columns.
+
+        The shortest come first, then those that constrain most rows. The stream and its limits play no part.
+        """
         table, count = self._in_memory(), whole_number("count", count, 1)
 
         def named(fields: Sequence[int]) -> list[str]:
             return names_of(table.facts, fields)
 
+        def described(link: Link) -> Dependency:
+            columns, of = named(link.fields), table.facts[link.target].name
+            return (
+                self.describe(columns, of)
+                if link.broken
+                else Dependency(columns, of, link.constrained, 0, [])
+            )
+
         with using_threads(self._threads):
             short = ShortDependencies(table, self._targets, self._allowed)
-            shown = [
-                self.describe(named(link.fields), *named([link.target]))
-                if link.broken
-                else Dependency(named(link.fields), *named([link.target]), link.constrained, 0, [])
-                for link in short.best(count)
-            ]
+            shown = list(map(described, short.best(count)))
         chains = [[table.facts[field].name for field in chain] for chain in short.chains()]
         return DependencyHighlights(
             dependencies=shown,
