@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (
-        distributed.LocalCluster(processes=False, **options) as cluster,
+        distributed.LocalCluster(processes=False, protocol="tcp", **options) as cluster,
         distributed.Client(cluster) as client,
     ):
         yield client
