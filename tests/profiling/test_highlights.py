@@ -86,6 +86,11 @@ def test_measurements_are_marked_and_crowd_out_no_key():
     assert list(rc.keys(frame, limit=1)) == [["shop", "week"]]
 
 
+def test_a_price_that_a_file_writes_with_a_last_zero_is_a_measurement(tmp_path):
+    (path := tmp_path / "prices.csv").write_text("price,code\n1.50,a.1\n2.25,a.2\n3.00,a.3\n")
+    assert [key.measurements for key in rc.keys(path).highlights().keys] == [[], ["price"]]
+
+
 def test_little_work_gives_true_keys_and_says_what_was_not_tried(monkeypatch):
     monkeypatch.setattr(short_keys, "WORK", 1 << 14)
     monkeypatch.setattr(short_dependencies, "WORK", 1 << 14)

@@ -11,11 +11,12 @@ from roughcut.api.engines import open_anywhere
 from roughcut.api.enumerating import checked_limits
 from roughcut.engine.methods import checked_tolerance
 from roughcut.errors import RoughcutError, needs_memory
+from roughcut.frames.names import matching
 from roughcut.frames.sources import Source
 from roughcut.frames.types import Costs, Names, Table
 from roughcut.parallel import using_threads
 from roughcut.profiling.checks import Check, Claim, rows_allowed
-from roughcut.profiling.raw import Profiled, RawTable
+from roughcut.profiling.raw import DistinctRows, Profiled
 from roughcut.profiling.searches import by_preference, cheapest_key, minimal_keys, one_key
 from roughcut.profiling.streams import Dependencies, Keys
 from roughcut.table.options import TableOptions, as_names, whole_number
@@ -49,7 +50,7 @@ def keys(
         shortest: Give one key with the fewest columns. The stream's `optimal` says whether that is proven.
         costs: Give the cheapest key, for a number for every column.
         time_limit: Stop after this many seconds of searching (with `shortest` or `costs`, by default 60).
-        ignore: Columns to leave out.
+        ignore: Columns to leave out, by name or by a pattern such as `Q*`.
         threads: By default, one for each core.
     """
     tolerance, limits = checked_tolerance(tolerance), checked_limits(limit, max_size, time_limit)
@@ -66,7 +67,7 @@ def keys(
             return Keys.of_one(key, profiled, tolerance, threads)
         if source.on_cluster:
             raise needs_memory("The search for more than one key (limit=1), or for the shortest,")
-        table = RawTable(source, positions)
+        table = DistinctRows(source, positions)
         allowed = rows_allowed(tolerance, table.rows)
         if not cheapest:
             return Keys(minimal_keys(table, allowed, limits.size), limits, table, tolerance, threads)
@@ -102,7 +103,7 @@ def dependencies(
         limit: Stop after this many.
         max_size: Only dependencies on at most this many columns.
         time_limit: Stop after this many seconds of searching.
-        ignore: Columns to leave out.
+        ignore: Columns to leave out, by name or by a pattern such as `Q*`.
         threads: By default, one for each core.
     """
     tolerance, limits = checked_tolerance(tolerance), checked_limits(limit, max_size, time_limit)
@@ -110,11 +111,11 @@ def dependencies(
     if source.on_cluster:
         raise needs_memory("The search for dependencies")
     positions = _all_but(source, ignore)
-    targets = positions if of is None else list(map(source.position, as_names(of)))
+    targets = positions if of is None else _positions(source, of)
     if ignored := set(targets).difference(positions):
         raise RoughcutError(f"{source.names[min(ignored)]!r} is named in both of and ignore.")
     with using_threads(threads):
-        table = RawTable(source, positions)
+        table = DistinctRows(source, positions)
     return Dependencies(table, [table.fields[source.names[at]] for at in targets], limits, tolerance, threads)
 
 
@@ -166,8 +167,12 @@ def _opened(data: Any) -> Source:
     return open_anywhere(data, TableOptions())
 
 
+def _positions(source: Source, names: Names) -> list[int]:
+    return list(map(source.position, matching(as_names(names), source.positions)))
+
+
 def _all_but(source: Source, ignore: Names) -> list[int]:
-    ignored = set(map(source.position, as_names(ignore)))
+    ignored = set(_positions(source, ignore))
     if len(ignored) == len(source.names):
         raise RoughcutError("The table has no columns" + " but those in ignore" * bool(ignored) + ".")
     return [position for position in range(len(source.names)) if position not in ignored]
@@ -175,7 +180,7 @@ def _all_but(source: Source, ignore: Names) -> list[int]:
 
 def _profiled(source: Any, positions: Sequence[int]) -> Profiled:
     if not source.on_cluster:
-        return RawTable(source, positions)
-    from roughcut.cluster.claims import ClusterRawTable
+        return DistinctRows(source, positions)
+    from roughcut.cluster.claims import RowsOnCluster
 
-    return ClusterRawTable(source, positions)
+    return RowsOnCluster(source, positions)

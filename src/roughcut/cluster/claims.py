@@ -24,7 +24,7 @@ from roughcut.profiling.raw import Facts, check_size
 _TEXT = "string[pyarrow]"
 
 
-class ClusterRawTable:
+class RowsOnCluster:
     """`Profiled`, on the workers. A cell is its value's `repr`, so no part needs to know another's values."""
 
     def __init__(self, source: Parts, positions: Sequence[int]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.records import MASK, SHIFT, WEIGHT_SHIFT, WORD
 from roughcut.parallel import kernel, unsigned
-from roughcut.profiling.raw import RawTable
+from roughcut.profiling.raw import DistinctRows
 
 _FEWEST_SAMPLED = 1 << 13
 _SAMPLED_FOR_EACH_ALLOWED = 8
@@ -16,7 +16,7 @@ _SAMPLED_FOR_EACH_ALLOWED = 8
 class Breakage:
     """Tests blocks of `table.twins` against the number of rows that are `allowed` to go."""
 
-    def __init__(self, table: RawTable, allowed: int) -> None:
+    def __init__(self, table: DistinctRows, allowed: int) -> None:
         self.table, self.allowed = table, allowed
         self._counts = np.zeros(table.sizes.max(), np.int64)
         self._samples: dict[int, Blocks] = {}

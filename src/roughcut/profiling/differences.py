@@ -8,7 +8,7 @@ from roughcut.engine.records import NOTHING, codes_of
 from roughcut.enumeration.conflicts import MOST_EDGES, Conflicts
 from roughcut.enumeration.edges import by_size, minimal_edges
 from roughcut.parallel import kernel, unsigned
-from roughcut.profiling.raw import RawTable
+from roughcut.profiling.raw import DistinctRows
 
 # A table is short if all its pairs of rows take no more words than this, and no more comparisons of cells.
 _MOST_WORDS, _MOST_CELLS = 1 << 20, 1 << 28
@@ -17,7 +17,7 @@ _SAMPLED_ROWS, _NEIGHBOURS, _FIRST_EDGES = 1 << 12, 4, 1 << 10
 
 
 class Pool:
-    def __init__(self, table: RawTable) -> None:
+    def __init__(self, table: DistinctRows) -> None:
         self._table = table
         records, width = table.whole.records, len(table.sizes)
         pairs, words = len(records) * (len(records) - 1) // 2, -(-width // 64)

@@ -1,5 +1,6 @@
 """A table's raw values as records: no column is binned or set aside, and missing equals missing."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +20,8 @@ from roughcut.profiling.checks import Check, Claim, tally, verdict
 from roughcut.table.codes import pack_columns
 from roughcut.table.identifiers import are_whole
 
+_FRACTION = re.compile(r"\n[-+]?\d*[.,]0*[1-9]\d*\n")
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -32,7 +35,10 @@ class Facts:
     @classmethod
     def of(cls, name: str, position: int, column: Column) -> "Facts":
         missing = column.missing()
-        measurement = column.data.dtype.kind == "f" and not are_whole(column.data[~missing])
+        if column.kind == "text":  # A file's 12.50 stays text, since its 0 may mean something.
+            measurement = bool(_FRACTION.search("\n".join(["", *map(str, column.categories), ""])))
+        else:
+            measurement = column.data.dtype.kind == "f" and not are_whole(column.data[~missing])
         return cls(name, position, bool(missing.any()), measurement)
 
 
@@ -64,7 +70,7 @@ def names_of(facts: Sequence[Facts], fields: Iterable[int]) -> list[str]:
     return [facts[field].name for field in sorted(fields, key=lambda field: facts[field].position)]
 
 
-class RawTable:
+class DistinctRows:
     """`whole` has one record for each distinct row, labelled with its number, so splitting keeps all twins.
 
     Fields are in the order that searches should try: measurements last, and otherwise the most varied first.

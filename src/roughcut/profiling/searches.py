@@ -14,23 +14,23 @@ from roughcut.enumeration.search import minimal_sets
 from roughcut.enumeration.shortest import Bounds
 from roughcut.profiling.breaking import Breakage
 from roughcut.profiling.differences import Pool, all_but
-from roughcut.profiling.raw import Facts, RawTable
+from roughcut.profiling.raw import DistinctRows, Facts
 
 
-def key_conflicts(table: RawTable, allowed: int) -> Conflicts:
+def key_conflicts(table: DistinctRows, allowed: int) -> Conflicts:
     if allowed <= table.repeats:  # The repeats use up the tolerance.
         return Pool(table).for_keys()
     breakage = Breakage(table, allowed)
     return Tolerated(table.twins, np.arange(len(table.sizes)), breakage.is_key, breakage.sample)
 
 
-def minimal_keys(table: RawTable, allowed: int, most_columns: float) -> Iterator[Batch]:
+def minimal_keys(table: DistinctRows, allowed: int, most_columns: float) -> Iterator[Batch]:
     """A generator, so that no work is done before the first is asked for."""
     yield from minimal_sets(key_conflicts(table, allowed), most_columns)
 
 
 def minimal_dependencies(
-    table: RawTable, targets: Sequence[int], allowed: int, most_columns: float
+    table: DistinctRows, targets: Sequence[int], allowed: int, most_columns: float
 ) -> Iterator[Batch]:
     """Each set ends with one more step: the number of fields, plus its target."""
     pool, breakage = None if allowed else Pool(table), Breakage(table, allowed)
@@ -81,7 +81,7 @@ def by_preference(facts: Sequence[Facts]) -> list[int]:
 
 
 def cheapest_key(
-    table: RawTable, allowed: int, costs: np.ndarray, seconds: float
+    table: DistinctRows, allowed: int, costs: np.ndarray, seconds: float
 ) -> tuple[list[int], float, float]:
     """The cheapest key found, its cost, and a lower bound, which equals the cost if that is proven least."""
     deadline = time.monotonic() + seconds

@@ -10,7 +10,7 @@ import numpy as np
 from roughcut import progress
 from roughcut.enumeration.conflicts import CALL
 from roughcut.profiling.breaking import Breakage
-from roughcut.profiling.raw import RawTable
+from roughcut.profiling.raw import DistinctRows
 from roughcut.words import counted
 
 WORK = 1 << 26  # See `enumeration.conflicts.CALL`.
@@ -34,7 +34,7 @@ class ShortDependencies:
     A set is split once for all targets, where the enumerator would split it once for each.
     """
 
-    def __init__(self, table: RawTable, targets: Sequence[int], allowed: int) -> None:
+    def __init__(self, table: DistinctRows, targets: Sequence[int], allowed: int) -> None:
         self._table, self._breakage = table, Breakage(table, allowed)
         self._work = 0
         fields = range(len(table.sizes))

@@ -8,7 +8,7 @@ from roughcut import progress
 from roughcut.enumeration.conflicts import Conflicts
 from roughcut.enumeration.search import Search
 from roughcut.enumeration.streams import cut_up
-from roughcut.profiling.raw import RawTable
+from roughcut.profiling.raw import DistinctRows
 from roughcut.profiling.searches import key_conflicts
 from roughcut.words import counted
 
@@ -18,7 +18,7 @@ _ENOUGH_TO_RANK = 1 << 10
 Fields = tuple[int, ...]
 
 
-def short_keys(table: RawTable, allowed: int, count: int) -> tuple[list[Fields], int, int | None]:
+def short_keys(table: DistinctRows, allowed: int, count: int) -> tuple[list[Fields], int, int | None]:
     """Up to `count` keys; a size below which there is none; and the number of all keys, if all were seen.
 
     Sizes are ruled out in turn, which proves that the keys are the shortest. If that is too much work, a

@@ -13,7 +13,7 @@ from roughcut.errors import needs_memory, unknown
 from roughcut.frames.types import Names
 from roughcut.parallel import using_threads
 from roughcut.profiling.checks import Claim, rows_allowed
-from roughcut.profiling.raw import Profiled, RawTable, names_of
+from roughcut.profiling.raw import DistinctRows, Profiled, names_of
 from roughcut.profiling.searches import minimal_dependencies
 from roughcut.profiling.short_dependencies import Link, ShortDependencies
 from roughcut.profiling.short_keys import short_keys
@@ -100,8 +100,8 @@ class _RawStream(Stream[T]):
                 raise unknown("column", name, self._facts)
         return names
 
-    def _in_memory(self) -> RawTable:
-        if not isinstance(self._table, RawTable):
+    def _in_memory(self) -> DistinctRows:
+        if not isinstance(self._table, DistinctRows):
             raise needs_memory("This")
         return self._table
 
@@ -148,7 +148,7 @@ class Dependencies(_RawStream[tuple[list[str], str]]):
     _offset = -1
 
     def __init__(
-        self, table: RawTable, targets: list[int], limits: Limits, tolerance: float, threads: int | None
+        self, table: DistinctRows, targets: list[int], limits: Limits, tolerance: float, threads: int | None
     ) -> None:
         batches = minimal_dependencies(table, targets, rows_allowed(tolerance, table.rows), limits.size)
         super().__init__(batches, limits, table, tolerance, threads)
