@@ -13,8 +13,12 @@ _HOMES = {
     "Evaluation": "evaluation.figures",
     "Result": "results.result",
     "Scale": "scales.ladders",
+    "check_dependency": "api.keys",
+    "check_key": "api.keys",
     "coarsen": "api.reducing",
+    "dependencies": "api.keys",
     "evaluate": "api.evaluating",
+    "keys": "api.keys",
     "load": "results.model_file",
     "optimal_scales": "api.enumerating",
     "read_table": "files.reading",
@@ -34,6 +38,10 @@ if TYPE_CHECKING:
     from roughcut.api.enumerating import reducts as reducts
     from roughcut.api.enumerating import shortest as shortest
     from roughcut.api.evaluating import evaluate as evaluate
+    from roughcut.api.keys import check_dependency as check_dependency
+    from roughcut.api.keys import check_key as check_key
+    from roughcut.api.keys import dependencies as dependencies
+    from roughcut.api.keys import keys as keys
     from roughcut.api.reducing import coarsen as coarsen
     from roughcut.api.reducing import reduce as reduce
     from roughcut.api.selecting import select as select

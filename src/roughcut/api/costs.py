@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -15,6 +15,13 @@ Costs = dict[str, float | list[float]]
 
 def checked_costs(table: EncodedTable, costs: Any) -> Costs:
     """A cost for every column, or one for each of its scales, from a mapping, a series or a file."""
+    heights = dict(zip(table.catalog.names, table.catalog.heights.tolist(), strict=True))
+    known = set(table.given_names)
+    return costs_for(heights, lambda name: name in known or table.position(name), costs)
+
+
+def costs_for(heights: Mapping[str, int], look_up: Callable[[str], object], costs: Any) -> Costs:
+    """For columns with so many scales each. `look_up` raises the error for a name that the table lacks."""
     if isinstance(costs, str | os.PathLike):
         costs = _read(costs)
     if not hasattr(costs, "items"):
@@ -22,10 +29,10 @@ def checked_costs(table: EncodedTable, costs: Any) -> Costs:
             "costs must map each column's name to its cost, or be the path of a file that does."
         )
     given = {str(name): cost for name, cost in costs.items()}
-    for name in given.keys() - set(table.given_names):
-        table.position(name)
+    for name in given:
+        look_up(name)
     checked: Costs = {}
-    for name, height in zip(table.catalog.names, table.catalog.heights.tolist(), strict=True):
+    for name, height in heights.items():
         if name not in given:
             raise RoughcutError(
                 f"There is no cost for {name!r}. Give it one (0 if it is free), or ignore it."

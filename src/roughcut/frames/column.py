@@ -53,13 +53,20 @@ class Column:
             ranks = np.full(len(used), -1, np.int32)
             ranks[order] = np.arange(len(order))
             return [self.categories[index] for index in order], ranks.take(self.data)
+        numbers, codes = self._ranked_numbers()
+        return python_values(self.kind, numbers), codes
+
+    def ranks(self) -> np.ndarray:
+        """The indices of `distinct`, without a Python object for each number."""
+        return self.distinct()[1] if self.kind == "text" else self._ranked_numbers()[1]
+
+    def _ranked_numbers(self) -> tuple[np.ndarray, np.ndarray]:
         missing = self.missing()
         if not missing.any():
-            numbers, codes = _rank(self.data)
-        else:
-            codes = np.full(len(self), -1, np.int32)
-            numbers, codes[~missing] = _rank(self.data[~missing])
-        return python_values(self.kind, numbers), codes
+            return _rank(self.data)
+        codes = np.full(len(self), -1, np.int32)
+        numbers, codes[~missing] = _rank(self.data[~missing])
+        return numbers, codes
 
     def as_text(self) -> "Column":
         values, codes = self.distinct()
