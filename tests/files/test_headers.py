@@ -2,6 +2,7 @@
 
 import pytest
 
+import roughcut as rc
 from roughcut.errors import RoughcutError
 
 NAMES, QUESTIONS = "ResponseId,Progress,Q1\n", 'Response ID,Progress,"Are you\nhappy?"\n'
@@ -84,3 +85,10 @@ def test_samples_in_columns_with_no_names(read):
         (),
     )
     assert read("1,2,2\n4,5,6\n", transpose=True, header=False).rows() == [(1, 4), (2, 5), (2, 6)]
+
+
+def test_the_questions_label_the_output(read, tmp_path):
+    table = read("Q1,Q2,Q3\nHappy?,Your age,Come back?\n1,30,no\n5,30,yes\n")
+    rc.reduce(table).save(tmp_path / "model.json")
+    text = str(rc.load(tmp_path / "model.json"))
+    assert "Happy?" in text and "Come back?" in text and "Your age" not in text

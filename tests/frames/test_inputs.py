@@ -90,7 +90,7 @@ def people(rows=40):
         {
             "name": [f"person {row}" for row in range(rows)],
             "number": rng.permutation(rows) + 100,
-            "shopID": rng.integers(0, 5, rows),
+            "shopID": rng.integers(0, 500, rows),
             "paid": rng.integers(0, 900, rows),
             "lipid id": rng.random(rows),
             "y": rng.integers(0, 2, rows),

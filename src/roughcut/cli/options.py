@@ -56,6 +56,7 @@ class Reading:
     day_first: Annotated[bool | None, flag("--day-first/--month-first", "How to read 01/02/2024.")] = None
     skip_rows: Annotated[int | None, option("N", "The number of lines above the table.")] = None
     pad_rows: Annotated[bool, flag("--pad-rows", "Fill short rows with missing values.")] = False
+    transpose: Annotated[bool, flag("--transpose", "The file has a column for each sample.")] = False
 
     scheduler: Annotated[
         str | None, option("ADDRESS|local", "Work on Dask. FILE may then be a folder or a pattern of files.")

@@ -1,5 +1,6 @@
 """What the estimators share: scikit-learn's conventions for input, threads and fitted attributes."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -12,10 +13,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from roughcut.api.engines import open_anywhere
-from roughcut.errors import RoughcutError
+from roughcut.errors import RoughcutError, RoughcutWarning
 from roughcut.frames.adapting import as_source
 from roughcut.frames.sources import Source, library_of
 from roughcut.frames.types import Hierarchies, Names, Orders
+from roughcut.model.wording import set_aside_note
 from roughcut.results.migrations import FORMAT, scales_of_format_1
 from roughcut.results.result import Result
 from roughcut.table.options import ScaleKind, TableOptions
@@ -65,6 +67,8 @@ class TableEstimator(BaseEstimator):
             raise RoughcutError(f"n_jobs must be None or a whole number other than 0, not {self.n_jobs!r}.")
         threads, self._fitted_on_array = effective_n_jobs(self.n_jobs), source.is_array
         self.result_: Result = search(source, y, sample_weight=sample_weight, threads=threads, **options)
+        if self.result_.set_aside:  # An estimator prints no summary that would say so.
+            warnings.warn(": ".join(set_aside_note(self.result_.set_aside)), RoughcutWarning, stacklevel=3)
 
     def _options(self, *others: str) -> dict[str, Any]:
         """The parameters that go to the search: all but `n_jobs` and these others."""

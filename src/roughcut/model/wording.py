@@ -55,6 +55,8 @@ def legend(method: str, score: str) -> str:
 
 
 def row_notes(answer: Answer) -> Iterator[Note]:
+    labels = answer.options.reading.labels  # Such as a survey's questions, where the names are only codes.
+    yield from ((name, labels[name]) for name in (answer.target, *answer.columns) if name in labels)
     yield "Classes", listed(f"{label} ({count:,.10g})" for label, count in answer.classes.items())
     if answer.unlabelled:
         yield "No target", f"{counted(answer.unlabelled, 'row')} left out"

@@ -81,6 +81,8 @@ def encode_column(
         column = hierarchies.in_order(name, column, options.ordinal[name])
     elif name in options.categorical:
         return encode_values(column)
+    elif not isinstance(ladder, CutLadder) and identifiers.is_code(name, column):
+        column = column.as_text()
     elif isinstance(ladder, CutLadder) and ladder.kind != column.kind:
         ladder = None
     encoded = ladder and encode_with(ladder, column, name)
@@ -122,6 +124,8 @@ class Encoder:
         """The codes of these columns, and why any was set aside instead."""
         progress.report("Learning the scales")
         source, special = self.source, {*self.options.described, *self.pinned}
+        if not source.is_array:
+            special.update(filter(identifiers.is_named_id, source.names))
         by_type = defaultdict[object, list[int]](list)
         types = source.number_types()
         if special or len(set(types)) > 1:
@@ -197,8 +201,7 @@ class Encoder:
             return [partial(self._counted, group)]
         head = self.source.matrix(group, slice(_HEAD_ROWS))
         if self._screening:
-            names = [self.source.names[position] for position in group]
-            aside = [at for at in identifiers.suspects(names, head) if self._is_set_aside(group[at])]
+            aside = [at for at in identifiers.suspects(head) if self._is_set_aside(group[at])]
             if aside:
                 group, head = np.delete(group, aside).tolist(), np.delete(head, aside, axis=1)
         with np.errstate(invalid="ignore", over="ignore"):

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from roughcut.errors import RoughcutError
-from roughcut.frames.column import Column, Kind, stacked
+from roughcut.frames.column import Column, Kind, are_whole, stacked
 from roughcut.scales import small_numbers
-from roughcut.table.identifiers import are_whole
 
 MOST_COUNTS = 1 << 14  # A column with more stays on the workers.
 _SAMPLE = 64

@@ -64,7 +64,9 @@ def learn_ladders(
             ladders[name] = msgspec.structs.replace(given, missing=column.missing)
     numbers = {name: long[name] for name in long if long[name].sample is not None and name not in ladders}
     runs = [name for name, column in numbers.items() if name in screened and _could_be_a_run(column)]
-    to_sort = [name for name in numbers if learner.cut_numbers or name in runs]
+    codes = {name for name, column in numbers.items() if column.whole and identifiers.is_named_id(name)}
+    to_cut = numbers.keys() - codes if learner.cut_numbers else set()
+    to_sort = [name for name in numbers if name in to_cut or name in runs]
     # A few columns at a time, so that what one part sends stays small.
     step = max(1, shards.SHARD_BYTES // 32 * part_count // target.given_rows)
     for first in range(0, len(to_sort), step):
@@ -72,10 +74,13 @@ def learn_ladders(
         group = {name: numbers[name] for name in narrowed.names}
         ranges = LongColumns(narrowed.tasks(source), narrowed, group, len(target.classes))
         for name in group.keys() & runs:
-            consecutive = ranges.distinct[name] == group[name].present
-            reasons[name] = identifiers.whole_number_reason(name, consecutive)
+            reasons[name] = identifiers.whole_number_reason(
+                name, ranges.distinct[name], group[name].present, True
+            )
         if learner.cut_numbers:
-            ladders |= ranges.ladders([name for name in group if not reasons.get(name)], learner.cutter)
+            ladders |= ranges.ladders(
+                [name for name in group if name in to_cut and not reasons.get(name)], learner.cutter
+            )
         del ranges  # The workers let go of them before the next are made.
     binned = set(ladders)
 
@@ -110,8 +115,14 @@ def _reason(source: Any, reader: PartReader, name: str, summary: Summary) -> str
         return identifiers.text_reason(
             _distinct_texts(source, replace(reader, names=[name])), summary.present
         )
-    if summary.kind == "number" and summary.whole and not _could_be_a_run(summary):
-        return identifiers.whole_number_reason(name, consecutive=False)
+    if (
+        summary.kind == "number"
+        and summary.whole
+        and identifiers.is_named_id(name)
+        and not _could_be_a_run(summary)
+    ):
+        distinct = _distinct_texts(source, replace(reader, names=[name]))
+        return identifiers.whole_number_reason(name, distinct, summary.present, False)
     return None
 
 
