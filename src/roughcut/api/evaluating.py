@@ -33,7 +33,7 @@ from roughcut.table.options import TableOptions
 
 _TASKS: dict[str, tuple[Callable[..., Result], tuple[str, ...]]] = {
     "select": (select, ("max_columns", "n_columns", "class_weight", "costs")),
-    "reduce": (reduce, ("method", "beta", "tolerance", "prune", "scoring")),
+    "reduce": (reduce, ("method", "beta", "radius", "directions", "tolerance", "prune", "scoring")),
 }
 
 
@@ -116,7 +116,7 @@ def evaluate(
         guessing=guessing,
         column_counts=list(map(len, results)),
         chosen={name: times / len(splits) for name, times in times_chosen},
-        at_scales=at_scales,
+        at_scales=None if result.raw else at_scales,
         target=whole.target.name,
         rows=whole.whole.size,
         candidates=len(whole.catalog.names),
@@ -193,9 +193,10 @@ def _table_of_fold(whole: EncodedTable, source: Source, rows: np.ndarray) -> Enc
     others = [name for name in source.names if name != target.name or not whole.target_is_column]
     fixed = {"ignore": left_out, "keep_identifiers": True, "target_bins": None, "target_cuts": None}
     options = replace(whole.options.restricted(others), **fixed)
-    labels = np.array(unique_labels([spell(value) for value in target.classes]), object)
+    labels = unique_labels([spell(value) for value in target.classes])
+    classes = Column("text", target.codes[rows], categories=labels, ordered=target.ordered)
     weights = target.weights[rows] / target.unit if target.weighted else None
-    return encode_table(source.take(rows), labels[target.codes[rows]], options, weights)
+    return encode_table(source.take(rows), classes, options, weights)
 
 
 def _for_fold(asked: dict[str, Any], table: EncodedTable) -> dict[str, Any]:

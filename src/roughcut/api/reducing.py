@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from roughcut.api.decision_system import DecisionSystem
 from roughcut.api.inputs import options_used, result_of, table_of
+from roughcut.api.relations import reduce_by_relation
 from roughcut.engine.criterion import Criterion
-from roughcut.engine.methods import MethodName, checked_method, checked_tolerance
+from roughcut.engine.methods import MethodName, RelationName, checked_method, checked_tolerance
 from roughcut.engine.requirements import keeping_value, tolerating
 from roughcut.errors import RoughcutError
 from roughcut.evaluation.types import Classifier, Folds, Scoring
@@ -20,6 +21,7 @@ from roughcut.model.training import Training
 from roughcut.parallel import using_threads
 from roughcut.reduction import search
 from roughcut.reduction.prior import Prior
+from roughcut.relations.methods import Directions, checked_likeness, refuse_update
 from roughcut.results.parts import FreshParts
 from roughcut.results.result import Result
 from roughcut.table.encoded_table import EncodedTable
@@ -34,8 +36,10 @@ def reduce(
     data: Table | DecisionSystem,
     target: Target | None = None,
     *,
-    method: MethodName | None = None,
+    method: MethodName | RelationName | None = None,
     beta: float | None = None,
+    radius: float | None = None,
+    directions: Directions | None = None,
     tolerance: float | None = None,
     prune: bool | None = None,
     classifier: Classifier | None = None,
@@ -53,8 +57,12 @@ def reduce(
     Args:
         data: A table, as for `DecisionSystem`, or such a system.
         target: A column's name or position (by default the last), or one value for each row.
-        method: "adas" (the default), "entropy", "vppe" or "positive-region".
-        beta: For the last two: the share of a granule's rows that a class needs, in (0.5, 1] (default 1).
+        method: "adas" (the default), "entropy", "vppe" or "positive-region". Or one in which rows are alike
+            without being equal: "incomplete", "neighbourhood", "fuzzy" or "dominance".
+        beta: For "vppe" and "positive-region": the share of a granule's rows that a class needs, in (0.5, 1]
+            (default 1).
+        radius: For "neighbourhood" (default 0.15) and "fuzzy" (0.25), as a share of each column's range.
+        directions: For "dominance": whether a column is better "up" or "down". The others' are inferred.
         tolerance: The share of what all columns gain that may be lost (default 0).
         prune: False keeps every column that the forward search added.
         classifier: "knn", "tree", "svm", "bayes", "forest" or any scikit-learn classifier. In place of
@@ -79,13 +87,19 @@ def reduce(
         before = start.options
         if method in (None, start.method):
             method, beta = start.method, before.beta if beta is None else beta  # type: ignore[assignment]
-    checked, share = checked_method("adas" if method is None else method, beta)
+    if start:
+        refuse_update(method, start.method)
+    likeness = checked_likeness(method, beta, radius, directions)
+    checked, share = checked_method("adas" if method is None or likeness else method, beta)
     tolerance = checked_tolerance(before.tolerance if tolerance is None else tolerance)
     prune = before.prune if prune is None else bool(prune)
     judging = _judging({"classifier": classifier, "cv": cv, "scoring": scoring}, before, start)
 
     earlier = start.parts.answer if start else None
     plain, objects = _as_stored(judging)
+    if likeness:
+        stored = plain | {"tolerance": tolerance, "prune": prune, "objects": objects, "max_rules": max_rules}
+        return reduce_by_relation(likeness, (data, target, options, sample_weight), judging, threads, stored)
 
     with using_threads(threads):
         table, keep = table_of(data, target, options, sample_weight, earlier, relearn)

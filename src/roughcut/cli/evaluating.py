@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import roughcut as rc
 from roughcut.cli.app import command
-from roughcut.cli.options import Encoding, File, Measure, Reading, Relaxing, Saving, flag, option
+from roughcut.cli.options import Encoding, File, Measure, Reading, Relating, Relaxing, Saving, flag, option
 from roughcut.cli.selecting import Choosing
 from roughcut.errors import RoughcutError
 
@@ -24,6 +24,7 @@ def evaluate(
     ] = None,
     choosing: Choosing,
     measure: Measure,
+    relating: Relating,
     relaxing: Relaxing,
     saving: Saving,
     encoding: Encoding,
@@ -41,7 +42,7 @@ def evaluate(
     from roughcut.cli.running import watched
     from roughcut.evaluation.figures import rendered_evaluation
 
-    asked = choosing.keywords() | measure.keywords() | relaxing.keywords()
+    asked = choosing.keywords() | measure.keywords() | relating.keywords() | relaxing.keywords()
     asked |= {"task": task, "best_prefix": best_prefix, "groups": groups, "time": time}
     fitting = replace(saving, as_json=False)
     made: list[rc.Evaluation] = []

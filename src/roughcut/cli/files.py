@@ -127,14 +127,15 @@ def written(
         _ = result.parts.details, result.parts.path
         if saving.max_rules is not None:
             result.limit_rules(saving.max_rules)
-        if saving.save or saving.report:
+        if (saving.save or saving.report) and not result.raw:
             _ = result.parts.rules, result.parts.portraits
         return result
 
     result = watched(described)
     if saving.save:
         result.save(saving.save)
-        note(f"Saved the model to {saving.save}. {coverage_in_words(result.parts.rules)}.")
+        coverage = "" if result.raw else f" {coverage_in_words(result.parts.rules)}."
+        note(f"Saved the model to {saving.save}.{coverage}")
     if saving.report:
         result.to_html(saving.report)
         note(f"Wrote the report to {saving.report}.")

@@ -132,12 +132,36 @@ class Encoding:
 class Measure(Keywords):
     """What must not be lost."""
 
-    method: Annotated[str | None, option("NAME", "adas (the default), vppe, positive-region or entropy.")] = (
-        None
-    )
+    method: Annotated[
+        str | None,
+        option(
+            "NAME",
+            "adas (the default), vppe, positive-region or entropy. "
+            "To reduce, also incomplete, neighbourhood, fuzzy or dominance.",
+        ),
+    ] = None
     beta: Annotated[
         float | None, option("B", "For vppe and positive-region: the share that a class needs [default: 1].")
     ] = None
+
+
+@dataclass
+class Relating:
+    """The options of the methods in which rows are alike without being equal."""
+
+    radius: Annotated[
+        float | None, option("R", "For --method neighbourhood [default: 0.15] and fuzzy [default: 0.25].")
+    ] = None
+    direction: Annotated[
+        Names, option("COL=up|down", "For --method dominance: which way is better [default: inferred].")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        given = {
+            "radius": self.radius,
+            "directions": _by_column("direction", "COL=up", self.direction) or None,
+        }
+        return {name: value for name, value in given.items() if value is not None}
 
 
 @dataclass

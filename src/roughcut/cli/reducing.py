@@ -4,19 +4,27 @@ from typing import Annotated
 
 import roughcut as rc
 from roughcut.cli.app import command
-from roughcut.cli.options import Encoding, File, Measure, Model, Reading, Relaxing, Saving, flag
+from roughcut.cli.options import Encoding, File, Measure, Model, Reading, Relating, Relaxing, Saving, flag
 
 
 @command
 def reduce(
-    file: File, measure: Measure, relaxing: Relaxing, saving: Saving, encoding: Encoding, reading: Reading
+    file: File,
+    measure: Measure,
+    relating: Relating,
+    relaxing: Relaxing,
+    saving: Saving,
+    encoding: Encoding,
+    reading: Reading,
 ) -> None:
     """Find the fewest, coarsest columns that lose nothing on this table."""
     from roughcut.cli import files
 
     def search() -> rc.Result:
         table, keywords = files.read_for_analysis(file, reading, encoding)
-        return rc.reduce(table, **keywords, **measure.keywords(), **relaxing.keywords())
+        return rc.reduce(
+            table, **keywords, **measure.keywords(), **relating.keywords(), **relaxing.keywords()
+        )
 
     files.deliver(search, saving, file, encoding)
 

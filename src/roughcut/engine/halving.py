@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roughcut.engine.protocol import BlocksLike, Pair
-from roughcut.engine.requirements import Requirement
+from roughcut.engine.protocol import Pair, Undecided
+from roughcut.engine.requirements import Goal, U
 
 
 def needed(
-    requirement: Requirement, blocks: BlocksLike, fields: np.ndarray, if_spare: np.ndarray
-) -> Iterator[tuple[int, BlocksLike]]:
+    requirement: Goal[U], blocks: U, fields: np.ndarray, if_spare: np.ndarray
+) -> Iterator[tuple[int, U]]:
     """Go through `fields` in order, and yield each index without which the requirement is not met.
 
     Each index comes with the blocks under all the other fields. `fields` is changed in place, and later
@@ -18,7 +18,7 @@ def needed(
     replace the field that was just yielded.
     """
 
-    def visit(blocks: BlocksLike, start: int, stop: int) -> Iterator[tuple[int, BlocksLike]]:
+    def visit(blocks: U, start: int, stop: int) -> Iterator[tuple[int, U]]:
         """`blocks` are split by every field outside fields[start:stop]."""
         if requirement.met(blocks):
             fields[start:stop] = if_spare[start:stop]
@@ -32,12 +32,12 @@ def needed(
     return visit(blocks, 0, len(fields)) if len(fields) else iter(())
 
 
-def core_of(requirement: Requirement, blocks: BlocksLike, fields: np.ndarray) -> dict[int, Pair]:
+def core_of(requirement: Goal[U], blocks: U, fields: np.ndarray) -> dict[int, Pair]:
     """The fields that the others cannot do without, each with two rows that only it tells apart."""
     return {int(fields[index]): witness(rest) for index, rest in needed(requirement, blocks, fields, fields)}
 
 
-def witness(undecided: BlocksLike) -> Pair:
+def witness(undecided: Undecided) -> Pair:
     pair = undecided.conflict()
     assert pair is not None
     return pair

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
-from typing import Literal
+from typing import Literal, get_args
 
 from roughcut.engine.labels import LEFT_OUT, Labelling
 from roughcut.engine.scoring import ENTROPY, GINI, PAIRS
 from roughcut.errors import RoughcutError, unknown
 
 MethodName = Literal["adas", "vppe", "positive-region", "entropy"]
+RelationName = Literal["incomplete", "neighbourhood", "fuzzy", "dominance"]  # These live in `relations`.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,8 +83,10 @@ def exact_beta(beta: object) -> Fraction:
 
 def checked_method(name: object, beta: object) -> tuple[Method, Fraction]:
     """A method and its β, from what a user gave."""
+    if isinstance(name, str) and name in get_args(RelationName):
+        raise RoughcutError(f"The method {name!r} is for reduce. Here, use one of {', '.join(METHODS)}.")
     if not isinstance(name, str) or name not in METHODS:
-        raise unknown("method", name, METHODS)
+        raise unknown("method", name, [*METHODS, *get_args(RelationName)])
     if beta is not None and not METHODS[name].below_beta:
         takers = " or ".join(repr(method.name) for method in METHODS.values() if method.below_beta)
         raise RoughcutError(f"The method {name!r} has no β. Use beta with {takers}.")

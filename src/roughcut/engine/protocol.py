@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,17 @@ class Resident(Protocol):
 
     def derived(self, make: Callable[..., Any], *arguments: Any) -> "Resident":
         """`make(object, *arguments)` in place of each object. A cluster calls it anew for each question."""
+
+
+class Undecided(Protocol):
+    """What some columns leave to be told apart: all that the forward search and the pruning look at."""
+
+    @property
+    def size(self) -> int: ...
+
+    def refine(self, fields: Fields, /) -> Self: ...
+
+    def conflict(self) -> Pair | None: ...
 
 
 class BlocksLike(Protocol):

@@ -1,23 +1,27 @@
 """What a search asks of a set of columns: a `Criterion` itself, or one of the variations here."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from roughcut.engine.criterion import TIE, Criterion, undecided_in
-from roughcut.engine.protocol import BlocksLike, Fields
+from roughcut.engine.protocol import BlocksLike, Fields, Undecided
+
+U = TypeVar("U", bound=Undecided)
 
 
-class Requirement(Protocol):
+class Goal(Protocol[U]):
     @property
-    def root(self) -> BlocksLike:
+    def root(self) -> U:
         """What is undecided before any column is chosen."""
 
+    def met(self, blocks: U) -> bool:
+        """Whether these blocks, split from `root`, are good enough."""
+
+
+class Requirement(Goal[BlocksLike], Protocol):
     @property
     def loses_nothing(self) -> bool:
         """Whether columns that meet it meet the criterion."""
-
-    def met(self, blocks: BlocksLike) -> bool:
-        """Whether these blocks, split from `root`, are good enough."""
 
 
 @dataclass(frozen=True)

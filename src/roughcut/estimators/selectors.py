@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from roughcut.api.reducing import reduce
 from roughcut.api.selecting import ClassWeight, select
-from roughcut.engine.methods import MethodName
+from roughcut.engine.methods import MethodName, RelationName
 from roughcut.errors import unknown
 from roughcut.estimators.base import TableEstimator
 from roughcut.evaluation.types import Classifier, Folds, Scoring
@@ -20,6 +20,7 @@ from roughcut.frames.column import Value
 from roughcut.frames.types import Costs, RowValues, Table
 from roughcut.model.applying import kept_codes
 from roughcut.model.options import TargetType
+from roughcut.relations.methods import Directions
 from roughcut.results.result import Result
 
 Output = Literal["values", "codes"]
@@ -68,8 +69,11 @@ class ReductSelector(_Selector):
     """Keep the fewest columns that decide the target on the training rows: `roughcut.reduce`.
 
     Args:
-        method: "adas", "entropy", "vppe" or "positive-region".
-        beta: For the last two methods: the share of a granule's rows that a class needs.
+        method: "adas", "entropy", "vppe", "positive-region", "incomplete", "neighbourhood", "fuzzy" or
+            "dominance".
+        beta: For "vppe" and "positive-region": the share of a granule's rows that a class needs.
+        radius: For "neighbourhood" and "fuzzy": how far apart alike rows may be.
+        directions: For "dominance": whether a column is better "up" or "down".
         tolerance: The share of what all columns gain that may be lost.
         prune: Drop spare columns after the forward search.
         classifier: In place of pruning, keep the prefix that this classifier scores best on.
@@ -95,9 +99,11 @@ class ReductSelector(_Selector):
 
     _search = reduce
 
-    method: MethodName = "adas"
+    method: MethodName | RelationName = "adas"
     _: KW_ONLY
     beta: float | None = None
+    radius: float | None = None
+    directions: Directions | None = None
     tolerance: float = 0.0
     prune: bool = True
     classifier: Classifier | None = None

@@ -1,5 +1,6 @@
 """Score every prefix of the forward search's order by cross-validation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,14 @@ from sklearn.model_selection import check_cv
 from roughcut import progress
 from roughcut.engine.criterion import TIE
 from roughcut.errors import RoughcutError, unknown
-from roughcut.evaluation.classifiers import features, fitted, make_classifier, side_by_side, stratified_folds
+from roughcut.evaluation.classifiers import (
+    features,
+    fitted,
+    make_classifier,
+    side_by_side,
+    standardised,
+    stratified_folds,
+)
 from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.options import whole_number
 
@@ -23,6 +31,7 @@ class PrefixJudge:
     cv: Any
     scoring: Any
     shortest: int  # The prefix must hold the columns that the user keeps.
+    numbers: Callable[[int], np.ndarray | None] | None = None  # A column's values, to use in place of bins.
     scores: list[float] = field(default_factory=list)
     baseline: float | None = None  # The score of always answering with the commonest class.
 
@@ -38,13 +47,19 @@ class PrefixJudge:
         if not order:
             return 0
         table, classes = self.table, self.table.target.codes
-        codes = [table.codes(column) for column in order]
+        one_hot = self.classifier == "bayes"
+        numbers = [self.numbers(column) if self.numbers and not one_hot else None for column in order]
+        codes = [table.codes(column) for column in order] + [raw for raw in numbers if raw is not None]
         if np.isscalar(self.cv):
             folds = list(stratified_folds(classes, [table.target.weights, *codes], int(self.cv)))  # type: ignore[arg-type]
         else:
             folds = list(check_cv(self.cv, classes, classifier=True).split(np.zeros(len(classes)), classes))
-        one_hot = self.classifier == "bayes"
-        parts = [features(table.catalog.ladder(column), table.codes(column), one_hot) for column in order]
+        parts = [
+            features(table.catalog.ladder(column), table.codes(column), one_hot)
+            if raw is None
+            else standardised(raw, np.arange(len(raw)))
+            for column, raw in zip(order, numbers, strict=True)
+        ]
         self.baseline = self._score(DummyClassifier(), np.zeros((len(classes), 1)), folds)
         for length in range(1, len(order) + 1):
             progress.report("Cross-validating each prefix", (length - 1) / len(order))

@@ -46,6 +46,8 @@ def by_position(source: Source, names: Sequence[str], target: str | None) -> Sou
 
 def as_column(data: Any) -> tuple[str | None, Column]:
     """A series, a one-column table or a sequence, with its name if it has one."""
+    if isinstance(data, Column):
+        return None, data
     if library_of(data):
         source = as_source(data)
         if len(source.names) == 1:

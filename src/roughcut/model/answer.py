@@ -1,5 +1,7 @@
 """What a search found, as frozen data. A model file holds it as it is."""
 
+from typing import Literal
+
 from msgspec import Struct, field
 
 from roughcut.model.options import SearchOptions, TargetType
@@ -29,6 +31,7 @@ class Details(Struct, frozen=True):
     steps: list[float]
     alone: float
     giveaways: dict[str, str]
+    examples: dict[str, str] = field(default_factory=dict)  # Of a raw answer: each witness, in words.
 
 
 class Answer(Struct, frozen=True, kw_only=True):
@@ -64,6 +67,9 @@ class Answer(Struct, frozen=True, kw_only=True):
     lower_bound: float | None = None
     target_type: TargetType = "classes"  # Of a measurement, `classes` has five ranges.
     wild_rows: int = 0  # Rows whose measurement lay so far out that it counted as the nearest other.
+    raw: bool = False  # Whether it keeps whole columns and learned no bins, so that its ladders have no cuts.
+    directions: dict[str, Literal["up", "down"]] = field(default_factory=dict)  # Given or inferred.
+    class_order: list[str] = field(default_factory=list)  # Lowest first, if the method uses one.
 
     # The rest is in a model file, and not in `to_dict`.
     options: SearchOptions

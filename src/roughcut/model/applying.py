@@ -28,6 +28,13 @@ Output = Literal["labels", "codes", "values"]
 _CACHED_CELLS = 1 << 19
 
 
+def no_bins(answer: Answer, wanted: str) -> RoughcutError:
+    return RoughcutError(
+        f"The method {answer.method!r} keeps columns and learns no bins, so its result has no {wanted}. "
+        "transform gives the kept columns' values, for a model of your own."
+    )
+
+
 def file_options(answer: Answer) -> dict[str, Any]:
     """Read every row, and type only the kept columns. The model says which spellings are one value."""
     return {
@@ -98,6 +105,8 @@ class BinnedRows:
 
 def binned(answer: Answer, data: Table | Source, quiet: bool = False) -> BinnedRows:
     """Every route to a prediction goes through here. Unless `quiet`, unusual values give a warning."""
+    if answer.raw:
+        raise no_bins(answer, "codes")
     source = open_for(answer, data)
     by_column = _by_column(source, answer.columns)
 
@@ -135,7 +144,7 @@ def _beside(source: Source, columns: Mapping[str, Coded], carry: Names) -> Any:
 def transform(answer: Answer, data: Table | Source, output: Output, carry: Names = ()) -> Any:
     if output not in get_args(Output):
         raise unknown("output", output, get_args(Output))
-    if output == "values":
+    if output == "values" or (answer.raw and output == "labels"):
         source = open_for(answer, data)
         return source.select(
             [*carried_positions(source, carry, answer.columns), *map(source.position, answer.columns)]

@@ -36,7 +36,7 @@ def undecided_weights(table: EncodedTable) -> tuple[int, int]:
 def details_of(training: Training) -> Details:
     table, maps = training.table, training.maps
     with using_threads(None):
-        steps = scores_so_far(training.criterion, maps)
+        steps = training.found.steps or scores_so_far(training.criterion, maps)
         return Details(steps, share_alone(table, maps), giveaways(table, list(training.found.scales)))
 
 

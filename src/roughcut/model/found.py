@@ -11,6 +11,7 @@ from roughcut.table.encoded_table import Regrouped, Scales
 class Found:
     scales: Scales  # The kept columns, in the order chosen.
     score: float
+    steps: list[float] | None = None  # The score after each column, if the criterion does not give it.
     exact: bool
     minimal: bool
     order: list[int]

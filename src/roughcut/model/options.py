@@ -15,6 +15,8 @@ TARGET_TYPES = get_args(TargetType)
 
 class SearchOptions(TableOptions, frozen=True, kw_only=True):
     beta: float | None = None
+    radius: float | None = None
+    directions: dict[str, Literal["up", "down"]] = field(default_factory=dict)  # Those that were given.
     tolerance: float = 0.0
     prune: bool = True
     fewest: Literal["size", "splits"] = "size"

@@ -18,6 +18,7 @@ class Summary:
     steps: list[float]
     has_core: bool = True
     best_score: float = 1
+    remarks: dict[str, list[str]] | None = None  # In place of scales: a heading, and a cell for each column.
 
 
 def scale_in_words(answer: Answer, name: str, most: int = 10) -> str:

@@ -7,11 +7,11 @@ import numpy as np
 from roughcut.engine.halving import core_of, needed, witness
 from roughcut.engine.protocol import Pair
 from roughcut.engine.records import NOTHING
-from roughcut.engine.requirements import Requirement
+from roughcut.engine.requirements import Goal, U
 
 
 def prune(
-    requirement: Requirement, order: Sequence[int], keep: Collection[int], proven: Mapping[int, Pair]
+    requirement: Goal[U], order: Sequence[int], keep: Collection[int], proven: Mapping[int, Pair]
 ) -> dict[int, Pair]:
     """Go through `order` backwards. Returns the columns that are needed, with two rows that prove each so.
 
@@ -27,7 +27,7 @@ def prune(
     return needs
 
 
-def needs_of(requirement: Requirement, columns: Sequence[int], proven: Mapping[int, Pair]) -> dict[int, Pair]:
+def needs_of(requirement: Goal[U], columns: Sequence[int], proven: Mapping[int, Pair]) -> dict[int, Pair]:
     """The columns that all the others cannot do without, with two rows that prove each so."""
     needs = {column: proven[column] for column in columns if column in proven}
     doubtful = [column for column in columns if column not in needs]

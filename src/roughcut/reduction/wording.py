@@ -15,7 +15,7 @@ def summary(answer: Answer, details: Details, more_promises: Iterable[Note] = ()
     legend = wording.legend(method.name if beta is None else f"{method.name}, β = {beta:g}", method.wording)
     if set(answer.core) & set(answer.columns):
         legend += " A core column is in every answer that loses nothing."
-    notes = [*_changes(answer), *_promises(answer), *more_promises, *wording.row_notes(answer)]
+    notes = [*_changes(answer), *promises(answer), *more_promises, *wording.row_notes(answer)]
     notes += [*_rows(answer, details), *wording.column_notes(answer, details)]
     return wording.Summary(_headline(answer), legend, notes, details.steps, best_score=method.best_score)
 
@@ -50,7 +50,7 @@ def _changes(answer: Answer) -> Iterator[Note]:
             yield "No change", "the same columns, at the same scales"
 
 
-def _promises(answer: Answer) -> Iterator[Note]:
+def promises(answer: Answer) -> Iterator[Note]:
     if (prefixes := answer.prefixes) and prefixes.scores and prefixes.baseline is not None:
         scores = listed((f"{length}: {score:.3f}" for length, score in enumerate(prefixes.scores, 1)), 30)
         yield (

@@ -55,15 +55,17 @@ def _facts(answer: Answer, summary: Summary, most_steps: int) -> dict[str, Any]:
             "scale": answer.scales[name],
             "values": scale_in_words(answer, name, 8),
             "score": score,
+            "remarks": [cells[place] for cells in (summary.remarks or {}).values()],
             "width": 100 * score / top,
         }
-        for name, score in zip(answer.columns[:most_steps], summary.steps, strict=False)
+        for place, (name, score) in enumerate(zip(answer.columns[:most_steps], summary.steps, strict=False))
     ]
     return {
         "result": answer,
         "headline": summary.headline,
         "legend": summary.legend,
         "steps": steps,
+        "headings": list(summary.remarks or ()),
         "full_width": 100 * answer.full_score / top,
         "column_count": len(answer.columns) + len(answer.dropped),
         "notes": summary.notes,
@@ -75,9 +77,13 @@ def as_notebook_html(answer: Answer, summary: Summary) -> str:
 
 
 def as_html(
-    model: RuleModel, summary: Summary, portraits: list[Portrait], evaluation: Evaluation | None
+    answer: Answer,
+    model: RuleModel | None,
+    summary: Summary,
+    portraits: list[Portrait],
+    evaluation: Evaluation | None,
 ) -> str:
-    answer, rules = model.answer, listing.shown_rules(model)
+    rules = listing.shown_rules(model) if model else []
     labels, counts, groups = list(answer.classes), list(answer.classes.values()), class_groups(answer)
     colours = [labels[group[0]] if len(group) == 1 else f"{len(group):,} other classes" for group in groups]
     totals = [sum(counts[code] for code in group) for group in groups]
@@ -95,10 +101,10 @@ def as_html(
         everyone=shares_of(totals),
         ladders=ladders,
         rule_count=len(rules),
-        rules=[(number, rule, listing.figures(model, rule)) for number, rule in leading],
+        rules=[(number, rule, listing.figures(model, rule)) for number, rule in leading if model],
         rule_words=listing.RuleWords(answer, _MOST_VALUES),
-        rules_summary=listing.rules_summary(model),
-        rules_legend=listing.rules_legend(model),
+        rules_summary=model and listing.rules_summary(model),
+        rules_legend=model and listing.rules_legend(model),
         most_names=_MOST_NAMES,
         most_steps=_MOST_STEPS,
     )

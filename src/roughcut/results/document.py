@@ -11,9 +11,10 @@ from roughcut.errors import RoughcutError
 from roughcut.evaluation.figures import Evaluation
 from roughcut.model.answer import Answer, Details
 from roughcut.model.path import Path
+from roughcut.relations.methods import RELATIONS
 from roughcut.report.portrait import Portraits
 from roughcut.results.migrations import FORMAT, Document, migrated
-from roughcut.results.parts import Parts, StoredParts
+from roughcut.results.parts import Parts, RawParts, StoredParts
 from roughcut.rules.rule_model import RuleModel
 from roughcut.rules.rule_set import RuleSet
 from roughcut.selection import wording as selection
@@ -33,7 +34,8 @@ def _answer_document(parts: Parts, evaluation: Evaluation | None) -> Document:
 
 
 def model_document(parts: Parts, evaluation: Evaluation | None) -> Document:
-    learned = {"portraits": msgspec.to_builtins(parts.portraits), **msgspec.to_builtins(parts.rules.rule_set)}
+    rules = {"rules": []} if parts.answer.raw else msgspec.to_builtins(parts.rules.rule_set)
+    learned = {"portraits": msgspec.to_builtins(parts.portraits), **rules}
     return {"format": FORMAT, **_answer_document(parts, evaluation), **learned}
 
 
@@ -41,7 +43,7 @@ def public_document(parts: Parts, evaluation: Evaluation | None) -> Document:
     shown = {
         key: value for key, value in _answer_document(parts, evaluation).items() if key not in _MODEL_ONLY
     }
-    return shown | {"beta": parts.answer.options.beta, "tolerance": parts.answer.options.tolerance}
+    return shown | {name: getattr(parts.answer.options, name) for name in ("beta", "radius", "tolerance")}
 
 
 def _spell_infinities(scales: dict[str, Any]) -> dict[str, Any]:
@@ -68,15 +70,17 @@ def as_model_file(document: Document) -> bytes:
     return head.removesuffix(b"\n}\n") + tail + b"\n}\n"
 
 
-def parsed(document: Document) -> tuple[StoredParts, Evaluation | None]:
+def parsed(document: Document) -> tuple[StoredParts | RawParts, Evaluation | None]:
     """What a model's document holds. If it is damaged, the error says how."""
     document = migrated(document)
     answer, details = msgspec.convert(document, Answer), msgspec.convert(document, Details)
     _check(answer, details, document["scales"])
+    evaluation = msgspec.convert(document.get("evaluation"), Evaluation | None)
+    if answer.raw:
+        return RawParts(answer, details), evaluation
     rule_set, drawn = msgspec.convert(document, RuleSet), msgspec.convert(document, Portraits)
     rule_set.check(answer)
     drawn.check(answer)
-    evaluation = msgspec.convert(document.get("evaluation"), Evaluation | None)
     path = msgspec.convert(document.get("path"), Path | None)
     if path and [step.column for step in path.steps[: path.kept + 1]] != [None, *answer.columns]:
         raise ValueError("its path does not lead to its columns")
@@ -84,8 +88,10 @@ def parsed(document: Document) -> tuple[StoredParts, Evaluation | None]:
 
 
 def _check(answer: Answer, details: Details, stored_scales: Document) -> None:
-    if answer.method not in (METHODS if answer.task != "select" else [selection.METHOD]):
+    if answer.method not in (METHODS | RELATIONS if answer.task != "select" else [selection.METHOD]):
         raise ValueError(f"it has the unknown method {answer.method!r}")
+    if answer.raw != (answer.method in RELATIONS and not RELATIONS[answer.method].on_scales):
+        raise ValueError("its bins do not fit its method")
     if list(answer.scales) != answer.columns or list(answer.ladders) != answer.columns:
         raise ValueError("its columns, scales and ladders do not match")
     if len(details.steps) != len(answer.columns) or not set(answer.columns) <= set(answer.table_columns):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from roughcut.model.answer import Answer, Details
+from roughcut.model.applying import no_bins
 from roughcut.model.diagnostics import details_of
 from roughcut.model.path import Path
 from roughcut.model.training import Training
@@ -47,4 +48,21 @@ class FreshParts:
         return portray(self.answer, self.training)
 
 
-Parts = StoredParts | FreshParts
+@dataclass(frozen=True)
+class RawParts:
+    """Of an answer that has no bins. Nothing more can be learned for it, so it needs no table."""
+
+    answer: Answer
+    details: Details
+    training = path = None
+
+    @property
+    def rules(self) -> RuleModel:
+        raise no_bins(self.answer, "rules or predictions")
+
+    @property
+    def portraits(self) -> list[Portrait]:
+        return []
+
+
+Parts = StoredParts | FreshParts | RawParts

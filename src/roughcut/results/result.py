@@ -14,11 +14,13 @@ from roughcut.evaluation.figures import Evaluation
 from roughcut.frames.sources import library_of
 from roughcut.frames.types import FilePath, Names, Table
 from roughcut.model.answer import Answer, Changes, Prefixes
-from roughcut.model.applying import Output, transform
+from roughcut.model.applying import Output, no_bins, transform
 from roughcut.model.options import TargetType
 from roughcut.model.path import Path
 from roughcut.model.wording import Summary
 from roughcut.reduction import wording as reduction
+from roughcut.relations import wording as relations
+from roughcut.relations.methods import RELATIONS
 from roughcut.results import document, writing
 from roughcut.results.migrations import Document
 from roughcut.results.parts import FreshParts, Parts
@@ -62,6 +64,7 @@ class Result:
     witnesses: dict[str, list[int]]
     prefixes: Prefixes | None
     changes: Changes | None
+    directions: dict[str, str]
 
     def __init__(self, parts: Parts, evaluation: Evaluation | None = None) -> None:
         self.parts = parts
@@ -121,7 +124,8 @@ class Result:
         Args:
             data: Any table that has the kept columns. They are found by name, and an array's by position.
             output: "labels" (readable bins and groups), "codes" (their numbers, from 0) or "values"
-                (unchanged). A category never seen before becomes "(unseen)" or -1, with a warning.
+                (unchanged). A category never seen before becomes "(unseen)" or -1, with a warning. A result
+                that has no bins gives the values in place of labels.
             carry: Columns of `data` to pass through to the output, such as an id.
         """
         return self._apply(partial(transform, self.parts.answer, output=output, carry=carry), data, carry)
@@ -178,6 +182,8 @@ class Result:
             max_rules: The most rules to keep.
         """
         answer, training = self.parts.answer, self.parts.training
+        if answer.raw:
+            raise no_bins(answer, "rules")
         options = replace(answer.options, max_rules=whole_number("max_rules", max_rules, 1))
         if options != answer.options:
             if training is None:
@@ -203,7 +209,9 @@ class Result:
         """
         from roughcut.report.page import as_html  # So is Jinja2.
 
-        page = as_html(self.parts.rules, self._summary(), self.parts.portraits, self.evaluation)
+        answer = self.parts.answer
+        rules = None if answer.raw else self.parts.rules
+        page = as_html(answer, rules, self._summary(), self.parts.portraits, self.evaluation)
         if path is not None:
             writing.WEB_PAGE.write(path, page.encode())
         return page
@@ -224,6 +232,8 @@ class Result:
         answer, details = self.parts.answer, self.parts.details
         if answer.task == "select":
             return selection.summary(answer, details, self.path, evaluated=self.evaluation is not None)
+        if answer.method in RELATIONS:
+            return relations.summary(answer, details)
         return (enumeration if answer.task == "shortest" else reduction).summary(answer, details)
 
     def __getstate__(self) -> Document:
@@ -250,7 +260,10 @@ class Result:
         return as_notebook_html(self.parts.answer, self._summary())
 
     def __repr__(self) -> str:
-        scales = ", ".join(f"{name!r} at {scale.scale}/{scale.of}" for name, scale in self.scales.items())
+        scales = ", ".join(
+            repr(name) + f" at {scale.scale}/{scale.of}" * (not self.raw)
+            for name, scale in self.scales.items()
+        )
         return (
             f"<Result of {self.task} for {self.target!r}: {scales or 'no columns'}; score {self.score:.4g}>"
         )

@@ -27,12 +27,14 @@ def rendered(answer: Answer, summary: Summary, path: Path | None, evaluation: Ev
 
 
 def _steps_table(answer: Answer, summary: Summary) -> Table:
-    core = ["core"] * summary.has_core
-    table = table_of("column", *core, "scale", "values told apart", "score so far", right=["score so far"])
-    for name, score in zip(answer.columns, summary.steps, strict=True):
-        scale = answer.scales[name]
-        cells = *(mark if name in answer.core else "" for mark in core), f"{scale.scale}/{scale.of}"
-        table.add_row(
-            plain(name, "bold"), *map(plain, (*cells, scale_in_words(answer, name), score_in_words(score)))
-        )
+    core, cells = ["core"] * summary.has_core, summary.remarks
+    if cells is None:
+        cells = {
+            "scale": [f"{scale.scale}/{scale.of}" for scale in answer.scales.values()],
+            "values told apart": [scale_in_words(answer, name) for name in answer.columns],
+        }
+    table = table_of("column", *core, *cells, "score so far", right=["score so far"])
+    for name, score, *said in zip(answer.columns, summary.steps, *cells.values(), strict=True):
+        marks = (mark if name in answer.core else "" for mark in core)
+        table.add_row(plain(name, "bold"), *map(plain, (*marks, *said, score_in_words(score))))
     return table

@@ -7,7 +7,7 @@ from functools import partial, reduce
 import numpy as np
 from msgspec.structs import replace
 
-from roughcut.frames.column import Column, stacked
+from roughcut.frames.column import Column, Kind, stacked
 from roughcut.scales.ladders import GroupLadder, Ladder
 
 
@@ -66,13 +66,14 @@ def encode_values(column: Column) -> Encoded:
     missing = bool(len(codes) and codes.min() < 0)
     if missing:
         codes[codes < 0] = len(values)
-    return Encoded.one(
-        codes, len(values) + missing, 1, False, partial(_scaled_values, column.kind, values, missing)
-    )
+    scaled = partial(_scaled_values, column.kind, values, missing, column.ordered)
+    return Encoded.one(codes, len(values) + missing, 1, False, scaled)
 
 
-def _scaled_values(kind: str, values: list, missing: bool, _: int = 0) -> Scaled:
-    return scaled_values(GroupLadder.of(kind, values, missing))  # type: ignore[arg-type]
+def _scaled_values(kind: Kind, values: list, missing: bool, ordered: bool, _: int = 0) -> Scaled:
+    """The ladder has no use for an order, but the column that comes back from it keeps one."""
+    ladder = GroupLadder.of(kind, values, missing)
+    return Scaled(ladder, by_code=values_column(replace(ladder, ordered=ordered)))
 
 
 def scaled_values(ladder: GroupLadder) -> Scaled:

@@ -35,6 +35,7 @@ class EncodedTarget:
     used: np.ndarray | None  # The positions of those rows, if some are left out.
     given_rows: int
     unlabelled: int  # Rows with no target.
+    ordered: bool = False  # Whether the classes have an order, and are listed lowest first.
 
     @cached_property
     def class_weights(self) -> np.ndarray:
@@ -109,7 +110,8 @@ def make_target(name: str, column: Column, options: TableOptions, sample_weight:
                 raise measurement(name, f"{len(classes):,}", rows)
     if len(classes) >= CLASS_MASK:
         raise RoughcutError(f"The target {name!r} has more than {CLASS_MASK - 1:,} classes.")
-    return EncodedTarget(name, list(classes), cuts, codes, weights, unit, used, given, unlabelled)
+    ordered = cuts is not None or column.ordered or column.kind != "text"
+    return EncodedTarget(name, list(classes), cuts, codes, weights, unit, used, given, unlabelled, ordered)
 
 
 def extend_target(
@@ -141,8 +143,9 @@ def extend_target(
         )
     codes, weights = np.concatenate([old.codes, codes]), np.concatenate([old.weights, weights])
     given, unlabelled = old.given_rows + len(column), old.unlabelled + int(column.missing().sum())
+    ordered = old.ordered and len(classes) == len(old.classes)
     return EncodedTarget(
-        old.name, classes, old.cuts, codes, weights, old.unit, everyone, given, unlabelled
+        old.name, classes, old.cuts, codes, weights, old.unit, everyone, given, unlabelled, ordered
     ), used
 
 
