@@ -190,3 +190,13 @@ def test_limits_of_detection(read):
 )
 def test_categories_are_kept_as_written(column, categorical, cells, expected):
     assert column(cells, categorical=categorical) == expected
+
+
+def test_lists_and_patterns_of_columns(read):
+    text = "A1,A2,Answer\n" + "1,1.1,0.5\n" * 60 + "oops,1.10,1.50\n"
+    assert read(text, ignore=["A*"]).row(-1) == ("oops", 1.1, 1.5)  # The last may yet be the target.
+    assert (
+        read(text, categorical=["A?"]).row(-1)
+        == read(text, categorical="A1,A2").row(-1)
+        == ("oops", "1.10", 1.5)
+    )

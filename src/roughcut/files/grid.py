@@ -28,6 +28,7 @@ class Grid:
     target: str | None = None  # A key.
     ignored: list[str] = field(default_factory=list)  # Keys.
     durations: set[str] = field(default_factory=set)  # The keys whose `8:30:00` is no time of day.
+    categories: dict[str, list[object] | None] = field(default_factory=dict)  # By key, as in `FileTable`.
     labels: dict[str, str] = field(default_factory=dict)  # By key, as in `FileTable`.
     missing: set[str] = field(default_factory=set)  # More marks of missing values, which the format has.
     separator: str | None = None  # Of delimited text.

@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import Any, Literal
 
 from roughcut.errors import RoughcutError, unknown
+from roughcut.frames.names import is_pattern, matching
 from roughcut.numerals import parse_number
 
 ColumnType = Literal["text", "number", "date"]
-# Beyond the types: "exact" is text whose spellings stay apart, "any" takes its type from its cells,
-# and "lenient" does too, but is text where "any" would be an error.
-Role = ColumnType | Literal["exact", "any", "lenient"]
+# Beyond the types, "exact" is text whose spellings stay apart, and "any" takes its type from its cells.
+# "tolerant" is text where "any" would be an error, and "category" also where a number would be respelled.
+Role = ColumnType | Literal["exact", "any", "tolerant", "category"]
+INFERRED = ("any", "tolerant", "category")
+MAY_BE_NUMBERS = (*INFERRED, "number")
 
 # Missing among numbers, dates and truth values. Among text, each may be a real value.
 ABSENT = {
@@ -121,7 +124,19 @@ class ReadOptions:
         return frozenset(self.types) | (self.columns or frozenset())
 
     def is_categorical(self, name: str) -> bool:
-        return self.all_categorical or name in self.categorical
+        return self.all_categorical or name in self.categorical or _fits(name, self._patterns[0])
+
+    def may_be_ignored(self, name: str) -> bool:
+        """A pattern spares the target and the columns to keep, which the reader does not know."""
+        return name in self.ignore or _fits(name, self._patterns[1])
+
+    @cached_property
+    def _patterns(self) -> list[list[str]]:
+        """The lists and patterns in `categorical`, and those in `ignore`."""
+        return [
+            [text for text in given if "," in text or is_pattern(text)]
+            for given in (self.categorical, self.ignore)
+        ]
 
     def role(self, name: str, declared: Role = "any") -> Role:
         """How to read a column: the user's word counts before what the file `declared`."""
@@ -129,7 +144,13 @@ class ReadOptions:
             return "exact"
         if name in self.types:
             return "exact" if (self.types[name], declared) == ("text", "exact") else self.types[name]
-        return "lenient" if self.is_categorical(name) and declared in ("any", "number") else declared
+        if declared in ("any", "number") and self.is_categorical(name):
+            return "category"
+        return "tolerant" if declared in ("any", "number") and self.may_be_ignored(name) else declared
+
+
+def _fits(name: str, patterns: list[str]) -> bool:
+    return bool(patterns) and name in matching(patterns, [name])
 
 
 def option(name: str) -> str:

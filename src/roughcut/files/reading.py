@@ -167,7 +167,7 @@ def typed_table(grid: Grid, name: str, options: ReadOptions) -> FileTable:
     """Give the cells their meaning, and the columns their names."""
     for key in grid.ignored:  # A stray word in a column that is not used need not stop the reading.
         if grid.declared.get(key) == "any":
-            grid.declared[key] = "lenient"
+            grid.declared[key] = "tolerant"
     grid.shown |= options.shown_elsewhere
     type_columns(grid, replace(options, missing=options.missing | grid.missing))
     table = FileTable(grid.frame)
@@ -178,6 +178,7 @@ def typed_table(grid: Grid, name: str, options: ReadOptions) -> FileTable:
     facts = grid.facts + ["decimal commas"] * ("," in marks and pl.Float64 in table.dtypes)
     table.description = f"{name}: {shape_in_words(*table.shape)}; {', '.join(facts)}"
     table.labels = {grid.names[key]: label for key, label in grid.labels.items() if key in grid.frame}
+    table.categories = {grid.names[key]: order for key, order in grid.categories.items()}
     table.conventions, table.spellings = conventions_of(grid, options), grid.spellings
     table.notes, table.missing = tuple(grid.notes), tuple(sorted(options.missing))
     return table

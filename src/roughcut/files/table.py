@@ -19,6 +19,8 @@ class FileTable(pl.DataFrame):
         notes: What was skipped, merged or renamed.
         missing: The further marks of missing values that it was read with.
         labels: The question or other description that the file gives for a column, by the column's name.
+        categories: The columns of numbers or dates that the file declares as categories, each with its
+            order, or None if it has none.
         conventions: The decimal mark (`"."`, `","`) or order (`"day/month"`, `"month.day"`) of each column
             that needed one, and under `""` the separator. `read_table` takes them back for a later file.
         spellings: For each column, the spellings that were merged and the one that was kept for each.
@@ -30,6 +32,7 @@ class FileTable(pl.DataFrame):
     notes: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     labels: Mapping[str, str] = {}
+    categories: Mapping[str, list[object] | None] = {}
     conventions: Mapping[str, str] = {}
     spellings: Mapping[str, Mapping[str, str]] = {}
 
@@ -52,7 +55,7 @@ def _carried(table: FileTable, names: dict[str, str] | None = None) -> dict[str,
         attributes["target"] = names.get(table.target or "")
         attributes["ignored"] = tuple(names[name] for name in table.ignored if name in names)
         names = names | {"": ""}  # The conventions keep the separator there.
-        for kind in ("labels", "conventions", "spellings"):
+        for kind in ("labels", "categories", "conventions", "spellings"):
             attributes[kind] = {
                 names[name]: value for name, value in attributes[kind].items() if name in names
             }

@@ -83,7 +83,8 @@ def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
     """polars' `write_excel` rounds long whole numbers, and writes nothing if names differ only in case."""
     import xlsxwriter
 
-    cells = _flat_cells(frame)
+    # A narrow float is written as the decimal that it prints as.
+    cells = _flat_cells(frame).with_columns(pl.col(pl.Float32, pl.Float16).cast(pl.String).cast(pl.Float64))
     lengths = [column.str.len_chars().max() or 0 for column in cells.select(pl.col(pl.String)).get_columns()]
     sizes: list[tuple[Any, int, str]] = [
         (frame.height, _XLSX_ROWS, "rows"),

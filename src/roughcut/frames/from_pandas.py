@@ -24,6 +24,8 @@ class PandasSource(Source):
 
     def column(self, position: int) -> Column:
         series = self.native[self._labels[position]]
+        if hasattr(getattr(series.dtype, "pyarrow_dtype", None), "index_type"):  # An Arrow dictionary.
+            series = series.array.__arrow_array__().to_pandas()
         dtype = series.dtype
         if isinstance(dtype, pd.CategoricalDtype):
             return text_column(series.array.codes, dtype.categories.tolist(), bool(dtype.ordered))

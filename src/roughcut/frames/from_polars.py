@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from roughcut.errors import RoughcutError
-from roughcut.frames.column import Column, from_array, text_column
-from roughcut.frames.from_arrow import from_arrow, holds_text, in_one_piece
+from roughcut.frames.column import Column, from_array, plain_value, text_column
+from roughcut.frames.from_arrow import coded_columns, from_arrow, unwrapped
 from roughcut.frames.sources import Coded, Source, library_of, refuse_repeats, widened
 
 _FEW_ROWS = 2_000
@@ -35,21 +35,34 @@ class PolarsSource(Source):
         self.declared_ignored = getattr(data, "ignored", ())
         self.loosely_cased = bool(getattr(data, "description", None))
         self.file_table = data if self.loosely_cased else None
-        self._categories: dict[int, Column] = {}
-        if library_of(data) == "pyarrow" and hasattr(data, "schema"):
-            self._categories = _coded_values(data)
+        # The columns that polars holds as plain values though they are categories, each with its order.
+        self._categories = dict(getattr(data, "categories", {})) if isinstance(data, pl.DataFrame) else {}
+        if isinstance(data, Mapping):
+            given = {
+                str(name): column.dtype for name, column in data.items() if library_of(column) == "pandas"
+            }
+            self._categories = {
+                name: list(dtype.categories) if dtype.ordered else None
+                for name, dtype in given.items()
+                if dtype == "category"
+            }
+        elif library_of(data) == "pyarrow" and hasattr(data, "schema"):
+            self._categories = coded_columns(data)
             # pandas stores its index after the columns, where it would become the target.
             index = (data.schema.pandas_metadata or {}).get("index_columns", ())
             self.declared_ignored = [name for name in self.names if name in index]
             self.declared_target = next((name for name in reversed(self.names) if name not in index), None)
 
     def column(self, position: int) -> Column:
-        if position in self._categories:
-            return self._categories[position]
-        return self._converted(self.frame.to_series(position))
+        series = self.frame.to_series(position)
+        column = self._converted(series)
+        return (
+            _as_declared(column, self._categories[series.name]) if series.name in self._categories else column
+        )
 
     def _converted(self, series: pl.Series) -> Column:
-        dtype, series = series.dtype, series.alias("cells")  # polars takes a name like `^a$` for a pattern.
+        series = unwrapped(series.alias("cells"))  # polars takes a name like `^a$` for a pattern.
+        dtype = series.dtype
         if dtype == pl.Enum:
             return text_column(_codes(series), series.dtype.categories.to_list(), ordered=True)  # type: ignore[attr-defined]
         if dtype in (pl.String, pl.Categorical):
@@ -69,13 +82,17 @@ class PolarsSource(Source):
     def _dtypes(self) -> list[pl.DataType]:
         return self.frame.dtypes
 
+    @cached_property
+    def _declared(self) -> set[int]:
+        return {position for position, name in enumerate(self.frame.columns) if name in self._categories}
+
     def number_types(self) -> Sequence[Any]:
         nulls = self.frame.null_count().row(0) if self.names else ()
         types = [
             type(dtype) if type(dtype) in _IN_NUMPY and (not gaps or dtype.is_float()) else None
             for dtype, gaps in zip(self._dtypes, nulls, strict=True)
         ]
-        for position in self._categories:
+        for position in self._declared:
             types[position] = None
         return types
 
@@ -86,7 +103,7 @@ class PolarsSource(Source):
     def text_types(self, positions: Sequence[int]) -> Sequence[Any]:
         types = list(map(type, self._dtypes))
         return [
-            None if position in self._categories else _AS_TEXT.get(types[position]) for position in positions
+            None if position in self._declared else _AS_TEXT.get(types[position]) for position in positions
         ]
 
     def texts(self, positions: Sequence[int]) -> Column:
@@ -105,7 +122,6 @@ class PolarsSource(Source):
     def take(self, rows: np.ndarray) -> "PolarsSource":
         taken = copy(self)
         taken.frame, taken.rows = self.frame[rows], len(rows)
-        taken._categories = {position: own.take(rows) for position, own in self._categories.items()}
         return taken
 
     def select(self, positions: Sequence[int]) -> Any:
@@ -145,15 +161,26 @@ def _as_categories(text: pl.Series) -> Column:
     return text_column(_codes(coded), categories.to_series().to_list())
 
 
-def _coded_values(table: Any) -> dict[int, Column]:
-    """Arrow's dictionaries of other things than text, which polars turns into plain values."""
-    columns = {}
-    for position, field in enumerate(table.schema):
-        if hasattr(field.type, "index_type") and not holds_text(field.type):
-            coded = in_one_piece(table[field.name])
-            codes = coded.indices.cast("int32").fill_null(-1).to_numpy()
-            columns[position] = text_column(codes, coded.dictionary.to_pylist(), field.type.ordered)
-    return columns
+def _as_declared(column: Column, order: list[object] | None) -> Column:
+    """As categories. Values that the order does not list come after those that it does, ascending."""
+    column = column if column.kind == "text" else column.as_text()
+    if order is None:
+        return column
+    values, codes = column.distinct()
+    ranks = {value: rank for rank, value in enumerate(dict.fromkeys([*map(plain_value, order), *values]))}
+    return text_column(
+        np.array([*(ranks[value] for value in values), -1], np.int32)[codes], list(ranks), True
+    )
+
+
+def _with_nulls(cells: Any) -> Any:
+    """Among Python's objects, polars would take NaN for the text `NaN`, and refuse pandas' NA."""
+    holds_objects = isinstance(cells, list | tuple) or (
+        isinstance(cells, np.ndarray) and cells.dtype == object
+    )
+    if not holds_objects or len(set(map(type, cells)) - {type(None)}) < 2:
+        return cells
+    return [None if plain_value(cell) is None else cell for cell in cells]
 
 
 def as_polars(data: Any) -> pl.DataFrame:
@@ -164,7 +191,7 @@ def as_polars(data: Any) -> pl.DataFrame:
     if isinstance(data, Mapping):
         if len({len(column) for column in data.values()}) > 1:
             raise RoughcutError("The columns differ in length.")
-        return pl.DataFrame({str(name): column for name, column in data.items()}, strict=False)
+        return pl.DataFrame({str(name): _with_nulls(column) for name, column in data.items()}, strict=False)
     if not hasattr(data, "schema"):
         return pl.Series("", data).to_frame()
     refuse_repeats(data.schema.names)

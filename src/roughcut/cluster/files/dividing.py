@@ -19,13 +19,13 @@ from dask.utils import natural_sort_key
 
 from roughcut.cluster.files.row_ends import cut_places, end_of_rows, scan_stretch
 from roughcut.errors import RoughcutError
-from roughcut.files.formats.columnar import grid_of, pandas_index
+from roughcut.files.formats.columnar import grid_of, pandas_note
 from roughcut.files.formats.signatures import binary_format, text_format
 from roughcut.files.grid import Grid
 from roughcut.files.options import ReadOptions
 from roughcut.files.reading import naming, read_grid, typed_table
 from roughcut.files.source import read_bytes
-from roughcut.files.table import FileTable
+from roughcut.files.table import FileTable, file_table
 from roughcut.files.writing import SUFFIXES
 from roughcut.frames.from_polars import as_polars
 
@@ -58,8 +58,8 @@ class Part:
             with _reading_parquet():
                 columns = [*options.columns] if options.columns else None
                 table = pq.ParquetFile(self.path).read_row_groups(self.row_groups, columns)
-                index = pandas_index((table.schema.metadata or {}).get(b"pandas", b""))
-            return grid_of(as_polars(table), "Parquet", options, index=index)
+                note = pandas_note((table.schema.metadata or {}).get(b"pandas", b""))
+            return grid_of(as_polars(table), "Parquet", options, note=note)
 
     def typed(self, grid: Grid, options: ReadOptions) -> pl.DataFrame:
         constants = {name: cell for name, cell in self.constants.items() if name not in grid.names.values()}
@@ -77,9 +77,10 @@ class Part:
 
     def read(self, options: ReadOptions, spellings: dict[str, dict[str, str]]) -> pl.DataFrame:
         table = self.typed(self.grid(options), options)
-        return pl.DataFrame(
-            [cells.replace(spellings[cells.name]) if cells.name in spellings else cells for cells in table]
-        )
+        columns = [
+            cells.replace(spellings[cells.name]) if cells.name in spellings else cells for cells in table
+        ]
+        return file_table(pl.DataFrame(columns), {"categories": getattr(table, "categories", {})})
 
 
 @contextmanager

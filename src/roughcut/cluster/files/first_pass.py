@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from typing import cast
 
 import polars as pl
@@ -61,7 +62,7 @@ def common_names(parts: Sequence[PartSummary], options: ReadOptions) -> list[str
     names, _ = Counter(frozenset(part.columns) for part in filled).most_common(1)[0]
     usual = next(part for part in filled if part.columns.keys() == names)
     for other in filled if options.columns is None else ():
-        if odd := (other.columns.keys() ^ names) - options.ignore:
+        if odd := set(filterfalse(options.may_be_ignored, other.columns.keys() ^ names)):
             has, lacks = (usual, other) if min(odd) in names else (other, usual)
             raise RoughcutError(
                 f"{has.path} has the column {min(odd)!r}, and {lacks.path} lacks it. Leave it out with "
@@ -83,7 +84,7 @@ def with_common_types(
             if (
                 words
                 and any(column.distinct > FEW_VALUES for column in columns)
-                and not options.is_categorical(name)
+                and options.role(name) not in ("category", "tolerant")
             ):
                 raise RoughcutError(
                     f"The column {name!r} holds numbers or dates in some parts; in others, text like "

@@ -59,6 +59,7 @@ class FileParts(Parts):
         self.spellings = {} if given.case_sensitive else first_pass.common_spellings(summaries, grid, given)
         tables = [summary.table for summary in summaries if summary.rows] or [summaries[0].table]
         self.declared_target, self.declared_ignored = tables[0].target, tables[0].ignored
+        self.file_table = self  # It has the attributes of a `FileTable` that a model keeps.
         self.labels, self.missing = tables[0].labels, tuple(sorted(given.missing))
         types = [pair for table in tables for pair in table.schema.items()]
         self._durations = list({name: None for name, dtype in types if dtype in (pl.Duration, pl.Time)})

@@ -18,7 +18,7 @@ from roughcut.files.cells.tick_boxes import find_tick_boxes
 from roughcut.files.formulas import unguard
 from roughcut.files.grid import VERBATIM, Grid, keys_of_type, quoted
 from roughcut.files.limits import MAX_CELL_LENGTH, cell_too_long
-from roughcut.files.options import ABSENT, ReadOptions, Role, option
+from roughcut.files.options import ABSENT, INFERRED, MAY_BE_NUMBERS, ReadOptions, Role, option
 
 _RARE = 50  # Words in at most one row out of this many are strays, whatever the numbers are.
 _REMARKS = {
@@ -37,9 +37,9 @@ Summary = dict[str, Any]  # One column's row of `_summarise`.
 
 def type_columns(grid: Grid, options: ReadOptions) -> None:
     roles = {key: grid.role(key, options) for key in keys_of_type(grid.frame, pl.String)}
-    inferred = [key for key, role in roles.items() if role == "any"]
+    inferred = [key for key, role in roles.items() if role in ("any", "tolerant")]
     roles |= dict.fromkeys(find_tick_boxes(grid, inferred, options), "exact")
-    may_be_numbers = [key for key, role in roles.items() if role in ("any", "lenient", "number")]
+    may_be_numbers = [key for key, role in roles.items() if role in MAY_BE_NUMBERS]
     cast_plain_numbers(grid, may_be_numbers, options)
     if keys := keys_of_type(grid.frame, pl.String):
         roles = {key: roles[key] for key in keys}
@@ -170,12 +170,12 @@ def _summarise(parsed: pl.DataFrame) -> pl.DataFrame:
 
 def _decide(grid: Grid, parsed: pl.DataFrame, summary: Summary, role: Role) -> tuple[str | None, str | None]:
     """The parsed values to take (None for text), and the remark that the choice calls for."""
-    inferred = role in ("any", "lenient")
+    inferred = role in INFERRED
     if inferred and summary["truth_rows"] == summary["rows"]:
         return "truth", None
     # To a model, times and durations are numbers of seconds.
     if summary["duration_rows"] == summary["rows"] and (
-        role == "number" or (role == "any" and summary["sure_clock"])
+        role == "number" or (role != "category" and inferred and summary["sure_clock"])
     ):
         within_days = summary["time_rows"] == summary["rows"] and str(summary["column"]) not in grid.durations
         return "time" if within_days else "duration", None
@@ -192,7 +192,7 @@ def _decide(grid: Grid, parsed: pl.DataFrame, summary: Summary, role: Role) -> t
             raise _stray_error(grid, parsed.filter(column=summary["column"]), kind, inferred)
         return None, "mixed" if role == "any" and summary[f"{kind}_values"] > FEW_VALUES else None
     if summary[f"{kind}_doubt"]:
-        if role == "lenient":
+        if inferred and role != "any":
             return None, None
         raise _doubt_error(grid, parsed.filter(f"{kind}_doubt", column=summary["column"]), kind)
     if kind == "date":
@@ -204,10 +204,12 @@ def _decide(grid: Grid, parsed: pl.DataFrame, summary: Summary, role: Role) -> t
 def _are_labels(summary: Summary, role: Role) -> bool:
     """Whether cells that could be read as numbers would lose their meaning by it."""
     merges = summary["zero_ended"] or summary["distinct_numbers"] < summary["number_values"]
-    if role == "lenient" and (merges or summary["comma"]):
+    if role == "category" and (merges or summary["comma"]):
         return True  # Among categories, `1.10` is not `1.1`, and `1,3` may be two ticked boxes.
     # `<=30` and `>30` name bands, unless they stand among measurements.
-    return bool(summary["limits"]) and (role == "lenient" or summary["number_values"] - summary["limits"] < 2)
+    return bool(summary["limits"]) and (
+        role == "category" or summary["number_values"] - summary["limits"] < 2
+    )
 
 
 def _are_strays(summary: Summary, kind: str) -> bool:

@@ -48,7 +48,7 @@ def cast_plain_numbers(grid: Grid, keys: list[str], options: ReadOptions) -> Non
             chosen = {
                 key for key in map(str, fits.filter("real")["column"]) if has_plain_mark(grid, key, options)
             }
-            if categories := [int(key) for key in chosen if grid.role(key, options) == "lenient"]:
+            if categories := [int(key) for key in chosen if grid.role(key, options) == "category"]:
                 respelled = cell.str.contains(f"{_ZERO_ENDED}|,").any() | (
                     cell.n_unique() > pl.col("real").n_unique()
                 )

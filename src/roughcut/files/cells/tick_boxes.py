@@ -54,7 +54,7 @@ def find_tick_boxes(grid: Grid, keys: list[str], options: ReadOptions) -> list[s
         distinct = cells.filter(~cell.is_in(options.gaps)).group_by("column").agg(cell.unique())
         for position, values in distinct.sort("column").iter_rows():
             kind = verdict(values, grid, options)
-            if kind == "either":
+            if kind == "either" and grid.role(str(position), options) == "any":
                 example = min(value for value in values if "," in value)
                 raise RoughcutError(
                     f"In the column {quoted(grid.names[str(position)])}, {quoted(example)} could be a list "

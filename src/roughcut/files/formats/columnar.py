@@ -4,17 +4,20 @@ import base64
 import io
 import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.util import find_spec
+from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from roughcut.errors import RoughcutError
 from roughcut.files.grid import Grid, keys_for, keys_of_type, quoted
 from roughcut.files.limits import check_memory, check_shape
-from roughcut.files.options import ReadOptions, option
-from roughcut.frames.from_arrow import from_arrow, needs_adapting
+from roughcut.files.options import INFERRED, MAY_BE_NUMBERS, ReadOptions, option
+from roughcut.frames.from_arrow import coded_columns, from_arrow, needs_adapting, unwrapped
 
 KINDS = ("Parquet", "Arrow", "Arrow stream")
 
@@ -25,16 +28,37 @@ _CALENDAR = -719_162, 2_932_896  # The years 1 to 9999, in days from 1970.
 _BYTES: dict[type, int] = {pl.Boolean: 0, pl.Int8: 1, pl.UInt8: 1, pl.Int16: 2, pl.UInt16: 2}
 
 
+class _PandasColumn(msgspec.Struct):
+    field_name: str | None = None
+    pandas_type: str = ""
+    metadata: dict[str, object] | None = None
+
+
+class PandasNote(msgspec.Struct):
+    index_columns: list[object] = []
+    columns: list[_PandasColumn] = []
+
+    def categories(self) -> dict[str, list[object] | None]:
+        """Parquet stores categories that are not text as plain values, so any order becomes ascending."""
+        return {
+            str(column.field_name): [] if (column.metadata or {}).get("ordered") else None
+            for column in self.columns
+            if column.pandas_type == "categorical"
+        }
+
+
 def read_columnar(data: bytes, kind: str, options: ReadOptions) -> Grid:
     has_pyarrow = find_spec("pyarrow") is not None
     try:
-        frame = _by_pyarrow(data, kind) if has_pyarrow and _may_need_pyarrow(data, kind) else None
-        frame = _by_polars(data, kind) if frame is None else frame
+        table = _by_pyarrow(data, kind) if has_pyarrow and _may_need_pyarrow(data, kind) else None
+        frame = _by_polars(data, kind) if table is None else from_arrow(table)
     except _ERRORS as error:
         cause = str(error).partition("\n")[0]
         other = "" if has_pyarrow else " Or else it holds a type that is read only if pyarrow is installed."
         raise RoughcutError(f"The {kind} file is damaged or cut short ({cause}).{other}") from error
-    grid = grid_of(frame, kind, options, index=pandas_index(data[: 2**20] + data[-(2**24) :]))
+    # Arrow has the note at the start of the file, and Parquet at the end.
+    note = pandas_note(data[-(2**24) :] if kind == "Parquet" else data[: 2**24])
+    grid = grid_of(frame, kind, options, note=note, categories={} if table is None else coded_columns(table))
     if not has_pyarrow and b'"ordered": true' in data:
         grid.notes.append("The file orders some categories; install pyarrow to keep that order.")
     return grid
@@ -60,8 +84,8 @@ def _by_polars(data: bytes, kind: str) -> pl.DataFrame:
     return scan.collect()
 
 
-def _by_pyarrow(data: bytes, kind: str) -> pl.DataFrame | None:
-    """None if polars reads all the file's types as they are."""
+def _by_pyarrow(data: bytes, kind: str) -> Any:
+    """An Arrow table, or None if polars reads all the file's types as they are."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -75,17 +99,17 @@ def _by_pyarrow(data: bytes, kind: str) -> pl.DataFrame | None:
             check_memory(reader.metadata.num_rows * len(schema) * 2)
         table = reader.read() if kind == "Parquet" else reader.read_all()
         table.validate(full=True)
-        return from_arrow(table)
-    except (pa.ArrowException, UnicodeError) as error:
+        return table
+    except (pa.ArrowException, UnicodeError, TypeError) as error:
         raise OSError(str(error)) from error
 
 
-def pandas_index(metadata: bytes) -> list[str]:
-    """The columns in which pandas stored a frame's index, from bytes that hold its note on the frame."""
-    if found := re.search(rb'\{"index_columns": (\[.*?\]), "column_indexes"', metadata):
-        with suppress(ValueError):
-            return [name for name in json.loads(found[1]) if isinstance(name, str)]
-    return []
+def pandas_note(data: bytes) -> PandasNote:
+    """What pandas says of a frame that it wrote, from bytes that may hold that."""
+    with suppress(ValueError, RecursionError):
+        text = data[data.index(b'{"index_columns": [') :].decode(errors="replace")
+        return msgspec.convert(json.JSONDecoder().raw_decode(text)[0], PandasNote)
+    return PandasNote()
 
 
 def grid_of(
@@ -93,15 +117,19 @@ def grid_of(
     kind: str,
     options: ReadOptions,
     *,
-    index: list[str] | None = None,
+    note: PandasNote | None = None,
+    categories: Mapping[str, list[object] | None] | None = None,
     whole_floats: bool = False,
 ) -> Grid:
     """A grid of typed columns.
 
     Args:
-        index: The columns that name the rows. They come first and are ignored, or go if they had no name.
+        note: It names the index, which comes first and is ignored, or goes if it had no name.
+        categories: As in `FileTable`.
         whole_floats: Whether the format stores whole numbers as floats too.
     """
+    index = [name for name in note.index_columns if isinstance(name, str)] if note else []
+    categories = (note.categories() if note else {}) | dict(categories or {})
     check_shape(0, frame.width)
     columns = [
         column
@@ -114,10 +142,13 @@ def grid_of(
     grid.facts.append(kind)
     grid.line_word, grid.lines = "row", np.arange(frame.height) + 1
     grid.declared = dict.fromkeys(grid.names, "text")  # Only the columns of strings consult this.
-    for key, column in zip(keys_for(len(index or ())), columns, strict=False):
-        if index and column.name in index:
+    for key, column in zip(keys_for(len(index)), columns, strict=False):
+        if column.name in index:
             grid.ignore(key, "Ignored the index that pandas stored")
     grid.frame = pl.DataFrame([column.alias(key) for key, column in zip(grid.names, columns, strict=True)])
+    for key, column in zip(grid.names, columns, strict=True) if categories else ():
+        if column.name in categories and column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+            grid.categories[key] = categories[column.name]
     if whole_floats and (reals := keys_of_type(grid.frame, pl.Float64)):
         numbers = pl.col(reals)
         are_whole = grid.frame.select(((numbers == numbers.round()) & (numbers.abs() < 2.0**53)).all()).row(0)
@@ -138,11 +169,12 @@ def _days(moments: pl.Series) -> pl.Series:
 
 def _convert(column: pl.Series, name: str, options: ReadOptions) -> pl.Series:
     """The column in one of the few types that the rest expects, or as text if its role calls for that."""
+    column = unwrapped(column)
     dtype, role = column.dtype, options.role(name)
-    if type(dtype) in _WHOLE and role in ("any", "lenient", "number"):  # First, for the sake of wide tables.
+    if type(dtype) in _WHOLE and role in MAY_BE_NUMBERS:  # First, for the sake of wide tables.
         return column.cast(pl.Int64) if options.widens and type(dtype) is not pl.Int64 else column
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
-        if role != "exact":
+        if role not in ("exact", "tolerant"):
             raise RoughcutError(
                 f"The column {quoted(name)} holds {dtype} values, which are not single numbers, dates "
                 f"or text. Leave it out with {option('ignore')}."
@@ -150,24 +182,29 @@ def _convert(column: pl.Series, name: str, options: ReadOptions) -> pl.Series:
         return pl.Series(
             column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
         )
-    if dtype in (pl.Duration, pl.Time) and role in ("any", "lenient", "number"):
+    if dtype in (pl.Duration, pl.Time) and role in MAY_BE_NUMBERS:
         return column
     if dtype == pl.Duration:
         column = column.dt.total_microseconds() / 1e6
     elif dtype.is_integer() or (isinstance(dtype, pl.Decimal) and not dtype.scale):
         whole = column.cast(pl.Int64, strict=False)
-        column = whole if whole.null_count() == column.null_count() else column.cast(pl.String)
+        too_large = column if dtype == pl.UInt64 else column.cast(pl.String)
+        column = whole if whole.null_count() == column.null_count() else too_large
+    elif dtype.is_float():
+        # A narrow float stands for the decimal that it prints as: a plain cast would make 0.58 0.579999983.
+        widen = dtype != pl.Float64 and options.widens
+        column = (column.cast(pl.String).cast(pl.Float64) if widen else column).fill_nan(None)
     elif dtype.is_numeric():
-        column = column.cast(pl.Float64).fill_nan(None)
+        column = column.cast(pl.Float64)
     elif dtype in (pl.Categorical, pl.Time, pl.Null):
         return column.cast(pl.String)
     elif dtype in (pl.Date, pl.Datetime) and (beyond := ~_days(column).is_between(*_CALENDAR)).any():
-        if role != "exact":
+        if role not in ("exact", "tolerant"):
             row = beyond.arg_true()[0] + 1
             raise RoughcutError(f"On row {row}, {quoted(name)} has a date outside the years 1 to 9999.")
         column = column.set(beyond.fill_null(False), None)
     elif dtype == pl.Enum and options.missing:
         column = column.set(column.cast(pl.String).is_in(options.missing), None)
     found = "number" if column.dtype.is_numeric() else "date" if column.dtype.is_temporal() else "text"
-    keeps_type = role in ("any", "lenient", found) and not (role == "text" and dtype == pl.Boolean)
+    keeps_type = role in (*INFERRED, found) and not (role == "text" and dtype == pl.Boolean)
     return column if keeps_type else column.cast(pl.String)

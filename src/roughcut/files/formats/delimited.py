@@ -147,7 +147,7 @@ def _plan(grid: Grid, sample: Rows, separator: str, options: ReadOptions) -> _Pa
             schema[key] = pl.Int8 if small else pl.Int64
         elif mark and mark != separator and mark in values and _DECIMALS[mark].fullmatch(values):
             # These need a look at how each cell is written.
-            is_doubtful = grid.role(key, options) == "lenient" or (
+            is_doubtful = grid.role(key, options) == "category" or (
                 mark == "," and could_be_lists(cells - gaps)
             )
             if is_doubtful or not has_plain_mark(grid, key, options):
