@@ -41,3 +41,12 @@ def postgres():
 
     with postgres_server() as connection:
         yield connection
+
+
+@pytest.fixture
+def long_route(monkeypatch):
+    """Makes a table of a dozen rows count as long, so that it is searched through samples."""
+    from roughcut.splits import routes
+
+    for name, value in {"WHOLE_CELLS": 0, "WHOLE_ROWS": 12, "PILOT_ROWS": 6, "FAILING_ROWS": 4}.items():
+        monkeypatch.setattr(routes, name, value)

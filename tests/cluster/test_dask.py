@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import roughcut as rc
+from tests.splits.naive_splits import LEVELS, Checker
 from tests.tables import METHODS, answer, random_frame, scales_of, synthetic, twin_of
 
 distributed = pytest.importorskip("distributed")
@@ -54,7 +55,8 @@ def in_parts(frame, edges):
 
 
 def everything(result):
-    return {key: value for key, value in result.to_dict().items() if key != "witnesses"}
+    """Witnesses may be other rows."""
+    return result.to_dict() | {"witnesses": list(result.witnesses), "scales": result.scales}
 
 
 def varied(rows=300, seed=0):
@@ -76,7 +78,7 @@ def varied(rows=300, seed=0):
 
 @pytest.mark.parametrize(("method", "beta"), [METHODS[index] for index in (0, 1, 3, 5)])
 def test_every_method_equals_memory(spread_thin, method, beta):
-    frame, options = varied(), {"method": method, "beta": beta, "bins": 4}
+    frame, options = varied(), {"method": method, "beta": beta, "bins": 4, "scales": "ladder"}
     expected = rc.reduce(frame, **options)
     assert expected.undecided_by_binning and list(expected.set_aside) == ["row", "name"]
     result = rc.reduce(in_parts(frame, [0, 40, 40, 170]), **options)
@@ -90,6 +92,25 @@ def test_every_method_equals_memory(spread_thin, method, beta):
         )
 
 
+@pytest.mark.parametrize(("seed", "long"), [(0, False), (1, True), (2, True)])
+def test_cuts_are_placed_as_in_memory(spread_thin, seed, long, monkeypatch):
+    for name, value in {"WHOLE_CELLS": 0, "WHOLE_ROWS": 100, "PILOT_ROWS": 40}.items() if long else ():
+        monkeypatch.setattr(f"roughcut.splits.routes.{name}", value)
+    frame = varied(120, seed).dropna(subset="y").reset_index(drop=True)
+    frame = frame.assign(
+        huge=frame.row * 7 % 41 + 2**60, size=pd.Categorical.from_codes(frame.row % 23, LEVELS, True)
+    )
+    frame = pd.concat([frame, frame[:9].assign(y=1.0)], ignore_index=True).drop(columns=["row", "name"])
+    frame = frame[[*frame.columns.drop("y"), "y"]]
+    if seed == 2:  # A rule, and not noise.
+        frame["y"] = (frame.real > 0.4) + (frame.huge > 2**60 + 20).astype(int)
+    options = {"effort": 0.05, "keep": ["size"] * (seed == 1)}
+    result, expected = rc.reduce(in_parts(frame, [0, 40, 40, 90]), **options), rc.reduce(frame, **options)
+    assert everything(result) == everything(expected)
+    assert result.predict(frame).tolist() == expected.predict(frame).tolist()
+    Checker(frame).check(result, options["keep"])
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_any_partitioning_of_random_tables(client, seed):
     frame = random_frame(seed, most_rows=200)
@@ -98,7 +119,13 @@ def test_any_partitioning_of_random_tables(client, seed):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"scales": "quantile", "bins": 6}, {"target": "real", "target_bins": 3}]
+    "options",
+    [
+        {},
+        {"scales": "quantile", "bins": 6},
+        {"scales": "uniform", "bins": 6},
+        {"target": "real", "target_bins": 3},
+    ],
 )
 def test_long_columns_get_the_cuts_that_they_get_in_memory(spread_thin, options):
     frame = varied(2000, seed=1).assign(

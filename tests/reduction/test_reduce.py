@@ -1,3 +1,5 @@
+"""`reduce` on fixed scales. The default, which places its own cuts, is tested under tests/splits."""
+
 import json
 
 import numpy as np
@@ -18,7 +20,7 @@ KNOWN_AS = {
 def cases(method, beta, seeds):
     for seed in seeds:
         frame = random_frame(seed)
-        system = rc.DecisionSystem(frame, "y", keep_identifiers=True)
+        system = rc.DecisionSystem(frame, "y", keep_identifiers=True, scales="ladder")
         twin = twin_of(system, frame, method, beta)
         if twin.degenerate:
             with pytest.raises(rc.RoughcutError, match="β"):
@@ -100,7 +102,7 @@ def test_coarsen_keeps_the_value_of_any_columns(method, beta):
 
 @pytest.mark.parametrize(("method", "beta"), METHODS)
 def test_row_order_threads_and_weights_change_nothing(method, beta, tiny_tasks):
-    options = {"method": method, "beta": beta, "keep_identifiers": True}
+    options = {"method": method, "beta": beta, "keep_identifiers": True, "scales": "ladder"}
     frames = {seed: random_frame(seed, most_rows=400) for seed in range(500, 525)}
     usable = {
         seed: frame
@@ -117,21 +119,30 @@ def test_row_order_threads_and_weights_change_nothing(method, beta, tiny_tasks):
         assert answer(rc.reduce(folded, "y", sample_weight=folded.pop("count"), **options)) == expected
 
 
+def test_coarsen_takes_a_mapping_only_if_its_scales_are_the_finest():
+    system = rc.DecisionSystem(pd.DataFrame({"a": range(8), "y": [0, 0, 1, 1, 1, 1, 1, 1]}))
+    assert rc.coarsen(system, {"a": len(system.ladder("a"))}).scales["a"].cuts == [2]
+    with pytest.raises(rc.RoughcutError, match="finest scale"):
+        rc.coarsen(system, {"a": 1})
+
+
 def test_columns_with_no_gain_alone_are_not_discarded():
     X = np.array([[0, 0, 0, 0], [0, 0, 1, 1], [1, 1, 0, 0], [1, 1, 1, 1]])
-    result = rc.reduce(X, [0, 1, 1, 0])
+    result = rc.reduce(X, [0, 1, 1, 0], scales="none")
     assert (result.core, result.columns, result.score) == ([], ["x0", "x2"], 1)
 
 
 def test_adas_prunes_a_spare_column():
     X = np.array([[1, 1, 0, 1, 0], [1, 0, 1, 0, 1], [1, 0, 0, 0, 0], [0, 0, 0, 0, 0]])
-    result = rc.reduce(X, [0, 0, 1, 1])
+    result = rc.reduce(X, [0, 0, 1, 1], scales="none")
     assert (result.order, result.columns) == (["x0", "x1", "x2"], ["x1", "x2"])
     assert not rc.reduce(X, [0, 0, 1, 1], prune=False).minimal
 
 
 def test_vppe_prunes_a_spare_column():
-    result = rc.reduce(np.array([[0, 1, 0], [1, 0, 1], [0, 1, 1], [1, 1, 1]]), [0, 0, 1, 1], method="vppe")
+    result = rc.reduce(
+        np.array([[0, 1, 0], [1, 0, 1], [0, 1, 1], [1, 1, 1]]), [0, 0, 1, 1], method="vppe", scales="none"
+    )
     assert (result.order, result.columns) == (["x0", "x1", "x2"], ["x1", "x2"])
 
 
@@ -139,7 +150,7 @@ def test_vppe_says_what_it_left_out_and_positive_region_keeps_it_apart():
     frame = pd.DataFrame({"a": [0, 1, 0, 0], "b": [0, 0, 1, 1], "y": ["p", "q", "p", "r"]})
     vppe = rc.reduce(frame, method="vppe")
     assert (vppe.columns, vppe.left_out, vppe.lost_classes) == (["a"], 2, ["r"])
-    assert rc.reduce(frame, method="positive-region").columns == ["b", "a"]
+    assert rc.reduce(frame, method="positive-region", scales="none").columns == ["b", "a"]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +166,7 @@ def test_shares_are_compared_with_beta_exactly(agreeing, of, beta):
 @pytest.mark.parametrize("seed", range(20))
 def test_two_thresholds_come_back_as_two_bins_each(seed):
     frame = pd.DataFrame(np.random.default_rng(seed).random((2000, 10)), columns=list("abcdefghij"))
-    result = rc.reduce(frame, (frame.a > 0.37) & (frame.b < 0.62))
+    result = rc.reduce(frame, (frame.a > 0.37) & (frame.b < 0.62), scales="ladder")
     assert sorted(result.columns) == ["a", "b"]
     assert result.scales["a"].cuts == [pytest.approx(0.37, abs=0.005)]
     assert result.scales["b"].cuts == [pytest.approx(0.62, abs=0.005)]
@@ -175,9 +186,9 @@ def test_one_record_a_block_gives_the_answer_that_all_give(method, beta, seed, m
     X = rng.integers(0, [4, 4, 3, 2, 4], (1200, 5))
     y = (X[:, 0] // 2 + (X[:, 1] > 0) * X[:, 2] + (X[:, 3] * X[:, 0] == 3) * rng.integers(0, 2, 1200)) % 3
     frame = pd.DataFrame(X).rename(columns=str).assign(y=y)
-    system = rc.DecisionSystem(frame)
+    system = rc.DecisionSystem(frame, scales="ladder")
     monkeypatch.setattr("roughcut.engine.blocks._FEW_RECORDS", 10**6)
-    expected = rc.reduce(frame, method=method, beta=beta)
+    expected = rc.reduce(frame, method=method, beta=beta, scales="ladder")
     monkeypatch.setattr("roughcut.engine.blocks._FEW_RECORDS", -(10**6))
     result = rc.reduce(system, method=method, beta=beta)
     assert answer(result) == answer(expected)

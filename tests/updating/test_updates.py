@@ -16,7 +16,7 @@ class ChangingTable(RuleBasedStateMachine):
     def start(self, seed, method):
         self.frame, (self.method, self.beta) = random_frame(seed, 25, 4), method
         self.system, self.result, self.added = (
-            rc.DecisionSystem(self.frame, "y", keep_identifiers=True),
+            rc.DecisionSystem(self.frame, "y", keep_identifiers=True, scales="ladder"),
             None,
             0,
         )
@@ -100,7 +100,7 @@ def test_what_a_system_inherits_changes_no_answer(method, beta, distinct, monkey
         X = rng.integers(0, 4, (distinct, 9))[rng.integers(0, distinct, 160)]
         noisy = rng.random(160) < seed % 2 * distinct / 900
         y = (X[:, :2].sum(axis=1) + X[:, 8] * (np.arange(160) > 130 + 2000 // distinct**2) + noisy) % 2
-        system = rc.DecisionSystem(X[:100, :7], y[:100])
+        system = rc.DecisionSystem(X[:100, :7], y[:100], scales="ladder")
         result = rc.reduce(system, method=method, beta=beta)
         for rows, columns in [(104, 7), (104, 8), (120, 8), (140, 8), (140, 9), (160, 9)]:
             if rows > system.rows:
@@ -112,7 +112,7 @@ def test_what_a_system_inherits_changes_no_answer(method, beta, distinct, monkey
             twin = twin_of(system, frame, method, beta)
             assert twin.is_optimal_reduct(scales_of(system, result))
             assert positions(system, result.core) == twin.core()
-            assert result.undecided == rc.reduce(frame, keep_identifiers=True).undecided
+            assert result.undecided == rc.reduce(frame, keep_identifiers=True, effort=0).undecided
             assert result.full_score == pytest.approx(float(twin.score(twin.finest())), abs=1e-12)
 
 
@@ -147,7 +147,7 @@ def test_ladders_stay_while_they_fit():
 def test_a_start_is_never_trusted():
     X, y = synthetic(300, 12)
     other, _ = synthetic(120, 12, seed=1)
-    system = rc.DecisionSystem(other, y[:120])
+    system = rc.DecisionSystem(other, y[:120], scales="ladder")
     result = rc.reduce(system, start=rc.reduce(X, y))
     twin = twin_of(system, pd.DataFrame(other, columns=system.columns).assign(y=y[:120]))
     assert twin.is_optimal_reduct(scales_of(system, result))
@@ -155,7 +155,9 @@ def test_a_start_is_never_trusted():
 
 def test_a_model_lends_its_options_and_its_cuts(tmp_path):
     frame = pd.DataFrame({"note": 0, "a": [10, 20, 60, 70], "b": [0, 1, 0, 1], "y": [0, 0, 1, 1]})
-    rc.reduce(frame, "y", method="vppe", beta=0.8, ignore="note").save(tmp_path / "model.json")
+    rc.reduce(frame, "y", method="vppe", beta=0.8, ignore="note", scales="ladder").save(
+        tmp_path / "model.json"
+    )
     start = rc.load(tmp_path / "model.json")
     grown = (
         pd.concat([frame, frame.assign(a=[21, 22, 23, 80], y=[0, 0, 0, 1])]).drop(columns="note").assign(c=5)
@@ -194,12 +196,12 @@ def test_the_core_of_a_grown_system_is_that_of_a_fresh_one(seed):
     X[:3] = np.arange(3)[:, np.newaxis]
     y = (X[:, :2].sum(axis=1) + (rng.random(200) < seed % 3 / 20)) % 2
     method, beta = METHODS[seed % len(METHODS)]
+    options = {"method": method, "beta": beta, "effort": 0}
     system = rc.DecisionSystem(X[:100], y[:100])
     for rows in (101, 120, 200):
-        rc.reduce(system, method=method, beta=beta)
+        rc.reduce(system, **options)
         system = system.add_rows(X[system.rows : rows], y[system.rows : rows])
-        result = rc.reduce(system, method=method, beta=beta)
-        fresh = rc.reduce(X[:rows], y[:rows], method=method, beta=beta)
+        result, fresh = rc.reduce(system, **options), rc.reduce(X[:rows], y[:rows], **options)
         for name in ("core", "order", "columns", "score", "undecided"):
             assert getattr(result, name) == getattr(fresh, name)
 
@@ -218,7 +220,7 @@ def test_a_listed_value_gets_a_bin_when_its_first_row_arrives(declared):
 
 def test_an_update_of_a_consistent_system_does_not_look_for_twins_among_the_old_rows():
     X, y = synthetic(5_050, 40)
-    system = rc.DecisionSystem(X[:5_000], y[:5_000])
+    system = rc.DecisionSystem(X[:5_000], y[:5_000], scales="ladder")
     start = rc.reduce(system)
     grown = system.add_rows(X[5_000:], y[5_000:])
     assert rc.reduce(grown, start=start).exact

@@ -166,10 +166,16 @@ class Relating:
 
 @dataclass
 class Relaxing(Keywords):
-    """Ways to ask `reduce` for less than an exact, minimal answer."""
+    """What `reduce` makes small, and ways to ask it for less than an exact, minimal answer."""
 
     tolerance: Annotated[
         float | None, option("T", "The share of what all columns gain that may be lost [default: 0].")
+    ] = None
+    fewest: Annotated[
+        str | None, option("WHAT", "Make small: size (columns × splits) or splits [default: size].")
+    ] = None
+    effort: Annotated[
+        float | None, option("X", "A multiple of the search's effort; 0 is greedy [default: 1].")
     ] = None
     prune: Annotated[
         bool | None, flag("--prune/--no-prune", "Drop spare columns after the search [default: prune].")

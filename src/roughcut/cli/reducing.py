@@ -4,12 +4,27 @@ from typing import Annotated
 
 import roughcut as rc
 from roughcut.cli.app import command
-from roughcut.cli.options import Encoding, File, Measure, Model, Reading, Relating, Relaxing, Saving, flag
+from roughcut.cli.options import (
+    Encoding,
+    File,
+    Measure,
+    Model,
+    Reading,
+    Relating,
+    Relaxing,
+    Saving,
+    flag,
+    option,
+)
+
+MaxColumns = Annotated[int | None, option("N", "Keep at most this many columns.")]
 
 
 @command
 def reduce(
     file: File,
+    *,
+    max_columns: MaxColumns = None,
     measure: Measure,
     relating: Relating,
     relaxing: Relaxing,
@@ -17,13 +32,18 @@ def reduce(
     encoding: Encoding,
     reading: Reading,
 ) -> None:
-    """Find the fewest, coarsest columns that lose nothing on this table."""
+    """Find the fewest columns, cuts and groups that lose nothing on this table."""
     from roughcut.cli import files
 
     def search() -> rc.Result:
         table, keywords = files.read_for_analysis(file, reading, encoding)
         return rc.reduce(
-            table, **keywords, **measure.keywords(), **relating.keywords(), **relaxing.keywords()
+            table,
+            max_columns=max_columns,
+            **keywords,
+            **measure.keywords(),
+            **relating.keywords(),
+            **relaxing.keywords(),
         )
 
     files.deliver(search, saving, file, encoding)
@@ -33,12 +53,16 @@ def reduce(
 def update(
     model: Model,
     file: File,
+    *,
     saving: Saving,
+    max_columns: MaxColumns = None,
     measure: Measure,
     relaxing: Relaxing,
     encoding: Encoding,
     reading: Reading,
-    relearn: Annotated[bool, flag("--relearn", "Learn the kept columns' cuts again.")] = False,
+    relearn: Annotated[
+        bool, flag("--relearn", "Place the cuts anew, in place of starting from the old ones.")
+    ] = False,
 ) -> None:
     """Bring a model up to date with the table as it is now.
 
@@ -51,7 +75,13 @@ def update(
         start = rc.load(model)
         table, keywords = files.read_for_analysis(file, reading, encoding, start)
         return rc.reduce(
-            table, start=start, relearn=relearn, **keywords, **measure.keywords(), **relaxing.keywords()
+            table,
+            start=start,
+            relearn=relearn,
+            max_columns=max_columns,
+            **keywords,
+            **measure.keywords(),
+            **relaxing.keywords(),
         )
 
     files.deliver(search, saving, file, encoding)

@@ -15,6 +15,7 @@ from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
 from roughcut.engine.protocol import KEEP_ALL, KEEP_UNDECIDED, Fields, Maps, Pair, T
 from roughcut.engine.records import START, STOP
+from roughcut.entropy import X_LOG_X
 from roughcut.parallel import run, spans, task_count, thread_count
 
 _CACHED_ROWS = 1 << 15  # A larger block is dealt into buckets first, so that its hash tables fit the cache.
@@ -130,7 +131,7 @@ class Blocks:
         # Candidates are shared out too, when the blocks are too few for the threads or the slots too many.
         slots = int(candidates[:, record.SIZE].sum())
         groups = spans(len(candidates), max(count // len(pieces), slots // _SLOTS_A_TASK))
-        shares, x_log_x = [candidates[a:b] for a, b in groups], scoring.X_LOG_X
+        shares, x_log_x = [candidates[a:b] for a, b in groups], X_LOG_X
         tasks = [(blocks.records, piece, share, measure, x_log_x) for piece, _ in pieces for share in shares]
         if len(tasks) == 1:
             return scoring.candidate_losses(*tasks[0])
@@ -182,11 +183,11 @@ class Blocks:
         pieces = spans(self.size, min(thread_count(), task_count(self.size * _SPLIT_COST)))
         return Blocks.whole(np.concatenate(run(agreeing, [(records[a:b],) for a, b in pieces])), self.layout)
 
-    def refine_by(self, codes: np.ndarray) -> "Blocks":
-        """Split compact blocks by a code, 0 or more, for each record. The result has no other field."""
-        records = np.column_stack([self.records[:, : record.HEAD], codes])
-        layout = record.lay_out(np.array([int(codes.max()) + 1]))
-        return Blocks(records, layout, self.bounds, self.size).refine([0])
+    def collected(self, field: int) -> "Blocks":
+        return self.compact()
+
+    def mapped(self, function: Callable[["Blocks"], "Blocks"]) -> "Blocks":
+        return function(self)
 
     def representatives(self, fields: Fields) -> "Blocks":
         if 2 * prod(self.layout[fields, record.SIZE].tolist()) + _FEW_RECORDS > self.size:

@@ -90,6 +90,9 @@ class BlocksLike(Protocol):
     def label_weights(self, labelling: Labelling) -> np.ndarray:
         """The weight that a labelling by majority gives each class, and last the boundary."""
 
+    def collected(self, field: int) -> Any:
+        """The blocks as compact `Blocks` in memory. One record may stand for all of its block and code."""
+
     # The rest are for a single block, such as a whole table.
 
     def relabelled(self, fields: Fields, labelling: Labelling) -> "BlocksLike":
@@ -100,6 +103,9 @@ class BlocksLike(Protocol):
 
     def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
         """The sum of `function(blocks, *arguments)` over the shares of the records."""
+
+    def mapped(self, function: Callable[[Any], Any]) -> "BlocksLike":
+        """`function` of each share, which gives the same rows as `Blocks` with other fields."""
 
     def over_blocks(self, maps: Maps, measure: Callable[[ClassCounts], Any]) -> Any:
         """The sum of a measure over the groups of rows that agree on the maps' new codes."""

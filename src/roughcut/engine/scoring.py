@@ -13,7 +13,6 @@ import math
 import numpy as np
 
 from roughcut.engine.records import MASK, OFFSET, SHIFT, SIZE, START, STOP, WORD, class_at, slot_at, weight_at
-from roughcut.entropy import X_LOG_X as X_LOG_X
 from roughcut.parallel import inlined, kernel, unsigned
 
 GINI, ENTROPY, PAIRS = range(3)

@@ -22,6 +22,7 @@ from roughcut.model.applying import kept_codes
 from roughcut.model.options import TargetType
 from roughcut.relations.methods import Directions
 from roughcut.results.result import Result
+from roughcut.splits.problem import Fewest
 
 Output = Literal["values", "codes"]
 _OUTPUTS = ("values", "codes")
@@ -75,6 +76,9 @@ class ReductSelector(_Selector):
         radius: For "neighbourhood" and "fuzzy": how far apart alike rows may be.
         directions: For "dominance": whether a column is better "up" or "down".
         tolerance: The share of what all columns gain that may be lost.
+        fewest: What is made small: "size", which is columns × splits, or "splits".
+        max_columns: Keep at most this many columns.
+        effort: A multiple of the default amount of search. 0 gives the greedy answer.
         prune: Drop spare columns after the forward search.
         classifier: In place of pruning, keep the prefix that this classifier scores best on.
         cv: The classifier's folds.
@@ -105,6 +109,9 @@ class ReductSelector(_Selector):
     radius: float | None = None
     directions: Directions | None = None
     tolerance: float = 0.0
+    fewest: Fewest = "size"
+    max_columns: int | None = None
+    effort: float = 1.0
     prune: bool = True
     classifier: Classifier | None = None
     cv: Folds | None = None

@@ -20,17 +20,9 @@ _OF_GUESSING = 0.2  # And at most this share of what guessing gets wrong, lest a
 def undecided_weights(table: EncodedTable) -> tuple[int, int]:
     """The rows in granules of several classes, and those of them that their raw values would decide."""
     total = int(table.granules.mixed_weights.sum())
-    if not (total and table.catalog.binned.any()):
+    if not (total and table.binned_in_granules()):
         return total, 0
-    if table.count_by_binning:
-        return total, table.count_by_binning(table)
-    mixed = table.in_memory().mixed
-    for column in np.flatnonzero(table.catalog.binned).tolist():
-        mixed = mixed.compact()
-        _, codes = table.catalog.scaled(column).binned_values(mixed.rows()).distinct()
-        if (mixed := mixed.refine_by(codes + 1)).decided:
-            return total, total
-    return total, total - int(mixed.class_weights(len(table.target.classes)).sum())
+    return total, total - table.raw_values(np.flatnonzero(table.catalog.binned).tolist()).mixed_weight()
 
 
 def details_of(training: Training) -> Details:

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from roughcut.engine.methods import METHODS
 from roughcut.model import wording
 from roughcut.model.answer import Answer, Details
+from roughcut.table.identifiers import FEWEST_ROWS
 from roughcut.words import Note, counted, listed, score_in_words
 
 MOSTLY_ALONE = 0.5
+_ROWS_A_SPLIT = 4
 
 
 def summary(answer: Answer, details: Details, more_promises: Iterable[Note] = ()) -> wording.Summary:
@@ -17,21 +19,46 @@ def summary(answer: Answer, details: Details, more_promises: Iterable[Note] = ()
         legend += " A core column is in every answer that loses nothing."
     notes = [*_changes(answer), *promises(answer), *more_promises, *wording.row_notes(answer)]
     notes += [*_rows(answer, details), *wording.column_notes(answer, details)]
-    return wording.Summary(_headline(answer), legend, notes, details.steps, best_score=method.best_score)
+    return wording.Summary(
+        _headline(answer, details), legend, notes, details.steps, best_score=method.best_score
+    )
 
 
-def _headline(answer: Answer) -> str:
-    target, rows = repr(answer.target), counted(answer.rows, "row")
+def has_placed_splits(answer: Answer) -> bool:
+    """Whether the search placed the cuts, and did not choose among fixed scales."""
+    options = answer.options
+    judged = options.classifier or "classifier" in options.objects
+    return answer.task == "reduce" and options.scales == "auto" and options.prune and not judged
+
+
+def _headline(answer: Answer, details: Details) -> str:
+    target, rows, options = repr(answer.target), counted(answer.rows, "row"), answer.options
     if not answer.columns:
         return wording.none_kept(answer, f"anything about {target}")
-    subject, verb = wording.kept_of_all(answer), "decides" if len(answer.columns) == 1 else "decide"
-    if answer.exact and not answer.undecided:
-        return f"{subject} {verb} {target} in all {rows}."
-    if answer.exact:
-        total = len(answer.columns) + len(answer.dropped)
-        return f"{subject} {verb} {target} as well as all {total:,} do, in {rows}."
-    scores = f"a score of {score_in_words(answer.score)}, against {score_in_words(answer.full_score)} for all"
-    return f"{subject} partly {verb} {target} in {rows}, with {scores}."
+    subject = f"{wording.kept_of_all(answer)}, with {counted(answer.splits, 'split')},"
+    verb = "decides" if len(answer.columns) == 1 else "decide"
+    allows_for_noise = options.tolerance or (options.beta or 1) < 1
+    binned = answer.binned and bool(allows_for_noise or answer.undecided_by_binning)
+    total = len(answer.columns) + len(answer.dropped)
+    others = f"all {total:,}{' binned columns' * binned}" if total > 1 else f"the {'binned ' * binned}column"
+    if not answer.exact:
+        scores = f"a score of {score_in_words(answer.score)}, against {score_in_words(answer.full_score)}"
+        sentence = f"{subject} partly {verb} {target} in {rows}, with {scores} for {others}."
+    elif answer.undecided:
+        sentence = (
+            f"{subject} {verb} {target} as well as {others} {'do' if total > 1 else 'does'}, in {rows}."
+        )
+    else:
+        sentence = f"{subject} {verb} {target} in all {rows}{', from binned values' * binned}."
+    if _memorises(answer, details):
+        sentence += " The answer mostly memorises the rows."
+    return sentence
+
+
+def _memorises(answer: Answer, details: Details) -> bool:
+    """With one column, blocks of two or three rows may be as common as single ones. The splits then tell."""
+    crowded = answer.rows >= FEWEST_ROWS and answer.splits * _ROWS_A_SPLIT > answer.rows
+    return details.alone >= MOSTLY_ALONE or crowded
 
 
 def _changes(answer: Answer) -> Iterator[Note]:
@@ -61,8 +88,18 @@ def promises(answer: Answer) -> Iterator[Note]:
         )
     if answer.options.tolerance:
         yield "Tolerance", f"up to {answer.options.tolerance:.4g} of what all columns gain may be lost"
+    yield from _caps(answer)
     if not answer.minimal:
         yield "Not minimal", "some kept column could go without loss"
+
+
+def _caps(answer: Answer) -> Iterator[Note]:
+    """Says so if a cap is why the answer loses more than was allowed."""
+    options = answer.options
+    caps = [f"{name}={cap}" for name in ("max_columns", "bins") if (cap := getattr(options, name))]
+    if caps and answer.capped:
+        goal = "answer within the tolerance" if options.tolerance else "exact answer"
+        yield "Not exact", f"no {goal} was found with {' and '.join(caps)}; this is the nearest that was"
 
 
 def _rows(answer: Answer, details: Details) -> Iterator[Note]:
@@ -73,7 +110,7 @@ def _rows(answer: Answer, details: Details) -> Iterator[Note]:
         yield "Classes lost", f"{listed(answer.lost_classes)}: a share of β in no group of equal rows"
     if answer.columns:
         text = wording.share_alone(details)
-        if details.alone >= MOSTLY_ALONE:
+        if _memorises(answer, details):
             text += ": these columns mostly memorise the rows, and may say little about new ones"
             text += " (try `roughcut select`)"
         yield "Alone", text

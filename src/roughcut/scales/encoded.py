@@ -2,34 +2,62 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
+from typing import Any, Literal
 
 import numpy as np
 from msgspec.structs import replace
 
-from roughcut.frames.column import Column, Kind, stacked
-from roughcut.scales.ladders import GroupLadder, Ladder
+from roughcut.frames.column import Column, Kind, are_whole, stacked
+from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder
+
+
+@dataclass(frozen=True)
+class LazyCuts:
+    """What is known of a `CutLadder` before its cuts are rounded, which is slow for thousands of columns."""
+
+    kind: Literal["number", "date"]
+    missing: bool
+    make: Callable[[], CutLadder]
 
 
 @dataclass(frozen=True)
 class Scaled:
     """A column's ladder, and the way back from its codes to its values."""
 
-    ladder: Ladder
+    outline: Ladder | LazyCuts
     by_code: Column | None = None  # If each finest code stands for one value: those values.
     pieces: tuple[Column, ...] = ()  # Otherwise each row's value, in one piece for each batch of rows added.
+    ends: tuple[Any, Any] | None = None  # What `extent` gives, if the values are not in memory.
+
+    @cached_property
+    def ladder(self) -> Ladder:
+        ladder = self.outline.make() if isinstance(self.outline, LazyCuts) else self.outline
+        if isinstance(ladder, CutLadder) and ladder.kind == "number" and (numbers := self._numbers()):
+            return replace(ladder, whole=all(map(are_whole, numbers)))
+        return ladder
+
+    def extent(self) -> tuple[Any, Any] | None:
+        """The least and the greatest finite value of a column that is cut, if it has any."""
+        if isinstance(self.outline, GroupLadder):
+            return None
+        finite = [found for numbers in self._numbers() if len(found := numbers[np.isfinite(numbers)])]
+        if not finite:
+            return self.ends
+        return min(found.min().item() for found in finite), max(found.max().item() for found in finite)
+
+    def _numbers(self) -> list[np.ndarray]:
+        columns = self.pieces if self.by_code is None else [self.by_code]
+        return [column.data[~column.missing()] for column in columns]
+
+    @property
+    def ordered(self) -> bool:
+        return not isinstance(self.outline, GroupLadder) or self.outline.ordered
 
     def original(self, codes: Callable[[], np.ndarray]) -> Column:
         if self.by_code is not None:
             return self.by_code.take(codes())
         return reduce(stacked, self.pieces)
-
-    def binned_values(self, rows: np.ndarray) -> Column:
-        """The values of some rows, without putting the pieces together."""
-        starts = np.cumsum([0, *map(len, self.pieces)])
-        owners = np.searchsorted(starts, rows, "right") - 1
-        parts = [piece.take(rows[owners == at] - starts[at]) for at, piece in enumerate(self.pieces)]
-        return reduce(stacked, parts).take(owners.argsort(kind="stable").argsort()) if parts[1:] else parts[0]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from roughcut.frames.column import Column, python_values
 from roughcut.scales import small_numbers
 from roughcut.scales.cutting import Cuts, Cutter
-from roughcut.scales.encoded import Encoded, Scaled, encode_values, encode_with, scaled_values
+from roughcut.scales.encoded import Encoded, LazyCuts, Scaled, encode_values, encode_with, scaled_values
 from roughcut.scales.ladders import CutLadder, GroupLadder, ordered_ladder
 from roughcut.scales.rounding import cut_between
 from roughcut.scales.sorting import sort_rows
@@ -54,6 +54,9 @@ class Learned:
         )
         return CutLadder(self.kind, cuts, self.depths[span].tolist(), bool(self.missing[column]))
 
+    def outline(self, column: int) -> LazyCuts:
+        return LazyCuts(self.kind, bool(self.missing[column]), partial(self.ladder, column))
+
     def by_code(self, column: int) -> Column:
         """For a column with one value in each bin: those values, and then a missing one."""
         least = self.least[column : column + 1]
@@ -66,10 +69,10 @@ class Learned:
 
 def _scaled(learned: Learned, binned: np.ndarray, originals: np.ndarray | None, column: int) -> Scaled:
     if originals is None or not binned[column]:
-        return Scaled(learned.ladder(column), by_code=learned.by_code(column))
+        return Scaled(learned.outline(column), by_code=learned.by_code(column))
     values = originals[:, column]
     values = values.astype(np.float64, copy=False) if values.dtype.kind == "f" else values
-    return Scaled(learned.ladder(column), pieces=(Column(learned.kind, values),))
+    return Scaled(learned.outline(column), pieces=(Column(learned.kind, values),))
 
 
 def _scaled_bytes(used: np.ndarray, offsets: np.ndarray, column: int) -> Scaled:
@@ -79,8 +82,8 @@ def _scaled_bytes(used: np.ndarray, offsets: np.ndarray, column: int) -> Scaled:
 
 def _scaled_with_gaps(learned: Learned, whole: Column | None, _: int) -> Scaled:
     if whole is None:
-        return Scaled(learned.ladder(0), by_code=learned.by_code(0))
-    return Scaled(learned.ladder(0), pieces=(whole,))
+        return Scaled(learned.outline(0), by_code=learned.by_code(0))
+    return Scaled(learned.outline(0), pieces=(whole,))
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """The encoded table, as searches and measures see it. Columns are positions; rows are the used ones."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from roughcut.scales.spelling import spell
 from roughcut.table.catalog import Catalog
 from roughcut.table.options import TableOptions, as_names, whole_number
 from roughcut.table.target import EncodedTarget
+from roughcut.table.values import MemoryValues, RawValues, as_numbers, encoded_anew
 
 Scales = dict[int, int]  # Column → scale.
 # Columns with a ladder of their own, and its finest code for each of the table's.
@@ -34,10 +36,11 @@ class EncodedTable:
     set_aside: dict[str, str]
     given_names: list[str]  # Every column that was given, which is how an array's columns are told apart.
     target_is_column: bool
-    # Counts the rows that only binning leaves undecided, for a table whose values are not in memory.
-    count_by_binning: Callable[["EncodedTable"], int] | None = None
+    # Fetches some columns' raw values, for a table that does not have them in memory.
+    fetch_values: Callable[[Catalog, Sequence[int]], RawValues] | None = None
     # For such a table: its records anew, with the target's classes from another ladder.
     encode_classes: Callable[[Ladder], BlocksLike] | None = None
+    seen_through: frozenset[int] = frozenset()  # Binned columns whose raw values the granules account for.
     _criteria: dict[tuple[str, Fraction], Criterion] = field(default_factory=dict, init=False)
 
     @property
@@ -138,6 +141,46 @@ class EncodedTable:
     def original(self, column: int) -> Column:
         """A column's values, by row."""
         return self.catalog.scaled(column).original(lambda: self.codes(column))
+
+    def with_hierarchy(self) -> set[int]:
+        names = self.catalog.positions.keys() & {*self.options.hierarchies, *self.options.levels}
+        return {self.catalog.positions[name] for name in names}
+
+    def hiding_values(self) -> list[int]:
+        """The columns that roughcut binned. The finest scale of a hierarchy counts as its raw value."""
+        return sorted(set(np.flatnonzero(self.catalog.binned).tolist()) - self.with_hierarchy())
+
+    def binned_in_granules(self) -> set[int]:
+        """The columns whose bins may put rows with different values in one granule."""
+        return set(np.flatnonzero(self.catalog.binned).tolist()) - self.seen_through
+
+    def raw_values(self, binned: Sequence[int]) -> RawValues:
+        if self.fetch_values:
+            return self.fetch_values(self.catalog, binned)
+        numbers = {at: as_numbers(self.original(at), self.catalog.scaled(at).outline) for at in binned}
+        return MemoryValues(self.in_memory(), numbers)
+
+    def with_ladders(self, values: RawValues, ladders: Mapping[int, Ladder]) -> "EncodedTable":
+        """The table with some of those values on other ladders. Its granules are those of the values."""
+        entries, heights = list(self.catalog.entries), self.catalog.heights.copy()
+        for column, ladder in ladders.items():
+            entries[column], heights[column] = (
+                replace(self.catalog.scaled(column), outline=ladder),
+                ladder.height,
+            )
+        return replace(
+            self,
+            granules=values.granules_of(partial(encoded_anew, ladders, values.read))
+            if ladders
+            else values.granules,
+            catalog=replace(self.catalog, entries=entries, heights=heights),
+            seen_through=frozenset(values.types),
+        )
+
+    def binned_again(self) -> "EncodedTable":
+        """The table with the granules of its ladders."""
+        granules = self.granules.with_fields(range(len(self.catalog.names)))
+        return replace(self, granules=granules, seen_through=frozenset())
 
     def given_positions(self, rows: Iterable[int]) -> list[int]:
         """Rows as positions in the table that was given."""

@@ -47,6 +47,7 @@ def add_columns(old: EncodedTable, data: Any, keywords: Mapping[str, Any]) -> Gr
     if taken := source.positions.keys() & {*old.given_names, old.target.name}:
         raise RoughcutError(f"The table already has a column named {min(taken)!r}.")
 
+    options = options.for_table(source)
     positions = candidate_columns(source, options)
     codes, set_aside = Encoder(source, old.target, options, True, {}).encode(positions)
     table = _with_fields(before.table, before.fields, codes)

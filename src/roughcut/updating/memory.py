@@ -12,7 +12,7 @@ from roughcut.engine.criterion import Criterion
 from roughcut.engine.halving import core_of
 from roughcut.engine.protocol import BlocksLike, Pair
 from roughcut.engine.requirements import Requirement
-from roughcut.model.answer import Answer, Changes
+from roughcut.model.answer import Answer
 from roughcut.reduction.prior import Prior
 from roughcut.table.encoded_table import EncodedTable, Scales
 from roughcut.updating.granules import labels_of
@@ -124,19 +124,3 @@ class Memory(Prior):
                 )
         holds = (labels[:, 0] != labels[:, 1]) & (labels.min(axis=1) >= 0) & ~differ.any(axis=1)
         return dict(compress(pairs.items(), holds.tolist()))
-
-
-def changes_between(old: Answer, new: Answer) -> Changes:
-    def moved(name: str) -> bool:
-        before, after = old.scales[name], new.scales[name]
-        return (before.scale, before.cuts) != (after.scale, after.cuts)
-
-    return Changes(
-        added=[name for name in new.columns if name not in old.scales],
-        removed=[name for name in old.columns if name not in new.scales],
-        rescaled={
-            name: [old.scales[name].scale, new.scales[name].scale]
-            for name in new.columns
-            if name in old.scales and moved(name)
-        },
-    )

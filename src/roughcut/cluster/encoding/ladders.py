@@ -17,6 +17,7 @@ from roughcut.cluster.encoding.reading import PartReader
 from roughcut.cluster.engine import shards
 from roughcut.frames.column import Column
 from roughcut.scales import hierarchies
+from roughcut.scales.encoded import Scaled
 from roughcut.scales.ladders import CutLadder, Ladder
 from roughcut.table import identifiers
 from roughcut.table.encoding import encode_column, learner_for
@@ -40,8 +41,8 @@ def learn_ladders(
     target: EncodedTarget,
     options: TableOptions,
     pinned: Mapping[str, Ladder],
-) -> tuple[dict[str, Ladder], list[str], dict[str, str]]:
-    """The ladders, the names of those that put several values in a bin, and the columns set aside."""
+) -> tuple[dict[str, Scaled], dict[str, str]]:
+    """The ladders, without the rows' values; and the columns set aside."""
     progress.report("Learning the scales")
     by_cuts = {name: given for name, given in options.hierarchies.items() if given.cuts is not None}
     may_be_long = [name for name in reader.names if name in by_cuts or name not in options.described]
@@ -55,7 +56,7 @@ def learn_ladders(
     long = {name: column for name, column in long.items() if not reasons.get(name)}
 
     learner = learner_for(target, options, copy=False)
-    ladders: dict[str, Ladder] = {}
+    ladders: dict[str, CutLadder] = {}
     for name, column in long.items():
         given = pinned.get(name)
         if name in by_cuts:
@@ -77,12 +78,13 @@ def learn_ladders(
             reasons[name] = identifiers.whole_number_reason(
                 name, ranges.distinct[name], group[name].present, True
             )
-        if learner.cut_numbers:
-            ladders |= ranges.ladders(
-                [name for name in group if name in to_cut and not reasons.get(name)], learner.cutter
-            )
+        wanted = [name for name in group if name in to_cut and not reasons.get(name)]
+        if options.scales == "uniform":
+            ladders |= ranges.uniform_ladders(wanted, options.ladder_bins)
+        elif learner.cut_numbers:
+            ladders |= ranges.ladders(wanted, learner.cutter)
         del ranges  # The workers let go of them before the next are made.
-    binned = set(ladders)
+    learned = {name: _of_long(ladder, long[name]) for name, ladder in ladders.items()}
 
     # A ladder that lists its values needs them all, however many they are.
     if listed := [name for name in long if name not in ladders and not reasons.get(name)]:
@@ -94,11 +96,16 @@ def learn_ladders(
             given = _levels(source, reader, name, options) if name in options.levels else pinned.get(name)
             weighted = replace(learner, classes=summary.classes, weights=summary.weights, weighted=True)
             encoded = encode_column(name, summary.values, options, weighted, given)
-            ladders[name] = encoded.scaled(0).ladder
-            binned |= {name} if encoded.binned[0] else set()
+            scaled = encoded.scaled(0)
+            learned[name] = Scaled(scaled.ladder, scaled.by_code, ends=scaled.extent())
     set_aside = {name: reason for name in reader.names if (reason := reasons.get(name))}
-    kept = {name: ladders[name] for name in reader.names if name not in set_aside}
-    return kept, [name for name in kept if name in binned], set_aside
+    return {name: learned[name] for name in reader.names if name not in set_aside}, set_aside
+
+
+def _of_long(ladder: CutLadder, column: Long) -> Scaled:
+    sample = [] if column.sample is None else column.sample.tolist()
+    ladder = msgspec.structs.replace(ladder, whole=column.kind == "number" and column.whole)
+    return Scaled(ladder, ends=(sample[0], sample[-1]) if sample else None)
 
 
 def _could_be_a_run(column: Long) -> bool:

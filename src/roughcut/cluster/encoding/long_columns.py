@@ -22,6 +22,7 @@ from roughcut.scales.cutting import Cutter
 from roughcut.scales.ladders import CutLadder
 from roughcut.scales.rounding import cut_between
 from roughcut.scales.sorting import sort_rows
+from roughcut.scales.uniform import equal_widths
 
 _RANGE_BITS = 24  # A range's *key* is its column's position << this | its position in the column.
 
@@ -130,7 +131,7 @@ class LongColumns:
                 edges = [0, *np.flatnonzero((depths > 0) & (depths <= level)).tolist(), len(depths)]
                 questions |= _questions(current)
                 for start, stop in pairwise(edges):
-                    _ask_bin(questions, current, start, stop, cutter.supervised)
+                    _ask_bin(questions, current, start, stop, cutter.supervised, cutter.bins >> level)
             segments = self._ask(questions)
         ladders = {}
         for name in names:
@@ -139,6 +140,18 @@ class LongColumns:
             depths = segments[name].cut(cutter) if name in segments else np.empty(0, np.int64)
             cuts = segments[name].cuts_below(column.kind, np.flatnonzero(depths)) if depths.any() else []
             ladders[name] = CutLadder(column.kind, cuts, depths[depths > 0].tolist(), column.missing)
+        return ladders
+
+    def uniform_ladders(self, names: Sequence[str], bins: int) -> dict[str, CutLadder]:
+        segments, ladders = self.first_segments(names, 1), {}
+        for name in names:
+            column = self._columns[name]
+            assert column.kind != "text"
+            low, high = (
+                (segments[name].lowest[0], segments[name].highest[-1]) if name in segments else np.zeros(2)
+            )
+            ladder = equal_widths(column.kind, low.item(), high.item(), column.whole, bins)
+            ladders[name] = CutLadder(column.kind, ladder.cuts, ladder.depths, column.missing)
         return ladders
 
 
@@ -156,10 +169,13 @@ def _ask_rank(questions: dict[int, _Question], segments: Segments, rank: int) ->
 
 
 def _ask_bin(
-    questions: dict[int, _Question], segments: Segments, start: int, stop: int, supervised: bool
+    questions: dict[int, _Question], segments: Segments, start: int, stop: int, supervised: bool, quota: int
 ) -> None:
+    """`quota` is how many of the finest bins this one is to become, or one fewer."""
     counts = segments.counts
-    _ask_rank(questions, segments, int(counts[:start].sum() + counts[start:stop].sum() // 2))
+    before, size = int(counts[:start].sum()), int(counts[start:stop].sum())
+    for parts in {2} if supervised else {max(quota, 2), quota + 1}:
+        _ask_rank(questions, segments, before + size * (parts // 2) // parts)
     below = np.vstack([np.zeros_like(counts[0]), counts[start:stop].cumsum(axis=0)])
     edges = np.flatnonzero(np.diff(segments.ranges[start:stop], prepend=-1, append=-1)).tolist()
     for a, b in pairwise(edges) if supervised else ():

@@ -9,12 +9,14 @@ import numpy as np
 from roughcut.cluster.encoding.counting import Summary, ValueCounts, summary_of
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
+from roughcut.engine.words import with_words
 from roughcut.errors import RoughcutError
 from roughcut.frames.adapting import as_source
 from roughcut.frames.column import Column
 from roughcut.scales.hierarchies import distinct_rows
 from roughcut.scales.ladders import Ladder
 from roughcut.table.codes import pack_columns
+from roughcut.table.values import as_numbers, exact_type, to_words
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,9 @@ class PartReader:
         ladders: Mapping[str, Ladder],
         first_row: int,
         layout: np.ndarray,
-        raw: Sequence[str],
+        raw: Mapping[str, np.dtype],
     ) -> Blocks:
-        """The part as records. The values of `raw` columns follow the ladders' codes, in two fields each."""
+        """The part as records. The values of `raw` columns follow the ladders' codes, in a word each."""
         columns, classes, rows = self.labelled(frame)
         records = record.new_records(record.width_of(layout), classes, np.ones(len(rows), np.int64))
         record.renumber(records, first_row + rows)
@@ -86,18 +88,9 @@ class PartReader:
                 places[at][:] = codes
             else:
                 parts.append((np.array([at]), codes[:, np.newaxis]))
-        for at, name in enumerate(raw):
-            halves = _bits(columns[name], ladders[name]).view(np.uint32).reshape(-1, 2)
-            parts.append((len(ladders) + 2 * at + np.arange(2), halves))
         pack_columns(records, layout, parts)
-        return Blocks.whole(records, layout)
+        words = [to_words(as_numbers(columns[name], ladders[name]), dtype) for name, dtype in raw.items()]
+        return with_words(Blocks.whole(records, layout), words) if words else Blocks.whole(records, layout)
 
-
-def _bits(column: Column, ladder: Ladder) -> np.ndarray:
-    """Words that are equal where the values are. Codes have told the missing ones apart already."""
-    if hasattr(ladder, "find"):
-        return ladder.find(column).astype(np.int64)
-    values = np.where(column.missing(), 0, column.data)
-    # A part with gaps may hold as floats what others hold as integers. Adding 0 turns -0 into 0.
-    as_floats, as_given = values.astype(np.float64) + 0.0, values.astype(f"{values.dtype.kind}8")
-    return np.where(abs(as_floats) < 2**53, as_floats.view(np.int64), as_given.view(np.int64))
+    def exact_types(self, frame: Any) -> list[np.dtype]:
+        return [exact_type(column) for column in self.labelled(frame)[0].values()]

@@ -18,16 +18,18 @@ from roughcut.cluster.encoding.counting import Long, ValueCounts
 from roughcut.cluster.encoding.ladders import learn_ladders, summaries_of
 from roughcut.cluster.encoding.long_columns import LongColumns
 from roughcut.cluster.encoding.reading import PartReader
+from roughcut.cluster.encoding.values import ClusterValues
 from roughcut.cluster.engine import shards
 from roughcut.cluster.engine.blocks import ClusterBlocks
 from roughcut.cluster.engine.granules import ClusterGranules
 from roughcut.cluster.frames import DaskSource, WithSeries
 from roughcut.engine import records as record
+from roughcut.engine.blocks import Blocks
+from roughcut.engine.words import with_words
 from roughcut.errors import RoughcutError, needs_memory
 from roughcut.frames.column import Column
 from roughcut.frames.sources import library_of
-from roughcut.scales.encoded import Scaled
-from roughcut.scales.ladders import GroupLadder, Ladder
+from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder
 from roughcut.table.catalog import Catalog, Entry
 from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.encoding import candidate_columns
@@ -64,17 +66,16 @@ def encode_on_cluster(
     if made.cuts:  # Counted again, now that the bins are known.
         made = _with_bins_counted(source, replace(reader, names=[]), made)
 
-    ladders, binned, set_aside = learn_ladders(source, reader, made, options, pinned)
+    learned, set_aside = learn_ladders(source, reader, made, options, pinned)
+    ladders = {name: scaled.ladder for name, scaled in learned.items()}
     progress.report("Encoding")
-    reader = replace(reader, names=list(ladders))
     first_rows = list(accumulate(lengths, initial=0))
-    encode = partial(_encoded, source, reader, first_rows, ladders)
     heights = np.array([ladder.height for ladder in ladders.values()], np.int64)
-    is_binned = np.array([name in binned for name in ladders], bool)
-    entries: list[Entry] = [Scaled(ladder) for ladder in ladders.values()]
+    is_binned = np.array([scaled.by_code is None for scaled in learned.values()], bool)
+    entries: list[Entry] = [*learned.values()]
     catalog = Catalog(list(ladders), heights, is_binned, entries)
-    by_binning = partial(_undecided_by_binning, encode, binned)
-    granules = ClusterGranules(encode(), len(made.classes))
+    values = partial(_values, source, reader, first_rows)
+    granules = ClusterGranules(_encoded(source, reader, first_rows, ladders, {}), len(made.classes))
     return EncodedTable(
         granules,
         catalog,
@@ -83,8 +84,8 @@ def encode_on_cluster(
         set_aside,
         given_names,
         position is not None,
-        by_binning,
-        lambda classes: _encoded(source, replace(reader, classes=classes), first_rows, ladders),
+        values,
+        lambda classes: _encoded(source, replace(reader, classes=classes), first_rows, ladders, {}),
     )
 
 
@@ -150,19 +151,36 @@ def _encoded(
     reader: PartReader,
     first_rows: Sequence[int],
     ladders: Mapping[str, Ladder],
-    raw: Sequence[str] = (),
+    raw: Mapping[str, np.dtype],
 ) -> ClusterBlocks:
-    sizes = [max(ladder.size, 1) for ladder in ladders.values()] + [1 << 32] * 2 * len(raw)
-    layout = record.lay_out(np.array(sizes, np.int64))
+    layout = record.lay_out(np.array([max(ladder.size, 1) for ladder in ladders.values()], np.int64))
     [on_workers] = cluster.start([cluster.task(dict, [], ladders)])  # Sent once, and not with each task.
+    reader = replace(reader, names=list(ladders))
     parts = zip(reader.tasks(source), first_rows, strict=False)
     tasks = [cluster.task(reader.records, [frame, on_workers], first, layout, raw) for frame, first in parts]
+    no_rows = Blocks.whole(np.empty((0, record.width_of(layout)), np.int64), layout)
+    layout = with_words(no_rows, [np.empty(0, np.int64)] * len(raw)).layout
     shard_rows = shards.rows_a_shard(first_rows[-1], record.width_of(layout))
     return ClusterBlocks(layout, reader.class_count, shard_rows).one_block(tasks)
 
 
-def _undecided_by_binning(encode: Any, binned: Sequence[str], table: EncodedTable) -> int:
-    with_values = encode(binned)
-    undecided = table.granules.mixed, with_values.refine(range(len(record.field_sizes(with_values.layout))))
-    by_codes, by_values = (int(part.class_weights(len(table.target.classes)).sum()) for part in undecided)
-    return by_codes - by_values
+def _may_be_huge(ladder: Ladder) -> bool:
+    """Whether its values may be too large for floats, which only a look at every part can tell."""
+    return isinstance(ladder, CutLadder) and (ladder.whole or ladder.kind == "date")
+
+
+def _values(
+    source: Any, reader: PartReader, first_rows: Sequence[int], catalog: Catalog, binned: Sequence[int]
+) -> ClusterValues:
+    ladders = {name: catalog.ladder(column) for column, name in enumerate(catalog.names)}
+    types = {catalog.names[column]: np.dtype(np.float64) for column in binned}
+    if large := [name for name in types if _may_be_huge(ladders[name])]:
+        checking = replace(reader, names=large)
+        for found in cluster.results(cluster.each(checking.exact_types, checking.tasks(source))):
+            types |= {name: dtype for name, dtype in zip(large, found, strict=True) if dtype.kind != "f"}
+    kinds = {
+        column: ladder.kind if isinstance(ladder, CutLadder) else "number"
+        for column, ladder in enumerate(ladders.values())
+    }
+    table = _encoded(source, reader, first_rows, ladders, types)
+    return ClusterValues(table, dict(zip(binned, types.values(), strict=True)), kinds)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -203,8 +204,27 @@ class ClusterBlocks:
             return self.refine([field for field, _ in maps], keep)
         return self.recode(maps).refine(range(len(maps)), keep)
 
-    def representatives(self, fields: Fields) -> "ClusterBlocks":
-        return self  # Finding them would take a shuffle, which is all that they could save.
+    def representatives(self, fields: Fields) -> BlocksLike:
+        """Only if they are few enough for the client. Otherwise finding them would take a shuffle."""
+        most = prod(self.layout[fields, record.SIZE].tolist()) * len(self.shared)
+        if 8 * self.width * most > shards.FEW_BYTES:
+            return self
+        return Blocks.whole(self._examples_of(list(fields)), self.layout).representatives(fields)
+
+    def _examples_of(self, fields: Fields) -> np.ndarray:
+        """From each shard of the heavy blocks, one record for each combination of codes."""
+        parts = cluster.results(cluster.each(folding.examples, futures(self.shared), fields))
+        return np.concatenate([self.sampled[:0], *parts])
+
+    def collected(self, field: int) -> Blocks:
+        heavy_blocks = Blocks.whole(self._examples_of([*self.keys, field]), self.layout).refine(self.keys)
+        parts = cluster.results(cluster.each(folding.thinned, futures(self.local), field))
+        return Blocks.side_by_side([heavy_blocks, *parts])
+
+    def mapped(self, function: Callable[[Blocks], Blocks]) -> "ClusterBlocks":
+        like = function(Blocks.whole(self.sampled[:0], self.layout))
+        other = replace(self, layout=like.layout)
+        return other.one_block(cluster.each(function, futures(self.shared)))
 
     def with_fields(self, fields: Fields) -> "ClusterBlocks":
         return self.recode([(int(kept), np.arange(self.layout[kept, record.SIZE])) for kept in fields])

@@ -12,7 +12,7 @@ from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.labels import Labelling
-from roughcut.engine.protocol import KEEP_TWINS, Fields
+from roughcut.engine.protocol import KEEP_ALL, KEEP_TWINS, Fields
 from roughcut.engine.splitting import HASHES
 from roughcut.errors import RoughcutError
 
@@ -25,6 +25,23 @@ def combine(shard: Blocks, fields: Fields) -> Blocks:
     classes = record.classes_of(folded.records)
     record.restamp(folded.records, classes, record.weights_of(folded.records), classes)
     return folded
+
+
+def examples(shard: Blocks, fields: Fields) -> np.ndarray:
+    """A record of each block under the fields."""
+    blocks = shard.refine(fields, KEEP_ALL)
+    return blocks.records[blocks.bounds[:, 0]]
+
+
+def thinned(shard: Blocks, field: int) -> Blocks:
+    """The same blocks, each with one record for each code of the field."""
+    blocks = np.repeat(np.arange(len(shard.bounds)), shard.sizes())
+    places = np.unique(blocks << 32 | record.codes_of(shard.records, shard.layout, field), return_index=True)[
+        1
+    ]
+    sizes = np.bincount(blocks[places])
+    bounds = np.column_stack([sizes.cumsum() - sizes, sizes.cumsum()])
+    return Blocks(shard.records[places], shard.layout, bounds, len(places))
 
 
 def sampled(shard: Blocks, masks: np.ndarray, share: float) -> Blocks:

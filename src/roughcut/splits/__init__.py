@@ -1,0 +1,1 @@
+"""`reduce` under scales="auto": columns, cuts and groups chosen together, on the raw values."""
