@@ -35,10 +35,8 @@ def table(tmp_path):
 
 def test_the_answer_in_words():
     done = run("reduce", WINE)
-    assert done.stdout.startswith("3 of 13 columns decide 'cultivar' in all 178 rows.")
-    assert (
-        "< 0.97 | " in done.stdout and "class_1 (71)" in done.stdout and "alone in their block" in done.stdout
-    )
+    assert done.stdout.startswith("3 of 13 columns, with 6 splits, decide 'cultivar' in all 178 rows.")
+    assert " | ≥ " in done.stdout and "class_1 (71)" in done.stdout and "alone in their block" in done.stdout
     assert "accura" not in done.stdout.lower()
     assert "wine.csv: 178 rows × 14 columns" in done.stderr
 
@@ -64,7 +62,7 @@ def test_json_has_what_the_function_returns():
         assert printed[key] == getattr(result, key)
     name = result.columns[0]
     assert printed["scales"][name] == {
-        key: getattr(result.scales[name], key) for key in ("scale", "of", "cuts")
+        key: getattr(result.scales[name], key) for key in ("scale", "of", "cuts", "witnesses")
     }
 
 
@@ -115,7 +113,7 @@ def test_options_that_name_columns(tmp_path):
 
 def test_apply_reads_with_the_models_types_and_writes_text_as_text(table, tmp_path):
     model, new = tmp_path / "model.json", tmp_path / "new.csv"
-    run("reduce", table, "--save", model)
+    run("reduce", table, "--scales", "ladder", "--save", model)
     new.write_text("age,code\n99,8\n1,7\n")
     done = run("apply", model, new)
     assert done.stdout.splitlines() == ["code,age", "8,≥ 40", "(unseen),< 40"]

@@ -67,7 +67,7 @@ def test_arrays_lists_and_sparse_matrices():
     assert answer(rc.reduce(np.column_stack([X, y]))) == answer(expected)
     kept = [int(name[1:]) for name in expected.columns]
     assert np.array_equal(expected.transform(X, "values"), X[:, kept])
-    assert rc.reduce(X.astype(str), y).columns == expected.columns
+    assert rc.reduce(X.astype(str), y, scales="none").columns == rc.reduce(X, y, scales="none").columns
 
 
 def test_rows_pair_up_by_position_and_witnesses_are_positions():
@@ -180,10 +180,11 @@ def test_bad_input_gets_a_clear_error(arguments, options, message):
 def test_one_system_from_eight_threads():
     X, y = synthetic(40_000, 14)
     methods = ["adas", "vppe", "entropy", "positive-region"] * 2
-    expected = [answer(rc.reduce(X, y, method=method)) for method in methods[:4]] * 2
+    expected = [answer(rc.reduce(X, y, method=method, effort=0)) for method in methods[:4]] * 2
     system = rc.DecisionSystem(X, y)
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(lambda method: answer(rc.reduce(system, method=method)), methods)) == expected
+        results = pool.map(lambda method: rc.reduce(system, method=method, effort=0), methods)
+        assert list(map(answer, results)) == expected
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

@@ -85,7 +85,9 @@ def test_many_columns_classes_and_values_keep_the_page_small():
     X = rng.integers(0, 3, (400, 10_000))
     X[:, 0] = rng.integers(0, 150, 400)
     kept = [f"x{position}" for position in range(60)]
-    result = rc.reduce(X, [f"k{code % 26}" for code in range(400)], keep=kept, categorical="x0")
+    result = rc.reduce(
+        X, [f"k{code % 26}" for code in range(400)], keep=kept, categorical="x0", scales="ladder"
+    )
     page = result.to_html()
     assert len(page) < 250_000 and "19 other classes" in page and "9,880 more" in page
     assert page.count("<article") == MOST_COLUMNS

@@ -28,7 +28,7 @@ def frame():
 
 @pytest.fixture
 def result(frame):
-    return rc.reduce(frame, keep=frame.columns[:-1], categorical="odd")
+    return rc.reduce(frame, keep=frame.columns[:-1], categorical="odd", scales="ladder")
 
 
 def test_a_saved_result_is_the_same_result(frame, result, tmp_path):

@@ -161,7 +161,7 @@ def test_a_planted_rule_is_found_through_noise():
 
 def test_conditions_in_words():
     frame = pd.DataFrame({"v": [1, 2, 3, 4, 5, 6, None], "y": list("aabbccb")})
-    assert set(rc.reduce(frame).rules()["if"]) == {"v < 3", "(3 ≤ v < 5 or v is missing)", "v ≥ 5"}
+    assert set(rc.reduce(frame).rules()["if"]) == {"v < 3", "(3 ≤ v ≤ 4 or v is missing)", "v ≥ 5"}
     frame = pd.DataFrame({"v": ["p", "q, r", None, "s"], "y": list("aabb")})
     assert set(rc.reduce(frame).rules()["if"]) == {'v in {p, "q, r"}', "v in {s, (missing)}"}
     sizes = ["XS", "S", "M", "L", "XL"]

@@ -35,7 +35,7 @@ def test_the_census_with_its_hierarchies(shared, rows, inside, expected):
     folder = shared / "hierarchies"
     frame = pd.read_csv(folder / "adult.csv", sep=";")[:rows]
     files = {name: folder / f"adult_hierarchy_{name}.csv" for name in frame.columns}
-    system = rc.DecisionSystem(frame, hierarchies=files)
+    system = rc.DecisionSystem(frame, hierarchies=files, scales="none")
     result = rc.reduce(system, method="vppe", beta=0.8)
     assert ", ".join(f"{name} {own.scale}/{own.of}" for name, own in result.scales.items()) == expected
     assert rc.measures.positive_region(system, beta=0.8).sum() == inside == rows - result.left_out

@@ -198,7 +198,7 @@ def test_ordered_text_is_cut_as_its_ranks():
 
 
 def test_categorical_numbers_are_not_cut():
-    assert reduced([10, 20, 30], [0, 0, 1], categorical="a").scales["a"].groups == {
+    assert reduced([10, 20, 30], [0, 0, 1], categorical="a", scales="ladder").scales["a"].groups == {
         "10": [10],
         "20": [20],
         "30": [30],

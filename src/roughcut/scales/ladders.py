@@ -123,6 +123,8 @@ class CutLadder(Struct, frozen=True, dict=True, tag="cuts"):
         return [bounds[0].below, *starmap(self._between, pairwise(bounds)), bounds[-1].above, MISSING]
 
     def _between(self, low: Bound, high: Bound) -> str:
+        if low.value == high.value:
+            return spell(low.value)
         if ends := self.whole_range(low, high):
             return (
                 str(ends[0])
