@@ -251,3 +251,28 @@ def test_the_commands_carry_an_id_as_it_is_written(tmp_path):
         ["007", "low"],
     ]
     assert run("apply", tmp_path / "model.json", new, "--carry", "id").stdout.startswith("id,a\n1.10,")
+
+
+def test_rows_unlike_any_in_training_are_pointed_out():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"mood": rng.integers(1, 7, 200), "town": rng.choice(["Oslo", "Lyon"], 200)})
+    result = rc.reduce(frame, (frame.mood > 3) ^ (frame.town == "Oslo"))
+    new = pl.DataFrame({"mood": [2, 7, 99, None], "town": ["Oslo", "Bonn", "Lyon", None]})
+    with pytest.warns(rc.RoughcutWarning) as caught:
+        remarks = result.explain(new)["unusual"].to_list()
+    assert remarks[:3] == [None, "town is unseen", "mood is out of range"]
+    assert sorted(remarks[3].split("; ")) == ["mood is blank", "town is blank"]
+    said = [str(warning.message) for warning in caught]
+    assert "In 'mood', 1 row has a value far outside the training range of 1 to 6: 99." in said
+    assert len(said) == 4 and {warning.filename for warning in caught} == {__file__}
+
+
+def test_a_model_holds_no_exact_extreme_and_no_cell_of_a_dropped_column(tmp_path):
+    rows = "".join(
+        f"{income},{word},{income > 5e4}\n"
+        for income in (23_456.78, 987_654.32)
+        for word in ("secret", "secret", "Secret")
+    )
+    rc.reduce(written(tmp_path / "t.csv", "income,word,y\n" + rows)).save(tmp_path / "model.json")
+    assert rc.load(tmp_path / "model.json").ranges == {"income": [0, 1_000_000]}
+    assert "ecret" not in (tmp_path / "model.json").read_text()
