@@ -15,9 +15,10 @@ from roughcut.api.select_inputs import prepared
 from roughcut.errors import RoughcutError, unknown
 from roughcut.frames.column import plain_value
 from roughcut.frames.types import Costs, RowValues, Table, Target
-from roughcut.model.options import TargetType
+from roughcut.model.options import MODELS, Direction, ModelChoice, TargetType
 from roughcut.parallel import using_threads
 from roughcut.results.result import Result
+from roughcut.rules.slots import is_ordered
 from roughcut.scales.spelling import find_values, spell
 from roughcut.selection import search
 from roughcut.selection.in_sample import scored_on_table
@@ -27,6 +28,7 @@ from roughcut.table.options import TableKeywords, whole_number
 from roughcut.table.target import EncodedTarget
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
+Monotone = Mapping[str, Direction]
 
 
 def select(
@@ -39,6 +41,8 @@ def select(
     target_type: TargetType | None = None,
     time: str | RowValues | None = None,
     groups: str | RowValues | None = None,
+    model: ModelChoice = "auto",
+    monotone: Monotone | None = None,
     class_weight: ClassWeight = None,
     costs: Costs | None = None,
     max_rules: int | None = None,
@@ -60,6 +64,8 @@ def select(
         target_type: "classes" or "measurement". By default the target's values decide.
         time: A column, or a value for each row. A kept column must then hold in later periods.
         groups: Likewise. A kept column must then hold in other groups.
+        model: What `predict` uses: "points", "rules", or with "auto" the better on held-out rows.
+        monotone: For a column, "up" or "down": the only way that its points may go as it rises.
         class_weight: "balanced", or how much a row of each class counts (default 1).
         costs: Each column's cost, or one for each of its scales. A dearer column has to gain more.
         max_rules: The most rules that the result will hold (default 10,000).
@@ -71,6 +77,8 @@ def select(
         isinstance(tolerance, bool) or not isinstance(tolerance, Real) or not 0 <= tolerance < 1
     ):
         raise RoughcutError(f"tolerance must be a number from 0 to below 1, not {tolerance!r}.")
+    if model not in MODELS:
+        raise unknown("model", model, MODELS)
     with using_threads(threads):
         given = prepared(data, target, options, sample_weight, target_type, time, groups)
         table, names, measured = given.table, given.table.catalog.names, given.measured
@@ -78,6 +86,10 @@ def select(
             raise RoughcutError(f"{table.target.name!r} is a measurement, so it has no classes to weigh.")
         kind: TargetType = "measurement" if measured else "classes"
         tolerance = search.TOLERANCES[kind] if tolerance is None else float(tolerance)
+        directions = _directions(table, monotone, kind)
+        if model == "rules" and (measured or directions):
+            needs = "A measurement" if measured else "monotone"
+            raise RoughcutError(f"{needs} needs points, so model cannot be 'rules'.")
         factors = class_factors(table.target, class_weight)
         priced = None if costs is None else checked_costs(table, costs)
         given_ladders = {*table.options.hierarchies, *table.options.levels}
@@ -109,6 +121,8 @@ def select(
             max_columns=max_columns and int(max_columns),
             n_columns=n_columns and int(n_columns),
             tolerance=tolerance,
+            model=model,
+            monotone=directions,
             max_rules=max_rules,
         )
         training = scored_on_table(table, selection.scales, selection.order, selection.regrouped)
@@ -121,6 +135,22 @@ def select(
             target_type=kind,
             wild_rows=measured.measurement.wild_rows if measured else 0,
         )
+
+
+def _directions(table: EncodedTable, monotone: Any, kind: TargetType) -> dict[str, Direction]:
+    if monotone is None:
+        return {}
+    if not isinstance(monotone, Mapping) or not all(way in ("up", "down") for way in monotone.values()):
+        raise RoughcutError(f"monotone must map columns to 'up' or 'down', not {monotone!r}.")
+    if monotone and kind == "classes" and len(table.target.classes) > 2:
+        raise RoughcutError(
+            "monotone needs two classes or a measurement: more classes have no one direction."
+        )
+    for name in monotone:
+        ladder = table.catalog.ladder(table.position(name))
+        if not (is_ordered(ladder, ladder.height) or ladder.size - ladder.missing <= 2):
+            raise RoughcutError(f"{name!r} has no order, so it cannot be monotone. Give it one with ordinal.")
+    return {str(name): way for name, way in monotone.items()}
 
 
 def _most_columns(table: EncodedTable, kept: int, max_columns: Any, n_columns: Any) -> int:

@@ -10,7 +10,7 @@ from roughcut.cli.app import app
 
 
 def application() -> Typer:
-    for module in ("reducing", "selecting", "evaluating", "enumerating", "keys", "applying"):
+    for module in ("reducing", "selecting", "evaluating", "enumerating", "keys", "applying", "points"):
         import_module(f"roughcut.cli.{module}")  # This registers its commands.
     return app
 

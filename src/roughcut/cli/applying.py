@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -42,7 +43,7 @@ def predict(
     carry: Carry = None,
     probabilities: Annotated[bool, flag("--probabilities", "Add a column for each class.")] = False,
 ) -> None:
-    """Write each row's predicted class, with the rule that fired."""
+    """Write each row's prediction, with the reasons for it."""
     _write_for_each_row(
         model, file, reading, out, rc.Result.explain, probabilities=probabilities, carry=carry or ()
     )
@@ -86,41 +87,70 @@ def _printable_cells(frame: Any) -> Any:
     return frame.with_columns(cells).rename(printable)
 
 
+@dataclass
+class AsSql:
+    """The model as SQL, in place of its listing."""
+
+    sql: Annotated[bool, flag("--sql", "Print SQL that predicts as the model does.")] = False
+    dialect: Annotated[
+        str | None, option("NAME", "For --sql: sqlite (the default), duckdb, postgres, mysql, tsql and more.")
+    ] = None
+    output: Annotated[
+        str | None, option("class|probability|bins", "For --sql: what it gives [default: class].")
+    ] = None
+    of: Annotated[
+        str | None, option("CLASS", "For --output probability: the class [default: of two, the second].")
+    ] = None
+
+
+ListOut = Annotated[
+    str | None, option("OUT", "Write to this file: .csv, .tsv, .parquet or .xlsx, or the SQL.", "--out", "-o")
+]
+
+
 @command
 def rules(
     model: Model,
+    as_sql: AsSql,
     fallbacks: Annotated[bool, flag("--fallbacks", "Add the rules for rows that meet no other.")] = False,
-    sql: Annotated[bool, flag("--sql", "Print one CASE expression that predicts as the model does.")] = False,
-    dialect: Annotated[
-        str | None, option("NAME", "For --sql: sqlite (the default), duckdb, postgres, mysql, tsql and more.")
-    ] = None,
-    out: Annotated[
-        str | None,
-        option("OUT", "Write to this file: .csv, .tsv, .parquet or .xlsx, or the SQL.", "--out", "-o"),
-    ] = None,
+    out: ListOut = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a model's rules, in words or as SQL."""
+    """Show a model's rules, or the model as SQL."""
     from roughcut.cli import files
-    from roughcut.files.writing import SUFFIXES, write_table
+    from roughcut.files.writing import write_table
     from roughcut.rules.terminal import rendered_rules
 
-    if dialect is not None and not sql:
-        raise rc.RoughcutError("--dialect says how SQL is written, so it needs --sql too.")
-    if as_json and (sql or out):
-        raise rc.RoughcutError(f"Give --json or {'--sql' if sql else '--out'}, not both.")
-    if sql and out and out.lower().endswith(SUFFIXES):
-        raise rc.RoughcutError(f"SQL is plain text, and {out!r} is the name of a table. End it in .sql.")
-    files.check_output(out, model)
-    result = rc.load(model)
-    if sql:
-        _write_sql(result.to_sql(dialect or "sqlite"), out)
-    elif out:
+    if (result := list_or_sql(model, as_sql, out, as_json)) is None:
+        return
+    if result.model == "points":
+        note("Note: This model predicts by its points (roughcut points), and not by these rules.")
+    if out:
         write_table(result.rules(fallbacks), out)
     elif as_json:
         files.print_json({"coverage": result.coverage, "rules": result.rules(fallbacks).to_dicts()})
     else:
         files.show(rendered_rules(result.parts.rules, fallbacks))
+
+
+def list_or_sql(model: str, as_sql: AsSql, out: str | None, as_json: bool) -> "rc.Result | None":
+    """The model, for the caller to list; or None, after its SQL was written."""
+    from roughcut.cli import files
+    from roughcut.files.writing import SUFFIXES
+
+    given = {name: value for name, value in asdict(as_sql).items() if name != "sql" and value is not None}
+    if given and not as_sql.sql:
+        raise rc.RoughcutError(f"--{next(iter(given))} says how SQL is written, so it needs --sql too.")
+    if as_json and (as_sql.sql or out):
+        raise rc.RoughcutError(f"Give --json or {'--sql' if as_sql.sql else '--out'}, not both.")
+    if as_sql.sql and out and out.lower().endswith(SUFFIXES):
+        raise rc.RoughcutError(f"SQL is plain text, and {out!r} is the name of a table. End it in .sql.")
+    files.check_output(out, model)
+    result = rc.load(model)
+    if not as_sql.sql:
+        return result
+    _write_sql(result.to_sql(**given), out)
+    return None
 
 
 def _write_sql(query: str, out: str | None) -> None:

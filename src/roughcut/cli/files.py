@@ -128,14 +128,17 @@ def written(
         if saving.max_rules is not None:
             result.limit_rules(saving.max_rules)
         if (saving.save or saving.report) and not result.raw:
-            _ = result.parts.rules, result.parts.portraits
+            _ = result.parts.rules, result.parts.portraits, result.parts.scorecard
+        if saving.save or saving.report or saving.as_json:
+            _ = result.held_out
         return result
 
     result = watched(described)
     if saving.save:
         result.save(saving.save)
         coverage = "" if result.raw else f" {coverage_in_words(result.parts.rules)}."
-        note(f"Saved the model to {saving.save}.{coverage}")
+        how = " It predicts by points." if result.model == "points" else coverage
+        note(f"Saved the model to {saving.save}.{how}")
     if saving.report:
         result.to_html(saving.report)
         note(f"Wrote the report to {saving.report}.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import roughcut as rc
 from roughcut.cli.app import command
-from roughcut.cli.options import Encoding, File, Keywords, Reading, Saving, option
+from roughcut.cli.options import Encoding, File, Keywords, Names, Reading, Saving, option
 from roughcut.errors import RoughcutError
 
 
@@ -32,11 +32,19 @@ class Choosing:
 
 @dataclass
 class Predicting(Keywords):
-    """What is predicted."""
+    """What is predicted, and how."""
 
     target_type: Annotated[
         str | None, option("classes|measurement", "What a target of numbers is [default: by its values].")
     ] = None
+    model: Annotated[
+        str | None, option("auto|points|rules", "What predicts [default: the better on held-out rows].")
+    ] = None
+    monotone: Annotated[Names, option("COL=up|down", "This column's points only rise, or only fall.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        ways = dict(setting.rpartition("=")[::2] for setting in self.monotone or ())
+        return super().keywords() | ({"monotone": ways} if ways else {})
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -55,7 +56,7 @@ def _by_rules(
 # Each task's search, and the options that not every task takes.
 _TASKS: dict[str, tuple[Callable[..., Result], set[str]]] = {
     "rules": (_by_rules, {"class_weight"}),
-    "select": (select, {"class_weight", "max_columns"}),
+    "select": (partial(select, target_type="classes", model="rules"), {"class_weight", "max_columns"}),
     "reduce": (reduce, {"method", "beta", "tolerance"}),
 }
 

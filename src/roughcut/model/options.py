@@ -10,7 +10,10 @@ from roughcut.table.options import TableOptions, whole_number
 MAX_RULES = 10_000
 
 TargetType = Literal["classes", "measurement"]
-TARGET_TYPES = get_args(TargetType)
+ModelChoice = Literal["auto", "points", "rules"]
+Direction = Literal["up", "down"]
+SqlOutput = Literal["class", "probability", "bins"]
+TARGET_TYPES, MODELS = get_args(TargetType), get_args(ModelChoice)
 
 
 class SearchOptions(TableOptions, frozen=True, kw_only=True):
@@ -31,6 +34,8 @@ class SearchOptions(TableOptions, frozen=True, kw_only=True):
     class_weight: Literal["balanced"] | dict[str, float] | None = None
     objects: dict[str, str] = field(default_factory=dict)  # Options given as objects, which no file can hold.
     max_rules: int = MAX_RULES
+    model: ModelChoice = "rules"
+    monotone: dict[str, Direction] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         given = MAX_RULES if self.max_rules is None else self.max_rules

@@ -11,6 +11,7 @@ from roughcut.errors import RoughcutError
 from roughcut.evaluation.figures import Evaluation
 from roughcut.model.answer import Answer, Details
 from roughcut.model.path import Path
+from roughcut.points.scorecard import Modelled
 from roughcut.relations.methods import RELATIONS
 from roughcut.report.portrait import Portraits
 from roughcut.results.migrations import FORMAT, Document, migrated
@@ -29,13 +30,19 @@ def _answer_document(parts: Parts, evaluation: Evaluation | None) -> Document:
         "splits": parts.answer.splits,
         "size": parts.answer.size,
         "path": msgspec.to_builtins(parts.path),
+        "model": parts.model,
+        "held_out": msgspec.to_builtins(parts.held_out),
         "evaluation": msgspec.to_builtins(evaluation),
     }
 
 
 def model_document(parts: Parts, evaluation: Evaluation | None) -> Document:
     rules = {"rules": []} if parts.answer.raw else msgspec.to_builtins(parts.rules.rule_set)
-    learned = {"portraits": msgspec.to_builtins(parts.portraits), **rules}
+    learned = {
+        "points": msgspec.to_builtins(parts.scorecard),
+        "portraits": msgspec.to_builtins(parts.portraits),
+        **rules,
+    }
     return {"format": FORMAT, **_answer_document(parts, evaluation), **learned}
 
 
@@ -65,8 +72,9 @@ def as_json(document: Any) -> bytes:
 def as_model_file(document: Document) -> bytes:
     # These take one line an item: with one for each number, they would bury the rest.
     lists = {key: b",\n  ".join(map(msgspec.json.encode, document[key])) for key in ("portraits", "rules")}
-    head = as_json({key: value for key, value in document.items() if key not in lists})
-    tail = b"".join(b',\n "%b": [\n  %b\n ]' % (key.encode(), items) for key, items in lists.items())
+    head = as_json({key: value for key, value in document.items() if key not in (*lists, "points")})
+    tail = b',\n "points": ' + msgspec.json.encode(document["points"])
+    tail += b"".join(b',\n "%b": [\n  %b\n ]' % (key.encode(), items) for key, items in lists.items())
     return head.removesuffix(b"\n}\n") + tail + b"\n}\n"
 
 
@@ -84,7 +92,12 @@ def parsed(document: Document) -> tuple[StoredParts | RawParts, Evaluation | Non
     path = msgspec.convert(document.get("path"), Path | None)
     if path and [step.column for step in path.steps[: path.kept + 1]] != [None, *answer.columns]:
         raise ValueError("its path does not lead to its columns")
-    return StoredParts(answer, details, RuleModel(answer, rule_set), drawn.portraits, path), evaluation
+    modelled = msgspec.convert(document, Modelled)
+    modelled.check(answer)
+    rules = RuleModel(answer, rule_set)
+    return StoredParts(
+        answer, details, rules, drawn.portraits, path, modelled.model, modelled.points, modelled.held_out
+    ), evaluation
 
 
 def _check(answer: Answer, details: Details, stored_scales: Document) -> None:

@@ -11,21 +11,25 @@ from roughcut.display import as_text
 from roughcut.enumeration import wording as enumeration
 from roughcut.errors import RoughcutError
 from roughcut.evaluation.figures import Evaluation
+from roughcut.frames.column import Value
 from roughcut.frames.sources import library_of
 from roughcut.frames.types import FilePath, Names, Table
 from roughcut.model.answer import Answer, Changes, Prefixes
 from roughcut.model.applying import Output, no_bins, transform
-from roughcut.model.options import TargetType
+from roughcut.model.options import SqlOutput, TargetType
 from roughcut.model.path import Path
 from roughcut.model.wording import Summary
+from roughcut.points.listing import Scaling, points_frame
+from roughcut.points.scorecard import HeldOut, ModelName
 from roughcut.reduction import wording as reduction
 from roughcut.relations import wording as relations
 from roughcut.relations.methods import RELATIONS
 from roughcut.results import document, writing
 from roughcut.results.migrations import Document
 from roughcut.results.parts import FreshParts, Parts
+from roughcut.results.predictor import predictor_of
 from roughcut.results.text import rendered
-from roughcut.rules import listing, predicting
+from roughcut.rules import listing
 from roughcut.scales.ladders import Scale
 from roughcut.selection import wording as selection
 from roughcut.table.options import whole_number
@@ -116,7 +120,23 @@ class Result:
     @property
     def class_values(self) -> np.ndarray:
         """The classes in their own types, in the order of the columns of `predict_proba`."""
-        return self.parts.rules.rule_set.class_array.copy()
+        return self.parts.class_array.copy()
+
+    @property
+    def model(self) -> ModelName:
+        """What `predict` uses: "points" or "rules"."""
+        return self.parts.model
+
+    @property
+    def held_out(self) -> HeldOut | None:
+        """For `select`: the models' losses on rows that did not fit them, and the calibration of `model`."""
+        return self.parts.held_out
+
+    @property
+    def event(self) -> str | None:
+        """Of two classes, the label of the one whose log-odds the points add up to."""
+        scorecard = self.parts.scorecard
+        return None if scorecard is None or scorecard.event is None else list(self.classes)[scorecard.event]
 
     def transform(self, data: Table, output: Output = "labels", carry: Names = ()) -> Any:
         """The kept columns of a table, as the same kind of table.
@@ -131,20 +151,20 @@ class Result:
         return self._apply(partial(transform, self.parts.answer, output=output, carry=carry), data, carry)
 
     def predict(self, data: Table) -> np.ndarray:
-        """Each row's class, by the first rule that it meets.
+        """Each row's class or measurement, by its points or by the first rule that it meets.
 
         Args:
             data: As for `transform`.
         """
-        return self._apply(partial(predicting.predicted, self.parts.rules), data)
+        return self._apply(predictor_of(self.parts).predicted, data)
 
     def predict_proba(self, data: Table) -> np.ndarray:
-        """Rows × `class_values`: the shares of the classes among the rows that each row's rule decided.
+        """Rows × `class_values`: the probability of each class.
 
         Args:
             data: As for `transform`.
         """
-        return self._apply(partial(predicting.class_shares, self.parts.rules), data)
+        return self._apply(predictor_of(self.parts).class_shares, data)
 
     def explain(self, data: Table, probabilities: bool = False, carry: Names = ()) -> Any:
         """Each row's prediction, its probability, why, and what is unusual in it, as the same kind of table.
@@ -155,7 +175,7 @@ class Result:
             carry: Columns of `data` to pass through to the output, such as an id.
         """
         return self._apply(
-            partial(predicting.explained, self.parts.rules, probabilities=probabilities, carry=carry),
+            partial(predictor_of(self.parts).explained, probabilities=probabilities, carry=carry),
             data,
             carry,
         )
@@ -175,6 +195,26 @@ class Result:
         """
         return listing.rules_frame(self.parts.rules, fallbacks)
 
+    def points(
+        self,
+        whole: bool = False,
+        *,
+        base_score: float | None = None,
+        pdo: float | None = None,
+        base_odds: float | None = None,
+    ) -> "pl.DataFrame":
+        """For `select`: each bin's rows, event rate or mean, weight of evidence and points.
+
+        Args:
+            whole: Give whole points on the usual scale of a scorecard, where more make the event less likely.
+                Any of the other three implies it.
+            base_score: The score at the base odds (default 600).
+            pdo: The points that double the odds against the event (default 20).
+            base_odds: The odds against the event at the base score (default 50).
+        """
+        scaling = Scaling.asked(self.parts.points, whole, base_score=base_score, pdo=pdo, base_odds=base_odds)
+        return points_frame(self.parts.points, scaling)
+
     def limit_rules(self, max_rules: int) -> "Result":
         """Set the cap on rules afresh, which only a fresh result can do. Returns this result.
 
@@ -191,15 +231,18 @@ class Result:
             self.parts = FreshParts(replace(answer, options=options), training)
         return self
 
-    def to_sql(self, dialect: str = "sqlite") -> str:
-        """One CASE expression that equals `predict`.
+    def to_sql(self, dialect: str = "sqlite", output: SqlOutput = "class", of: Value = None) -> str:
+        """SQL to put after SELECT, which equals `predict`, `predict_proba` or `transform`.
 
         Args:
             dialect: Any that sqlglot writes, such as "sqlite", "duckdb" or "postgres".
+            output: "class" (or the measurement), "probability" or "bins". The bins, and the probabilities of
+                more than two classes, are a list of named expressions.
+            of: The class whose probability is wanted. Of two classes it is by default the second.
         """
-        from roughcut.rules.sql import as_sql  # sqlglot is slow to import.
+        from roughcut.results.sql import as_sql  # sqlglot is slow to import.
 
-        return as_sql(self.parts.rules, dialect)
+        return as_sql(self.parts, dialect, output, of)
 
     def to_html(self, path: FilePath | None = None) -> str:
         """The report: one page that needs no network.

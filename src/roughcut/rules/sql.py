@@ -1,20 +1,24 @@
 """The rules as one CASE expression."""
 
+import numpy as np
+
 from roughcut.rules.rule_model import RuleModel
-from roughcut.rules.sql_writer import SqlWriter, is_mixed
-from roughcut.scales.ladders import from_stored
-from roughcut.scales.spelling import spell
+from roughcut.rules.sql_writer import SqlWriter
 
 
-def as_sql(model: RuleModel, dialect: str) -> str:
-    writer = SqlWriter(model.answer, dialect)
-    values = [from_stored(value) for value in model.rule_set.class_values]
-    classes = list(map(writer.literal, map(spell, values) if is_mixed(values) else values))
-    *rules, default = model.rule_set.tried
-    lines = [
-        f"  WHEN {' AND '.join(writer.condition(*condition) for condition in rule.when.items())} "
-        f"THEN {classes[rule.then]}"
-        for rule in rules
-    ]
-    lines = lines or [f"  WHEN 1 = 1 THEN {classes[default.then]}"]  # A CASE needs one.
-    return "\n".join(["CASE", *lines, f"  ELSE {classes[default.then]}", "END"])
+def class_sql(model: RuleModel, writer: SqlWriter) -> str:
+    classes = writer.classes(model.rule_set.class_values)
+    return _by_first_rule(model, writer, [classes[rule.then] for rule in model.rule_set.rules])
+
+
+def probability_sql(model: RuleModel, writer: SqlWriter, kind: int) -> str:
+    """That of the class with this position."""
+    shares = model.rule_set.shares(np.arange(len(model.rule_set.rules)))[:, kind]
+    return _by_first_rule(model, writer, list(map(writer.literal, shares.tolist())))
+
+
+def _by_first_rule(model: RuleModel, writer: SqlWriter, answers: list[str]) -> str:
+    rules = zip(model.rule_set.rules[:-1], answers, strict=False)
+    lines = [f"  WHEN {writer.conditions(rule.when)} THEN {answer}" for rule, answer in rules]
+    lines = lines or [f"  WHEN 1 = 1 THEN {answers[-1]}"]  # A CASE needs one.
+    return "\n".join(["CASE", *lines, f"  ELSE {answers[-1]}", "END"])

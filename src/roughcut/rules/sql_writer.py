@@ -5,7 +5,7 @@ sqlglot quotes every name and value, and knows the dialects.
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import reduce
 from typing import Any
@@ -20,7 +20,7 @@ from roughcut.frames.decimals import as_doubles
 from roughcut.frames.reading import FILE_MARKS, numbers_among
 from roughcut.model.answer import Answer
 from roughcut.rules.conditions import Conditions
-from roughcut.scales.ladders import Bound, CutLadder
+from roughcut.scales.ladders import Bound, CutLadder, Stored, from_stored
 from roughcut.scales.spelling import case_has_meaning, spell
 
 _ALIASES = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "mariadb": "mysql"}
@@ -79,6 +79,19 @@ class SqlWriter:
         if isinstance(value, bool) and self._name == "tsql":  # sqlglot would write it as a test.
             return str(int(value))
         return _literal(value, self._name).sql(self._dialect)
+
+    def classes(self, stored: Sequence[Stored]) -> list[str]:
+        values = [from_stored(value) for value in stored]
+        return list(map(self.literal, map(spell, values) if is_mixed(values) else values))
+
+    def named(self, expression: str, name: str) -> str:
+        return f"{expression} AS {exp.to_identifier(name, quoted=True).sql(self._dialect)}"
+
+    def greatest(self, expressions: Sequence[str]) -> str:
+        return f"{'MAX' if self._name == 'sqlite' else 'GREATEST'}({', '.join(expressions)})"
+
+    def conditions(self, when: Mapping[str, Sequence[int]]) -> str:
+        return " AND ".join(self.condition(column, codes) for column, codes in when.items())
 
     def condition(self, column: str, codes: Sequence[int]) -> str:
         """True for the rows whose code in this kept column is among these ascending ones."""
