@@ -53,9 +53,10 @@ class Case:
             estimates_of(part, self.sample.outcomes.full_share * 1.0, holdout.leaves_one_out)
             for part in holdout.training(sums)
         ]
-        return Models(
-            np.array(ferns), self.fit()[0].tables(), COLUMNS, np.tile(self.sample.prior, (len(sums), 1))
-        )
+        tables, constants = self.fit()[0].tables()
+        beside, baseline = tables[:, 1:2] * np.float32(len(BITS)), np.tile(self.sample.prior, (len(sums), 1))
+        tables[:, 0, :, :-1] += constants[:, np.newaxis]
+        return Models(np.array(ferns), tables, COLUMNS, baseline, np.array([1]), beside)
 
 
 @pytest.mark.parametrize("measured", [False, True])
@@ -76,9 +77,9 @@ def test_sums_and_opinions_are_those_of_the_definition(measured, tiny_tasks):
     ]
     summed = sum(table[X[:, column]] for table, column in zip(models.additive[0], COLUMNS, strict=True))
     additive = (summed[:, :-1] - summed[:, -1:] * shares).clip(0)
-    opinions = [
-        (model * factors) ** power for model in (np.mean(by_ferns, axis=1), additive) for power in (1, 3)
-    ]
+    beside = models.additive[0, 1, X[:, COLUMNS[1]]]
+    with_ferns = (np.mean(by_ferns, axis=1) + beside[:, :-1] - beside[:, -1:] * shares).clip(0)
+    opinions = [(model * factors) ** power for model in (with_ferns, additive) for power in (1, 3)]
     vectors = np.array([*(opinion / opinion.sum(axis=1, keepdims=True) for opinion in opinions), shares])
     vectors -= case.sample.prior
     assert products == pytest.approx(np.einsum("aro,bro,r->ab", vectors, vectors, shares @ factors), rel=1e-4)
@@ -116,7 +117,7 @@ def test_the_additive_model_is_ridge_regression(measured):
     rows = np.arange(len(design))
     refitted = np.array([design[row] @ naive.ridge(design, case.shares, rows != row) for row in rows])
     leverages = sum(
-        table[case.X[:, column], -1] for table, column in zip(fit.tables()[0], COLUMNS, strict=True)
+        table[case.X[:, column], -1] for table, column in zip(fit.tables()[0][0], COLUMNS, strict=True)
     )
     left_out = errors / (1 - 1 / len(rows) - leverages[:, np.newaxis])
     optimism = [(found**2).sum() - (errors**2).sum() for found in (left_out, case.shares - refitted)]
@@ -127,9 +128,10 @@ def test_a_period_is_predicted_from_those_before_it():
     case = Case(300, periods=True)
     fit, design = case.fit()
     for period in (1, 2):
-        tables = zip(fit.tables()[period], COLUMNS, strict=True)
+        by_part, constants = fit.tables()
+        tables = zip(by_part[period], COLUMNS, strict=True)
         summed = sum(table[case.X[:, column]] for table, column in tables)
-        assert summed[:, :-1] == pytest.approx(
+        assert summed[:, :-1] + constants[period] == pytest.approx(
             design @ naive.ridge(design, case.shares, case.time < period), abs=1e-5
         )
         assert not summed[:, -1].any()

@@ -18,6 +18,10 @@ def test_weak_effects_are_found_at_any_event_rate(rate, least):
     assert len(kept & SIX) >= least and len(kept - SIX) <= 1
 
 
+def test_balancing_the_classes_loses_no_weak_effect():
+    assert set(rc.select(*weak_effects(0.05, 0), class_weight="balanced").columns) == SIX
+
+
 @pytest.mark.slow
 def test_a_short_wide_table_gives_markers_for_most_classes():
     marked = {int(name[1:]) // 10 for name in rc.select(*markers(0)).columns}

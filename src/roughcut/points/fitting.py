@@ -70,7 +70,7 @@ class _Fitter:
     def revise_rules(self, place: int, least_gain: float) -> bool:
         """Give one card the rules that pay, and drop those that no longer do. Returns whether any is new."""
         card, bins = self.cards[place], self._bins
-        slopes = interactions.Slopes(*self._slopes(place))
+        slopes = interactions.Slopes(*self._slopes(place), self._loss.rows)
         proposed, price = interactions.proposals(bins, card.rules, card.points, slopes)
         price = max(price, least_gain)
         pool = card.rules + [rule for rule, gain in proposed.items() if gain > price / 2]

@@ -16,11 +16,12 @@ _PRICE = 1.6  # Times the log of the number of pairs of tests. It is below 2, as
 
 @dataclass(frozen=True)
 class Slopes:
-    """By entry, as `Loss.slopes` gives them."""
+    """By entry, as `Loss.slopes` and `Loss.rows` give them."""
 
     residuals: np.ndarray
     curvatures: np.ndarray
     squares: np.ndarray
+    rows: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -76,13 +77,13 @@ def _on_two_columns(bins: Bins, tests: _Tests, slopes: Slopes) -> Iterator[tuple
     means = np.array([one @ residuals @ other.T for one, other in corners]) / weights
     gains = (means[0] - means[1] - means[2] + means[3]) ** 2 / (1 / weights).sum(axis=0)
     gains *= tests.columns[:, np.newaxis] < tests.columns
+    few_pass = ((tests.yes - tests.no) @ terms.sums(slopes.rows) < 0).tolist()
     for _ in range(_PROPOSED):
         if not gains.any():
             return
         first, second = divmod(int(gains.argmax()), len(gains))
         # Given the columns' own points, any corner would do. The smallest reads best, as an exception.
-        corner = int(weights[:, first, second].argmin())
-        rule = tests.condition(bins, first, corner < 2) + tests.condition(bins, second, corner % 2 == 0)
+        rule = tests.condition(bins, first, few_pass[first]) + tests.condition(bins, second, few_pass[second])
         yield rule, float(gains[first, second])
         gains[np.ix_(tests.columns == tests.columns[first], tests.columns == tests.columns[second])] = 0
 

@@ -87,12 +87,12 @@ class AdditiveFit:
         """Bins × outputs."""
         return self.features_of(column) @ self.coefficients[self.places == self.columns.index(column)]
 
-    def tables(self) -> np.ndarray:
-        """By part, column and bin, for `tally_kernels.opine`: the effects, and then the leverage."""
+    def tables(self) -> tuple[np.ndarray, np.ndarray]:
+        """By part, column and bin: the effects, and then the leverage. And by part, the constant."""
         holdout, outputs = self.sample.holdout, self.moments.shape[2]
         tables = np.zeros((holdout.parts, len(self.columns), self.sample.width, outputs + 1), np.float32)
         if not self.columns:
-            return tables
+            return tables, self.moments[:, 0]
         starts = np.flatnonzero(np.diff(self.places))
         if holdout.leaves_one_out:
             coefficients = self.coefficients[np.newaxis]
@@ -105,8 +105,7 @@ class AdditiveFit:
             coefficients = np.linalg.solve(gram + self._penalty, moments)
         effects = self.features[1:, :, np.newaxis] * coefficients[:, 1:, np.newaxis]
         tables[..., :outputs] = np.add.reduceat(effects, starts, axis=1)
-        tables[:, 0, :, :outputs] += coefficients[:, :1]
-        return tables
+        return tables, coefficients[:, 0]
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from roughcut.selection.judge import Judge, Verdict
 from roughcut.selection.pairs import striking_pairs
 from roughcut.selection.sample import Sample
 from roughcut.selection.screening import Promises, Screen
+from roughcut.selection.tally import PLAIN_ADDITIVE
 
 _LEAST_ROWS = 0.75  # Beyond luck, a step must gain what so many rows lose with no column.
 _LUCK = 3.0  # Times the log of their number: the χ² that the luckiest of some idle columns gains.
@@ -124,6 +125,8 @@ class Forward:
         striking = self._outlook.promises.striking
         leading, others = self._ranked(self._screen.related)
         tried = sorted((self._tried_with((column,)) for column in leading), key=self._worth, reverse=True)
+        if tried and self.verdicts[-1].blend[:PLAIN_ADDITIVE].any():
+            tried = self._also_beside_ferns(tried)
         # If none of the leaders pays, a column further down still may.
         later = (self._tried_with((column,)) for column in others if striking[column] and self._lasts(column))
         for verdict in chain(tried, islice(later, _MOST_RETRIED)):
@@ -132,6 +135,21 @@ class Forward:
                 self.rivals[verdict.columns[-1]] = [rival for rival in ranked if rival != verdict.columns[-1]]
                 return verdict
         return None
+
+    def _also_beside_ferns(self, tried: list[Verdict]) -> list[Verdict]:
+        """If the best step falls short of an additive promise, try that column without the ferns."""
+        now, additive = self.verdicts[-1], self._outlook.promises.additive
+        promising = max(tried, key=lambda verdict: additive[verdict.columns[-1]])
+        column = promising.columns[-1]
+        promised = additive[column] * now.loss / (self.sample.rows * self.sample.freedom)
+        if now.loss - tried[0].loss >= promised:
+            return tried
+        self.judge.beside_ferns.add(column)
+        beside = self.judge.verdict(promising.fit)
+        if self._worth(beside) > self._worth(tried[0]):
+            return [beside, *(verdict for verdict in tried if verdict is not promising)]
+        self.judge.beside_ferns.remove(column)
+        return tried
 
     @cached_property
     def _pairs(self) -> list[tuple[int, int]]:
@@ -150,6 +168,7 @@ class Forward:
 
     def _tried_with(self, step: Step) -> Verdict:
         fit = self.verdicts[-1].fit
+        self.judge.beside_ferns.difference_update(step)
         for column in step:
             fit = fit.plus(column, self._outlook.residuals)
         return self.judge.verdict(fit)

@@ -21,6 +21,8 @@ _SUBSETS = np.array(list(product([0.0, 1.0], repeat=OPINIONS)))
 # So a blend that uses any but the plain additive one pays this share of the most that a row can lose.
 _BOLDNESS = 0.3
 _IS_BOLD = _SUBSETS @ (np.arange(OPINIONS) != PLAIN_ADDITIVE) > 0
+# Class weights magnify a straight line's errors near 0. So it is damped, and the blend restores it.
+_DAMPING = 0.25
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Verdict:
 class Judge:
     def __init__(self, sample: Sample) -> None:
         self._sample, self.ferns = sample, Ferns(sample)
+        # A weak column can give the ferns more noise than news. Its effect is then added to theirs.
+        self.beside_ferns: set[int] = set()
         totals = sample.holdout.training(sample.part_totals) * sample.outcomes.factors
         self._baseline = totals / totals.sum(axis=1, keepdims=True).clip(1e-300)
         misses = ((np.eye(len(sample.prior)) - self._baseline[-1]) ** 2).sum(axis=1) * sample.outcomes.factors
@@ -58,8 +62,18 @@ class Judge:
 
     def over_rows(self, fit: AdditiveFit, measure: Callable[[Tile], np.ndarray]) -> np.ndarray:
         """A measure of the opinions, added up for each tested part."""
-        tallies, estimates = self.ferns.fitted(fit.columns)
-        models = Models(estimates, fit.tables(), np.array(fit.columns, np.int64), self._baseline)
+        sample, columns = self._sample, np.array(fit.columns, np.int64)
+        is_beside = np.isin(columns, list(self.beside_ferns))
+        tallies, estimates = self.ferns.fitted(columns[~is_beside].tolist())
+        tables, constants = fit.tables()
+        beside = np.ascontiguousarray(tables[:, is_beside]) * np.float32(
+            estimates.shape[1]
+        )  # Ferns are summed.
+        if sample.outcomes.factors.min() < 1:
+            tables *= _DAMPING
+            constants = sample.prior + _DAMPING * (constants - sample.prior)
+        tables[:, :1, :, :-1] += constants[:, np.newaxis, np.newaxis]
+        models = Models(estimates, tables, columns, self._baseline, np.flatnonzero(is_beside), beside)
         return tallies.total(Tally.over_tiles, models, measure)
 
 

@@ -44,12 +44,14 @@ def code_counts(table: Blocks, outcomes: Outcomes, holdout: Holdout, field: int)
 
 @dataclass(frozen=True)
 class Models:
-    """Two models for each part, as tables for `tally_kernels.opine`."""
+    """Two models for each part, as tables whose entries add up to what `tally_kernels.opine` takes."""
 
     ferns: np.ndarray  # By part, fern and leaf.
     additive: np.ndarray  # By part, place in `columns` and bin.
     columns: np.ndarray
     baseline: np.ndarray  # By part and output: the shares that no column gives.
+    beside: np.ndarray  # The places of the columns that the ferns do not ask about…
+    beside_ferns: np.ndarray  # …and by part, those and bin, the effects that are added to the ferns.
 
 
 @dataclass(frozen=True)
@@ -123,11 +125,12 @@ class PartTally:
         actual, shares = vectors[OPINIONS], self.shares[rows] / self.outcomes.full_share
         np.multiply(outputs == np.arange(len(factors), dtype=np.uint8)[:, np.newaxis], shares, out=actual)
         actual[0] += 1 - shares
-        leaves = np.ascontiguousarray(self.leaves[:, rows])
-        kernels.opine(leaves, models.ferns[part], actual, factors, vectors[0:2])
-        kernels.opine(
-            np.ascontiguousarray(bins, np.uint16), models.additive[part], actual, factors, vectors[2:4]
-        )
+        entries, summed = np.ascontiguousarray(bins, np.uint16), np.zeros((2, len(outputs), len(factors) + 1))
+        kernels.look_up(np.ascontiguousarray(self.leaves[:, rows]), models.ferns[part], summed[0])
+        kernels.look_up(entries[models.beside], models.beside_ferns[part], summed[0])
+        kernels.look_up(entries, models.additive[part], summed[1])
+        for model in range(2):
+            kernels.opine(summed[model], actual, factors, vectors[2 * model : 2 * model + 2])
         vectors -= models.baseline[part, :, np.newaxis]
         return Tile(vectors, models.baseline[part], bins, factors.take(outputs), self.weights[rows])
 

@@ -71,22 +71,25 @@ def add_by_bin(
 
 
 @kernel
-def opine(
-    entries: np.ndarray, tables: np.ndarray, actual: np.ndarray, factors: np.ndarray, opinions: np.ndarray
-) -> None:
-    """A model's shares for some rows, as they are and sharpened, into `opinions[2, output, row]`.
-
-    The model is the sum over its terms of `tables[term, entries[term, row]]`. That has a share for each
-    output, and then how much of the row's own `actual[output, row]` is among them, which is taken out.
-    """
-    outputs, rows = actual.shape
-    summed, totals = np.zeros((rows, outputs + 1)), np.zeros((2, rows))
+def look_up(entries: np.ndarray, tables: np.ndarray, summed: np.ndarray) -> None:
+    """Add `tables[term, entries[term, row]]` to `summed[row]`, for every term of a model."""
     for term in range(len(tables)):
         table, entry_of_row = tables[term], entries[term]
-        for row in range(rows):
+        for row in range(len(summed)):
             entry = entry_of_row[row]
-            for output in range(outputs + 1):
+            for output in range(summed.shape[1]):
                 summed[row, output] += table[entry, output]
+
+
+@kernel
+def opine(summed: np.ndarray, actual: np.ndarray, factors: np.ndarray, opinions: np.ndarray) -> None:
+    """A model's shares for some rows, as they are and sharpened, into `opinions[2, output, row]`.
+
+    `summed[row]` has a share for each output, in any unit, and then how much of the row's own
+    `actual[output, row]` is among them, which is taken out.
+    """
+    outputs, rows = actual.shape
+    totals = np.zeros((2, rows))
     for output in range(outputs):
         for row in range(rows):
             share = (
