@@ -13,14 +13,20 @@ ROOT = Path(__file__).parents[1]
 REQUIREMENTS = ["scikit-rough==0.1.3", "numpy<2", "pandas<3", "scikit-learn<1.7"]
 
 
-def run_peer(X, y, form="array"):
-    """Its best warm time and its reduct. `form` is "array", or "numbers" or "text" for a pandas frame."""
-    folder = ROOT / ".venv-peer"
+def python_with(name, requirements):
+    """The interpreter of an environment beside the checkout's files, which is made on first use."""
+    folder = ROOT / f".venv-{name}"
     python = folder / ("Scripts" if sys.platform == "win32" else "bin") / "python"
     if not (folder / "ready").exists():
         venv.create(folder, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *REQUIREMENTS], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
         (folder / "ready").touch()
+    return python
+
+
+def run_peer(X, y, form="array"):
+    """Its best warm time and its reduct. `form` is "array", or "numbers" or "text" for a pandas frame."""
+    python = python_with("peer", REQUIREMENTS)
     with tempfile.TemporaryDirectory() as scratch:
         np.savez(Path(scratch, "table.npz"), X=X, y=y)
         call = f"from benchmarks.peer import serve; serve({scratch!r}, {form!r})"

@@ -9,10 +9,12 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that `roughcut --help` waits for none of NumPy, Numba and polars.
 _HOMES = {
+    "Bireducts": "relations.ensemble",
     "DecisionSystem": "api.decision_system",
     "Evaluation": "evaluation.figures",
     "Result": "results.result",
     "Scale": "scales.ladders",
+    "bireducts": "api.bireducts",
     "check_dependency": "api.keys",
     "check_key": "api.keys",
     "coarsen": "api.reducing",
@@ -33,6 +35,7 @@ __all__ = ["RoughcutError", "RoughcutWarning", *_HOMES, "measures"]
 
 if TYPE_CHECKING:
     from roughcut import measures as measures
+    from roughcut.api.bireducts import bireducts as bireducts
     from roughcut.api.decision_system import DecisionSystem as DecisionSystem
     from roughcut.api.enumerating import optimal_scales as optimal_scales
     from roughcut.api.enumerating import reducts as reducts
@@ -47,6 +50,7 @@ if TYPE_CHECKING:
     from roughcut.api.selecting import select as select
     from roughcut.evaluation.figures import Evaluation as Evaluation
     from roughcut.files.reading import read_table as read_table
+    from roughcut.relations.ensemble import Bireducts as Bireducts
     from roughcut.results.model_file import load as load
     from roughcut.results.result import Result as Result
     from roughcut.scales.ladders import Scale as Scale

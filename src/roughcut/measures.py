@@ -14,7 +14,7 @@ from roughcut.api.decision_system import DecisionSystem
 from roughcut.engine.counts import ClassCounts
 from roughcut.engine.halving import core_of
 from roughcut.engine.labels import reaches
-from roughcut.engine.methods import POSITIVE_REGION, VPPE, MethodName, checked_method, exact_beta
+from roughcut.engine.methods import POSITIVE_REGION, MethodName, RelationName, checked_method, exact_beta
 from roughcut.engine.partition import Partition, add_up, condensed, partition
 from roughcut.engine.protocol import BlocksLike
 from roughcut.engine.requirements import Requirement, keeping_value
@@ -22,6 +22,9 @@ from roughcut.engine.scoring import ENTROPY, GINI, PAIRS
 from roughcut.errors import RoughcutError, unknown
 from roughcut.frames.column import Value, plain_value
 from roughcut.parallel import using_threads
+from roughcut.relations import discernibility
+from roughcut.relations.methods import Directions, checked_likeness
+from roughcut.relations.pairs import Pairs
 from roughcut.scales.spelling import find_values
 from roughcut.table.encoded_table import EncodedTable, Scales
 
@@ -30,6 +33,7 @@ __all__ = [
     "complementary_entropy",
     "core",
     "dependency",
+    "discernibility_matrix",
     "entropy",
     "lower",
     "positive_region",
@@ -122,18 +126,27 @@ def positive_region(
     return _for_given_rows(table, parts.by_row(inside), False)
 
 
-def dependency(system: DecisionSystem, columns: Columns = None) -> float:
-    """γ: the share of rows in blocks of one class.
+def dependency(
+    system: DecisionSystem,
+    columns: Columns = None,
+    *,
+    method: MethodName | RelationName = "positive-region",
+    beta: float | None = None,
+    radius: float | None = None,
+    directions: Directions | None = None,
+) -> float:
+    """γ, the share of rows in blocks of one class; or any other method's score, as `reduce` reports it.
 
     Args:
         system: The table.
         columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+        method: Any of `reduce`'s. For "entropy" and "vppe", less is better.
+        beta: For "vppe" and "positive-region": the precision β, above 0.5 and at most 1.
+        radius: For "neighbourhood" and "fuzzy".
+        directions: For "dominance": whether a column is better "up" or "down". The others' are inferred.
     """
     table = _table(system)
-    pure = _add_up(
-        table, table.whole, table.scales_of(columns), lambda counts: counts.totals[counts.lengths == 1].sum()
-    )
-    return int(pure) / _weight(table)
+    return _score(table, table.scales_of(columns), method, beta, radius, directions)
 
 
 def row_similarity(system: DecisionSystem, columns: Columns = None) -> np.ndarray:
@@ -159,19 +172,34 @@ def similarity(system: DecisionSystem, columns: Columns = None) -> float:
     return float(1 - _mean_loss(_table(system), columns, GINI))
 
 
-def significance(system: DecisionSystem, columns: Columns, column: str | Mapping[str, int]) -> float:
-    """What S loses without `column` if it is among `columns`, and what S gains with it if it is not.
+def significance(
+    system: DecisionSystem,
+    columns: Columns,
+    column: str | Mapping[str, int],
+    *,
+    method: MethodName | RelationName = "adas",
+    beta: float | None = None,
+    radius: float | None = None,
+    directions: Directions | None = None,
+) -> float:
+    """What the method's score loses without `column` if it is among `columns`, or else gains with it.
 
     Args:
         system: The table.
         columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
         column: A name, or a mapping of one name to its scale.
+        method: Any of `reduce`'s. The score of "adas" is S.
+        beta: For "vppe" and "positive-region": the precision β, above 0.5 and at most 1.
+        radius: For "neighbourhood" and "fuzzy".
+        directions: For "dominance": whether a column is better "up" or "down". The others' are inferred.
     """
     table = _table(system)
     scales, single = table.scales_of(columns), table.scales_of(column)
     without = {other: scale for other, scale in scales.items() if other not in single}
-    losses = [_loss(table, table.whole, chosen, GINI) for chosen in (without, single | scales)]
-    return float((losses[0] - losses[1]) / _weight(table))
+    before, after = (
+        _score(table, part, method, beta, radius, directions) for part in (without, single | scales)
+    )
+    return abs(after - before)  # A column can only improve a score, which for some methods is to lower it.
 
 
 def entropy(system: DecisionSystem, columns: Columns = None) -> float:
@@ -203,12 +231,7 @@ def vppe(system: DecisionSystem, columns: Columns = None, *, beta: float = 1) ->
         columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
         beta: The precision β, above 0.5 and at most 1.
     """
-    table = _table(system)
-    with using_threads(None):
-        criterion = table.criterion(VPPE, exact_beta(beta))
-    if not criterion.weight:
-        raise RoughcutError(f"VPPE is undefined: in no group of equal rows does a class reach β = {beta:g}.")
-    return float(_loss(table, criterion.items, table.scales_of(columns), PAIRS) / criterion.weight**2)
+    return dependency(system, columns, method="vppe", beta=beta)
 
 
 def core(
@@ -235,6 +258,62 @@ def core(
     return [table.catalog.names[column] for field, column in enumerate(scales) if field in found]
 
 
+def discernibility_matrix(
+    system: DecisionSystem,
+    columns: Columns = None,
+    *,
+    method: MethodName | RelationName = "adas",
+    beta: float | None = None,
+    directions: Directions | None = None,
+) -> dict[tuple[int, int], list[str]]:
+    """For each two rows that the method keeps apart, the columns that tell them apart.
+
+    The keys are the rows' positions, the lower first. The reducts of `columns` are the minimal sets that meet
+    every entry. The limits are 1,000 rows, and 20,000,000 for pairs of rows × columns.
+
+    Args:
+        system: The table.
+        columns: Names, each at its finest scale, or a mapping of name → scale. None means all.
+        method: Any of `reduce`'s but "neighbourhood" and "fuzzy", whose gaps add up over the columns.
+        beta: For "vppe" and "positive-region": the precision β, above 0.5 and at most 1.
+        directions: For "dominance": whether a column is better "up" or "down". The others' are inferred.
+    """
+    table = _table(system)
+    scales = dict(sorted(table.scales_of(columns).items()))
+    discernibility.check_size(table, scales)
+    with using_threads(None):
+        if likeness := checked_likeness(method, beta, None, directions):
+            return discernibility.under_relation(table, scales, likeness)
+        return discernibility.under_method(table, scales, *checked_method(method, beta))
+
+
+def _score(
+    table: EncodedTable, scales: Scales, name: str, beta: float | None, radius: float | None, directions: Any
+) -> float:
+    with using_threads(None):
+        if likeness := checked_likeness(name, beta, radius, directions):
+            pairs = Pairs(table, scales, likeness)
+            return pairs.mean(pairs.full)
+        method, share = checked_method(name, beta)
+        # The granules are found only if the method relabels rows, or leaves some out.
+        items, weight, boundary = table.whole, _weight(table), len(table.target.classes)
+        if share < 1 or (method.below_beta and not method.scores_rows):
+            criterion = table.criterion(method, share)
+            items, weight = criterion.items, criterion.weight
+    if not weight:
+        raise RoughcutError(
+            f"VPPE is undefined: in no group of equal rows does a class reach β = {float(share):g}."
+        )
+
+    def loss(counts: ClassCounts) -> Fraction:
+        if not method.scores_rows:
+            return counts.loss(method.loss)
+        decided = (counts.lengths == 1) & (counts.classes[counts.starts[:-1]] != boundary)
+        return Fraction(int(counts.totals[~decided].sum()))
+
+    return float(method.score(_add_up(table, items, scales, loss), weight))
+
+
 def _table(system: DecisionSystem) -> EncodedTable:
     if not isinstance(system, DecisionSystem):
         raise RoughcutError(
@@ -247,7 +326,8 @@ def _add_up(
     table: EncodedTable, items: BlocksLike, scales: Scales, measure: Callable[[ClassCounts], Any]
 ) -> Any:
     with using_threads(None):
-        return add_up(items, table.maps(scales.items()), len(table.target.classes), measure)
+        # One class more, for the rows that a method puts in the boundary.
+        return add_up(items, table.maps(scales.items()), len(table.target.classes) + 1, measure)
 
 
 def _loss(table: EncodedTable, items: BlocksLike, scales: Scales, measure: int) -> Fraction:

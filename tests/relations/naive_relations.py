@@ -5,6 +5,11 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations
 
+import numpy as np
+import polars as pl
+
+METHODS = ["incomplete", "neighbourhood", "fuzzy", "dominance"]
+
 
 @dataclass(eq=False)
 class Twin:
@@ -98,3 +103,29 @@ class Twin:
     def _varies(self, column):
         values = {row[column] for row in self.rows}
         return len(values - {None} if self.method == "incomplete" else values) > 1
+
+
+def random_case(method, seed):
+    """A frame whose target is `y`, the keywords that go with it, and its twin."""
+    rng = np.random.default_rng(seed)
+    count, columns = int(rng.integers(6, 26)), []
+    for _ in range(rng.integers(3, 7)):
+        cells = rng.integers(0, rng.choice([1, 2, 3, 5, 21]), count).tolist()
+        cells = [f"v{cell % 3}" for cell in cells] if rng.random() < 0.25 else cells
+        missing = rng.choice([0, 0.15])
+        columns.append([None if at and rng.random() < missing else cell for at, cell in enumerate(cells)])
+    classes = [0, 1, *rng.integers(0, rng.integers(2, 5), count - 2).tolist()]
+    frame = pl.DataFrame({str(at): cells for at, cells in enumerate(columns)} | {"y": classes})
+    twin = Twin(list(zip(*columns, strict=True)), classes, method)
+    keywords = {"scales": "none"} if method == "incomplete" or seed % 2 else {}
+    if seed % 3 == 0:
+        twin.weights = keywords["sample_weight"] = rng.integers(1, 4, count).tolist()
+    options = {"method": method}
+    if method in ("neighbourhood", "fuzzy"):
+        twin.radius = Fraction(int(rng.choice([3, 5, 10, 20, 30])), 20)
+        options["radius"] = float(twin.radius)
+    if method == "dominance":
+        numbers = [at for at, cells in enumerate(columns) if not isinstance(cells[0], str)]
+        twin.signs = {at: int(rng.choice([-1, 1])) for at in numbers}
+        options["directions"] = {str(at): "up" if sign > 0 else "down" for at, sign in twin.signs.items()}
+    return frame, keywords, options, twin

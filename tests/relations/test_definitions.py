@@ -3,14 +3,11 @@
 from fractions import Fraction
 
 import numpy as np
-import polars as pl
 import pytest
 
 import roughcut as rc
 from roughcut.relations import nearest, pairs
-from tests.relations.naive_relations import Twin
-
-METHODS = ["incomplete", "neighbourhood", "fuzzy", "dominance"]
+from tests.relations.naive_relations import METHODS, Twin, random_case
 
 
 @pytest.fixture
@@ -19,32 +16,6 @@ def small_tiles(monkeypatch, tiny_tasks):
     monkeypatch.setattr(nearest, "_ROWS_A_TILE", 3)
     monkeypatch.setattr(pairs, "_FIRST_ROWS", 2)
     monkeypatch.setattr(pairs, "_FEW_ROWS", 15)
-
-
-def random_case(method, seed):
-    """A frame whose target is `y`, the keywords that go with it, and its twin."""
-    rng = np.random.default_rng(seed)
-    count, columns = int(rng.integers(6, 26)), []
-    for _ in range(rng.integers(3, 7)):
-        cells = rng.integers(0, rng.choice([1, 2, 3, 5, 21]), count).tolist()
-        cells = [f"v{cell % 3}" for cell in cells] if rng.random() < 0.25 else cells
-        missing = rng.choice([0, 0.15])
-        columns.append([None if at and rng.random() < missing else cell for at, cell in enumerate(cells)])
-    classes = [0, 1, *rng.integers(0, rng.integers(2, 5), count - 2).tolist()]
-    frame = pl.DataFrame({str(at): cells for at, cells in enumerate(columns)} | {"y": classes})
-    twin = Twin(list(zip(*columns, strict=True)), classes, method)
-    keywords = {"scales": "none"} if method == "incomplete" or seed % 2 else {}
-    if seed % 3 == 0:
-        twin.weights = keywords["sample_weight"] = rng.integers(1, 4, count).tolist()
-    options = {"method": method}
-    if method in ("neighbourhood", "fuzzy"):
-        twin.radius = Fraction(int(rng.choice([3, 5, 10, 20, 30])), 20)
-        options["radius"] = float(twin.radius)
-    if method == "dominance":
-        numbers = [at for at, cells in enumerate(columns) if not isinstance(cells[0], str)]
-        twin.signs = {at: int(rng.choice([-1, 1])) for at in numbers}
-        options["directions"] = {str(at): "up" if sign > 0 else "down" for at, sign in twin.signs.items()}
-    return frame, keywords, options, twin
 
 
 def positions(names):

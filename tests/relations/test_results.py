@@ -96,6 +96,12 @@ def test_directions_are_inferred_from_rank_correlation_and_printed(graded):
     assert "merit up," not in str(result)
 
 
+def test_a_named_direction_outranks_a_pattern(graded):
+    result = rc.reduce(graded, method="dominance", directions={"faults": "down", "*": "up"})
+    assert [name for name, way in result.directions.items() if way == "down"] == ["faults"]
+    assert "Inferred" not in str(result)
+
+
 def test_the_order_of_the_classes_is_the_targets_or_that_of_ordinal(graded):
     plain = graded.assign(grade=graded["grade"].astype(str))
     with pytest.raises(rc.RoughcutError, match="have no order"):

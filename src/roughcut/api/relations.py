@@ -15,7 +15,7 @@ from roughcut.model.naming import answer_of
 from roughcut.model.training import Training
 from roughcut.parallel import using_threads
 from roughcut.relations import search, wording
-from roughcut.relations.cells import class_ranks, numbers_of, values_of
+from roughcut.relations.cells import class_ranks, given_directions, numbers_of, values_of
 from roughcut.relations.methods import Likeness
 from roughcut.relations.pairs import Pairs
 from roughcut.results.parts import FreshParts, RawParts
@@ -49,7 +49,8 @@ def reduce_by_relation(
         )
         # The criterion only counts rows here: the scores are the relation's.
         training = Training(table, table.criterion(ADAS), found, judging)
-        asked = asked | {"radius": likeness.radius, "directions": dict(likeness.directions)}
+        asked = asked | {"radius": likeness.radius, "directions": given_directions(table, likeness)}
+        asked["weighted"] = table.target.weighted or table.target.unit != 1
         answer = answer_of(training, "reduce", options_used(table, keep, **asked), method=relation.name)
         answer = replace(answer, full_score=pairs.mean(pairs.full))
         if judge:
@@ -95,8 +96,9 @@ def _raw_parts(answer: Answer, training: Training) -> RawParts:
 
 def _uncut(table: EncodedTable, column: int) -> Ladder:
     """A ladder of one scale and no cut. It still tells a file's reader the column's type."""
-    values, kind = values_of(table, column), table.catalog.ladder(column).kind
+    values = values_of(table, column)
     missing = bool(np.any(values.missing()))
     if values.kind == "text":
+        kind = table.catalog.ladder(column).kind
         return GroupLadder.of(kind, values.distinct()[0], missing, ordered=values.ordered)
     return CutLadder(values.kind, [], [], missing)

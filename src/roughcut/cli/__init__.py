@@ -10,7 +10,16 @@ from roughcut.cli.app import app
 
 
 def application() -> Typer:
-    for module in ("reducing", "selecting", "evaluating", "enumerating", "keys", "applying", "points"):
+    for module in (
+        "reducing",
+        "selecting",
+        "evaluating",
+        "enumerating",
+        "keys",
+        "bireducts",
+        "applying",
+        "points",
+    ):
         import_module(f"roughcut.cli.{module}")  # This registers its commands.
     return app
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column, inferred
+from roughcut.frames.names import matching
 from roughcut.relations.methods import Direction, Likeness
 from roughcut.table.encoded_table import EncodedTable, Scales
 
@@ -31,7 +32,7 @@ def cells_of(table: EncodedTable, scales: Scales, likeness: Likeness) -> Cells:
     """The cells of these columns. Only codes depend on the scale."""
     relation, matrix, directions = likeness.relation, np.zeros((table.whole.size, len(scales) + 1)), {}
     classes = class_ranks(table)[table.target.codes] if relation.directed else table.target.codes
-    given = {table.position(name): direction for name, direction in likeness.directions.items()}
+    given = {table.position(name): way for name, way in given_directions(table, likeness).items()}
     for field, (column, scale) in enumerate(scales.items()):
         if relation.on_scales:
             matrix[:, field] = code_cells(table, column, scale)
@@ -49,6 +50,12 @@ def cells_of(table: EncodedTable, scales: Scales, likeness: Likeness) -> Cells:
         else:
             matrix[:, field] = values.data if values.kind == "text" else _fractions(values)
     return Cells(matrix, classes.astype(np.int64), directions)
+
+
+def given_directions(table: EncodedTable, likeness: Likeness) -> dict[str, Direction]:
+    """The user's directions, column by column. A column's name outranks a list or a pattern that has it."""
+    given, columns = likeness.directions, table.catalog.positions
+    return {name: given.get(name, way) for names, way in given.items() for name in matching([names], columns)}
 
 
 def values_of(table: EncodedTable, column: int) -> Column:

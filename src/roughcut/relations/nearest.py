@@ -18,14 +18,14 @@ GAP = 0  # Its size, but at most 1.
 SQUARED_GAP = 1
 OUT_OF_ORDER = 2  # 0 if −1 < gap ≤ 0 or the gap is NaN, and otherwise 1.
 
-_ROWS_A_TILE = 32
+_ROWS_A_TILE = 32  # At most.
 
 
 class Tiles(NamedTuple):
     """All rows, by class and then by tile. Some columns are *chosen*, and others are *offered*."""
 
     chosen: np.ndarray  # Chosen columns × rows.
-    offered: np.ndarray  # Rows × offered columns.
+    offered: np.ndarray  # Offered columns × rows.
     weights: np.ndarray  # Of each row.
     starts: np.ndarray  # Each tile's first row, and then the number of rows.
     classes: np.ndarray  # Of each tile.
@@ -35,31 +35,72 @@ class Tiles(NamedTuple):
 
 def tiles_of(chosen: np.ndarray, offered: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> Tiles:
     """Both matrices are rows × columns, and `classes` ascend."""
-    order, starts = _halved(np.nan_to_num(chosen, nan=-1), np.flatnonzero(np.diff(classes, prepend=-1)))
-    by_column = np.ascontiguousarray(chosen.take(order, axis=0).T)
-    # NaN is alike to every value, so it makes a box endless.
-    lowest = np.nan_to_num(np.minimum.reduceat(by_column, starts, axis=1), nan=-np.inf)
-    highest = np.nan_to_num(np.maximum.reduceat(by_column, starts, axis=1), nan=np.inf)
-    edges = np.append(starts, len(order))
-    return Tiles(
-        by_column, offered.take(order, axis=0), weights[order], edges, classes[starts], lowest, highest
-    )
+    order, starts = _halved(chosen, classes, _ROWS_A_TILE)
+    chosen, offered = (np.ascontiguousarray(cells.take(order, axis=0).T) for cells in (chosen, offered))
+    return Tiles(chosen, offered, weights[order], starts, classes[starts[:-1]], *_boxes(chosen, starts))
 
 
-def _halved(cells: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Halve each run of rows along its most varied column, until all are tiles: the leaves of a k-d tree.
+@kernel
+def _halved(cells: np.ndarray, classes: np.ndarray, most_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Split each class at the mean of its most varied column, and so on: the tiles are a k-d tree's leaves.
 
-    Returns the order of the rows, and where each tile starts in it.
+    `cells` is rows × columns. Returns the order of the rows, and `Tiles.starts` in that order.
     """
-    order, span = np.arange(len(cells)), cells.max() - cells.min() + 1
-    while (sizes := np.diff(starts, append=len(order))).max() > _ROWS_A_TILE:
-        sums, squares = np.add.reduceat(cells, starts), np.add.reduceat(cells * cells, starts)
-        columns = (squares - sums * sums / sizes[:, np.newaxis]).argmax(axis=1)
-        runs = np.repeat(np.arange(len(starts)), sizes)
-        moves = np.argsort(runs * span + cells[np.arange(len(order)), columns[runs]])
-        order, cells = order[moves], cells.take(moves, axis=0)
-        starts = np.union1d(starts, starts + -(-sizes // _ROWS_A_TILE) // 2 * _ROWS_A_TILE)
-    return order, starts
+    count, width = cells.shape
+    order, starts, tile_count = np.arange(count), np.zeros(count + 1, np.int64), 0
+    opens = np.ones(count + 1, np.bool_)  # Whether each place in `order` is the first of a run.
+    for place in range(1, count):
+        opens[place] = classes[place] != classes[place - 1]
+    sums, squares = np.empty(width), np.empty(width)
+    while starts[tile_count] < count:
+        start = starts[tile_count]
+        stop = start + 1
+        while not opens[stop]:
+            stop += 1
+        if stop - start <= most_rows:
+            tile_count += 1
+            starts[tile_count] = stop
+            continue
+
+        sums[:] = squares[:] = 0
+        for place in range(start, stop):
+            for column in range(width):
+                cell = _number(cells[unsigned(order[unsigned(place)]), column])
+                sums[column] += cell
+                squares[column] += cell * cell
+        widest = 0
+        for column in range(width):
+            squares[column] -= sums[column] * sums[column] / (stop - start)  # Now about the mean.
+            widest = column if squares[column] > squares[widest] else widest
+        middle, mean = start, sums[widest] / (stop - start)
+        for place in range(start, stop):
+            if _number(cells[order[place], widest]) < mean:
+                order[place], order[middle] = order[middle], order[place]
+                middle += 1
+        opens[middle if start < middle < stop else (start + stop) // 2] = True  # Equal rows split anywhere.
+    return order, starts[: tile_count + 1]
+
+
+@inlined
+def _number(cell: float) -> float:
+    return -1.0 if np.isnan(cell) else cell
+
+
+@kernel
+def _boxes(chosen: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`lowest` and `highest`, from those two arrays of `Tiles`."""
+    lowest, highest = np.empty((len(chosen), len(starts) - 1)), np.empty((len(chosen), len(starts) - 1))
+    for column in range(len(chosen)):
+        for tile in range(len(starts) - 1):
+            low, high = np.inf, -np.inf
+            for place in range(unsigned(starts[tile]), unsigned(starts[tile + 1])):
+                cell = chosen[column, place]
+                if np.isnan(cell):  # It is alike to every value.
+                    low, high = -np.inf, np.inf
+                else:
+                    low, high = min(low, cell), max(high, cell)
+            lowest[column, tile], highest[column, tile] = low, high
+    return lowest, highest
 
 
 @inlined
@@ -96,7 +137,7 @@ def scan(
 
     `chosen` and `offered` (rows × columns), `classes` and `limits` describe the rows that are asked about.
     Their rivals are sought in tiles first:stop. A row with none nearer than its limit gets that limit. Unless
-    `graded`, any rival within the limit will do. With `counting`, the result is the weight of all those.
+    `graded`, any other gets 0. With `counting`, the result is the weight of all rivals within the limit.
     """
     found = np.zeros(offered.shape)
     signs, bounds = np.empty(stop), np.empty(stop)  # For each tile.
@@ -133,24 +174,32 @@ def scan(
                     distances[rival] += _term(
                         sign * (cell - tiles.chosen[column, unsigned(start + rival)]), kind
                     )
-            changed = False
+            least = np.inf
             for rival in range(size):
-                distance, place = distances[rival], unsigned(start + rival)
-                if distance < limit and counting:
-                    weight = tiles.weights[place]
-                    for column in range(len(cells)):
-                        total = distance + _term(sign * (cells[column] - tiles.offered[place, column]), kind)
-                        best[column] += weight if total < limit else 0.0
-                elif distance < limit:
-                    changed = True
-                    for column in range(len(cells)):
-                        total = distance + _term(sign * (cells[column] - tiles.offered[place, column]), kind)
-                        best[column] = min(best[column], total)
-            if changed:  # A pair can still matter only if it is nearer than some offered column's best.
-                farthest = 0.0
-                for column in range(len(cells)):
-                    farthest = max(farthest, best[column])
-                if farthest < limit and not graded:
-                    break
-                limit = farthest
+                least = min(least, distances[rival])
+            if least >= limit:
+                continue
+            unsettled = 0.0  # The distance below which a rival still matters to some offered column.
+            for column in range(len(cells)):
+                cell, within = cells[column], limit if counting else best[column]
+                if least < within:
+                    # Counting vectorises and a minimum does not, so the minimum is sought only if it is new.
+                    near = 0
+                    for rival in range(size):
+                        place = unsigned(start + rival)
+                        total = distances[rival] + _term(sign * (cell - tiles.offered[column, place]), kind)
+                        near += tiles.weights[place] if total < within else 0
+                    if counting:
+                        best[column] += near
+                    elif near and not graded:
+                        best[column] = 0
+                    elif near:
+                        for rival in range(size):
+                            gap = sign * (cell - tiles.offered[column, unsigned(start + rival)])
+                            within = min(within, distances[rival] + _term(gap, kind))
+                        best[column] = within
+                unsettled = max(unsettled, best[column])
+            limit = limit if counting else unsettled
+            if not limit:
+                break
     return found

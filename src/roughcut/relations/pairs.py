@@ -40,7 +40,7 @@ class Pairs:
         # `originals` has each folded row's first row in the table, and `folded` leads the other way.
         _, self.originals, self.folded = np.unique(keys, return_index=True, return_inverse=True)
         self.matrix, self.classes = cells.matrix[self.originals], cells.classes[self.originals]
-        self.weights = np.bincount(self.folded, table.target.weights)
+        self.weights = np.bincount(self.folded, table.target.weights).astype(np.int64)
         self.rows = np.arange(len(self.classes))
 
     def add_field(self, column: int, scale: int) -> int:

@@ -45,7 +45,14 @@ def reduce(
     enough, candidates = Enough(root, tolerance * root.loss), pairs.varying()
     progress.report("Finding the core")
     core = core_of(Enough(root), root, candidates)
-    order = add_columns(enough, Shortfall.with_best, root.refine(keep), candidates, keep)
+    losses: dict[frozenset[int], float] = {}  # Of each step, which often is one of the answer's too.
+
+    def with_best(shortfall: Shortfall, offered: np.ndarray) -> tuple[int, Shortfall]:
+        best, shortfall = shortfall.with_best(offered)
+        losses[frozenset(shortfall.fields)] = shortfall.loss
+        return best, shortfall
+
+    order = add_columns(enough, with_best, root.refine(keep), candidates, keep)
 
     progress.report("Dropping spare columns")
     columns = order[: best_prefix(order)] if best_prefix else order
@@ -62,11 +69,12 @@ def reduce(
     steps, shortfall, best = [], root, pairs.mean(pairs.full)
     for field in fields:
         shortfall = shortfall.refine([field])
-        steps.append(best - shortfall.loss)
-    exact, witnesses = shortfall.decided, needs | witnesses
+        known = losses.get(frozenset(shortfall.fields))
+        steps.append(best - (shortfall.loss if known is None else known))
+    exact, witnesses = not enough.slack or shortfall.decided, needs | witnesses
     return Found(
         scales=scales,
-        score=best - shortfall.loss,
+        score=steps[-1] if steps else best - root.loss,
         steps=steps,
         exact=exact,
         minimal=len(needs) == len(columns),
