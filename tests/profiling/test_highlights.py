@@ -92,8 +92,8 @@ def test_a_price_that_a_file_writes_with_a_last_zero_is_a_measurement(tmp_path):
 
 
 def test_little_work_gives_true_keys_and_says_what_was_not_tried(monkeypatch):
-    monkeypatch.setattr(short_keys, "WORK", 1 << 14)
-    monkeypatch.setattr(short_dependencies, "WORK", 1 << 14)
+    monkeypatch.setattr(short_keys, "WORK", 0)
+    monkeypatch.setattr(short_dependencies, "WORK", 0)
     frame = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (300, 40))).add_prefix("c")
     short = rc.keys(frame).highlights()
     assert short.count is None and short.lower_bound < len(short.keys[0].columns)

@@ -13,7 +13,7 @@ from roughcut.profiling.breaking import Breakage
 from roughcut.profiling.raw import DistinctRows
 from roughcut.words import counted
 
-WORK = 1 << 26  # See `enumeration.conflicts.CALL`.
+WORK, _WORK_A_ROW = 1 << 26, 64  # The larger counts: see `enumeration.conflicts.CALL`.
 MOST_COLUMNS = 3
 NEARLY_CONSTANT = 0.95  # The share of the rows that have a column's commonest value.
 _FEW_TWINS = 0.01  # On a long table, several columns that pair off a smaller share of rows are passed over.
@@ -36,7 +36,7 @@ class ShortDependencies:
 
     def __init__(self, table: DistinctRows, targets: Sequence[int], allowed: int) -> None:
         self._table, self._breakage = table, Breakage(table, allowed)
-        self._work = 0
+        self._work, self._budget = 0, max(WORK, _WORK_A_ROW * table.whole.size)
         fields = range(len(table.sizes))
         commonest = np.array([np.bincount(table.codes(field), table.weights).max() for field in fields])
         self._chance = commonest / table.rows  # No guess that ignores the other columns is right more often.
@@ -49,6 +49,7 @@ class ShortDependencies:
 
         # For each set that was tried, the targets that neither it nor any part of it decides.
         self._open: dict[tuple[int, ...], np.ndarray] = {(): np.isin(fields, targets) & ~dull}
+        self._padded: set[frozenset[int]] = set()  # Sets of which one field follows exactly from the others.
         usable = [field for field in fields if table.sizes[field] > 1]
         for size in range(1, MOST_COLUMNS + 1):
             finished = self._try_all(usable, size)
@@ -63,9 +64,9 @@ class ShortDependencies:
         claims = math.comb(len(usable), size) * int(self._open[()].sum())
         # In this order, all the sets of the most varied fields come before any with a less varied one.
         for last, field in enumerate(usable):
-            progress.report(f"Trying sets of {counted(size, 'column')}", self._work / WORK)
+            progress.report(f"Trying sets of {counted(size, 'column')}", self._work / self._budget)
             for others in combinations(usable[:last], size - 1):
-                if self._work > WORK:
+                if self._work > self._budget:
                     return False
                 self.links += self._tried((*others, field), claims)
         return True
@@ -74,7 +75,7 @@ class ShortDependencies:
         table, breakage = self._table, self._breakage
         self._work += CALL // 8
         parts = list(combinations(fields, len(fields) - 1))
-        if not all(part in self._open for part in parts):
+        if frozenset(fields) in self._padded or not all(part in self._open for part in parts):
             return
         undecided = np.logical_and.reduce([self._open[part] for part in parts])
         undecided[list(fields)] = False
@@ -92,6 +93,8 @@ class ShortDependencies:
         if undecided.any():
             self._open[fields] = undecided
         for place, target in enumerate(targets.tolist()):
+            if not broken[place]:
+                self._padded.add(frozenset([*fields, target]))
             trials = twins.size - len(twins.bounds)
             if _beyond_chance(trials - int(broken[place]), trials, self._chance[target], claims):
                 yield Link(fields, target, trials - int(broken[place]), int(broken[place]))

@@ -12,7 +12,7 @@ from roughcut.profiling.raw import DistinctRows
 from roughcut.profiling.searches import key_conflicts
 from roughcut.words import counted
 
-WORK = 1 << 25  # For each of the two stages: see `enumeration.conflicts.CALL`.
+WORK, _WORK_A_ROW = 1 << 25, 32  # The larger counts, for each of two stages: see `enumeration.conflicts.CALL`.
 _ENOUGH_TO_RANK = 1 << 10
 
 Fields = tuple[int, ...]
@@ -25,6 +25,7 @@ def short_keys(table: DistinctRows, allowed: int, count: int) -> tuple[list[Fiel
     search for any keys follows, whose ceiling falls as it finds them.
     """
     conflicts, ones = key_conflicts(table, allowed), np.ones(len(table.sizes))
+    budget = max(WORK, _WORK_A_ROW * table.whole.size)
     found: set[Fields] = set()
 
     def is_lucky(key: Fields) -> bool:
@@ -37,8 +38,8 @@ def short_keys(table: DistinctRows, allowed: int, count: int) -> tuple[list[Fiel
 
     size, finished = 0, True
     while finished and size <= len(ones) and (len(found) < count or all(map(is_lucky, found))):
-        progress.report(f"Searching for keys of {counted(size, 'column')}", conflicts.work / WORK)
-        finished = _gather(conflicts, found, size)
+        progress.report(f"Searching for keys of {counted(size, 'column')}", conflicts.work / budget)
+        finished = _gather(conflicts, found, size, budget)
         size += finished
     least = min([size, *map(len, found)])
     total = len(found) if size > len(ones) else None
@@ -46,7 +47,7 @@ def short_keys(table: DistinctRows, allowed: int, count: int) -> tuple[list[Fiel
     if total is None and len(found) < count:
         progress.report("Searching for longer keys")
         search, ceiling = Search(conflicts, ones), math.inf
-        while not search.finished and (conflicts.work < 2 * WORK or not found):
+        while not search.finished and (conflicts.work < 2 * budget or not found):
             found.update(tuple(sorted(key)) for key in cut_up(*search.advance(ceiling, count)))
             if len(found) >= count:
                 found = set(sorted(found, key=rank)[:count])
@@ -58,9 +59,9 @@ def short_keys(table: DistinctRows, allowed: int, count: int) -> tuple[list[Fiel
     return sorted(list(dict.fromkeys(sound + ranked))[:count], key=rank), least, total
 
 
-def _gather(conflicts: Conflicts, found: set[Fields], size: int) -> bool:
+def _gather(conflicts: Conflicts, found: set[Fields], size: int, budget: int) -> bool:
     """Add the keys of at most this size, and say whether all were seen."""
     search = Search(conflicts, np.ones(len(conflicts.owners)))
-    while not search.finished and conflicts.work < WORK and len(found) < _ENOUGH_TO_RANK:
+    while not search.finished and conflicts.work < budget and len(found) < _ENOUGH_TO_RANK:
         found.update(tuple(sorted(key)) for key in cut_up(*search.advance(size + 0.5, 64)))
     return search.finished
