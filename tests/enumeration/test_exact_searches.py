@@ -28,12 +28,11 @@ def cases(seeds, most_columns=8):
             yield system, twin, {"method": method, "beta": beta}, np.random.default_rng(seed)
 
 
-def brute_force_reducts(twin, keep=()):
+def brute_force_reducts(twin, keep=(), tolerance=0):
+    enough = twin.within(tolerance)
     columns = list(twin.finest())
     subsets = [list(subset) for size in range(len(columns) + 1) for subset in combinations(columns, size)]
-    sufficient = [
-        subset for subset in subsets if {*keep} <= {*subset} and twin.sufficient(twin.finest(subset))
-    ]
+    sufficient = [subset for subset in subsets if {*keep} <= {*subset} and enough(twin.finest(subset))]
     return [subset for subset in sufficient if not any({*other} < {*subset} for other in sufficient)]
 
 
@@ -63,6 +62,27 @@ def test_reducts_equal_brute_force(sampling):
             assert summary.shares.get(name, 0) * len(expected) == pytest.approx(
                 sum(column in reduct for reduct in expected)
             )
+
+
+@pytest.mark.parametrize("solver", ["bit sets", "HiGHS"])
+def test_tolerant_reducts_and_the_cheapest_equal_brute_force(solver, monkeypatch):
+    if solver == "HiGHS":
+        monkeypatch.setattr(shortest, "_QUICK_ROUNDS", 0)
+    for system, twin, options, rng in cases(range(600, 650), most_columns=5):
+        keep, tolerance = [0] if rng.random() < 0.25 else [], float(rng.choice([0.05, 0.2, 0.5]))
+        options |= {"keep": [system.columns[column] for column in keep], "tolerance": tolerance}
+        found = sorted(positions(system, names) for names in rc.reducts(system, **options))
+        assert found == sorted(brute_force_reducts(twin, keep, tolerance))
+
+        heights, enough = twin.finest(), twin.within(tolerance)
+        prices = {c: sorted(rng.choice([0, 0.5, 1, 2, 7], height).tolist()) for c, height in heights.items()}
+        choices = product(*(range(c in keep, height + 1) for c, height in heights.items()))
+        every = ({c: scale for c, scale in enumerate(choice) if scale} for choice in choices)
+        least = min(sum(prices[c][at - 1] for c, at in scales.items()) for scales in every if enough(scales))
+        result = rc.shortest(system, costs={system.columns[c]: prices[c] for c in prices}, **options)
+        scales = scales_of(system, result)
+        assert result.optimal and result.cost == least and enough(scales)
+        assert result.exact == twin.sufficient(scales)
 
 
 def test_optimal_scales_equal_brute_force(sampling):

@@ -57,6 +57,20 @@ def test_independent_columns_show_no_dependency(rows, columns, values, tolerance
     assert (short.dependencies, short.equivalent, short.levels) == ([], [], {})
 
 
+@pytest.mark.parametrize("exceptions", [0, 1])
+def test_columns_that_only_scatter_the_undecided_rows_earn_nothing(exceptions):
+    rng = np.random.default_rng(0)
+    days = np.where(np.arange(3000) < 2700, -1, rng.integers(0, 60, 3000))
+    outcome = np.where(days < 0, "unknown", rng.choice(["failure", "success", "other"], 3000))
+    outcome[:exceptions] = "other"
+    duration = np.where(days < 0, rng.integers(0, 300, 3000), np.arange(3000))
+    duration[0] = -1
+    frame = pd.DataFrame({"id": range(3000), "days": days, "duration": duration % 1000, "outcome": outcome})
+    stream = rc.dependencies(frame, "outcome")
+    assert (["days", "duration"], "outcome") in list(stream)
+    assert stream.highlights().dependencies == []
+
+
 def test_every_dependency_shown_is_minimal():
     frame = orders(2000, spoiled=5)[0].iloc[:, :11]
     naive, short = Naive(frame, 0.01), rc.dependencies(frame, tolerance=0.01).highlights()
@@ -68,8 +82,10 @@ def test_every_dependency_shown_is_minimal():
 
 
 @pytest.mark.slow
-def test_planted_orders():
+def test_planted_orders(monkeypatch):
     frame, spoiled = orders(60_000)
+    monkeypatch.setattr(short_keys, "WORK", 0)  # As little for each row as a long table gets.
+    assert ["order", "line"] in [key.columns for key in rc.keys(frame, tolerance=0.01).highlights().keys]
     key = rc.keys(frame, tolerance=0.001).highlights().keys[0]
     assert (key.columns, key.broken) == (["order", "line"], 50)
     assert key.offending == sorted(spoiled + [row - 1 for row in spoiled])
@@ -99,4 +115,6 @@ def test_little_work_gives_true_keys_and_says_what_was_not_tried(monkeypatch):
     assert short.count is None and short.lower_bound < len(short.keys[0].columns)
     for key in short.keys:
         assert list(rc.keys(frame[key.columns])) == [key.columns] and rc.check_key(frame, key.columns)
+    [key] = rc.keys(frame, tolerance=0.1).highlights().keys
+    assert Naive(frame[key.columns], 0.1).keys() == [key.columns] and key.broken <= 30
     assert rc.dependencies(frame).highlights().searched == 0

@@ -18,7 +18,7 @@ def length(request, monkeypatch):
         monkeypatch.setattr(conflicts, "_SAMPLE_PAIRS", 1)
         monkeypatch.setattr(search, "_SMALLEST_BATCH", 2)
         monkeypatch.setattr(breaking, "_FEWEST_SAMPLED", 5)
-        monkeypatch.setattr(breaking, "_SAMPLED_FOR_EACH_ALLOWED", 2)
+        monkeypatch.setattr(breaking, "_FOR_DEPENDENCIES", 2)
 
 
 @pytest.mark.parametrize("tolerance", [0, 0.05, 0.29])

@@ -7,8 +7,9 @@ from typing import Unpack
 from roughcut.api.costs import checked_costs, cost_of
 from roughcut.api.decision_system import DecisionSystem
 from roughcut.api.inputs import options_used, result_of, table_of
-from roughcut.engine.methods import MethodName, checked_method
-from roughcut.engine.requirements import keeping_value
+from roughcut.engine.halving import core_of
+from roughcut.engine.methods import MethodName, checked_method, checked_tolerance
+from roughcut.engine.requirements import keeping_value, tolerating
 from roughcut.enumeration import shortest as search
 from roughcut.enumeration.conflicts import conflicts_of
 from roughcut.enumeration.search import minimal_sets
@@ -17,7 +18,6 @@ from roughcut.errors import RoughcutError
 from roughcut.frames.types import Costs, Names, Table, Target
 from roughcut.model.training import Training
 from roughcut.parallel import using_threads
-from roughcut.reduction.prior import find_core
 from roughcut.results.result import Result
 from roughcut.table.options import TableKeywords, as_names, whole_number
 
@@ -28,6 +28,7 @@ def reducts(
     *,
     method: MethodName = "adas",
     beta: float | None = None,
+    tolerance: float = 0,
     limit: int | None = None,
     max_size: int | None = None,
     time_limit: float | None = None,
@@ -43,6 +44,7 @@ def reducts(
         target: A column's name or position (by default the last), or one value for each row.
         method: "adas" (the default), "entropy", "vppe" or "positive-region".
         beta: For the last two: the share of a granule's rows that a class needs, in (0.5, 1] (default 1).
+        tolerance: The share of what all columns gain that may be lost, as for `reduce`.
         limit: Stop after this many.
         max_size: Only reducts of at most this many columns.
         time_limit: Stop after this many seconds of searching.
@@ -50,15 +52,16 @@ def reducts(
         **options: How the table is encoded: see `TableKeywords`.
     """
     (checked, share), limits = checked_method(method, beta), checked_limits(limit, max_size, time_limit)
+    tolerance = checked_tolerance(tolerance)
     with using_threads(threads):
         table, keep = table_of(data, target, options, in_memory="The search for every reduct")
-        criterion = table.searchable_criterion(checked, share)
-        core = sorted(find_core(table, criterion))
+        enough = tolerating(table.searchable_criterion(checked, share), tolerance)
+        core = sorted(core_of(enough, enough.root, table.varying_columns()))
         certain = table.finest(sorted({*core, *keep}))
         others = table.finest(column for column in table.varying_columns().tolist() if column not in certain)
-        conflicts = conflicts_of(table, criterion, certain, list(others.items()))
+        conflicts = conflicts_of(table, enough, certain, list(others.items()))
     batches = minimal_sets(conflicts, limits.size - len(certain))
-    return Reducts(batches, limits, table.catalog.names, list(others), list(certain), core)
+    return Reducts(batches, limits, table, list(others), list(certain), core)
 
 
 def shortest(
@@ -68,6 +71,7 @@ def shortest(
     costs: Costs | None = None,
     method: MethodName = "adas",
     beta: float | None = None,
+    tolerance: float = 0,
     time_limit: float | None = 60,
     max_rules: int | None = None,
     threads: int | None = None,
@@ -82,6 +86,7 @@ def shortest(
             columns and their scales are then chosen together.
         method: "adas" (the default), "entropy", "vppe" or "positive-region".
         beta: For the last two: the share of a granule's rows that a class needs, in (0.5, 1] (default 1).
+        tolerance: The share of what all columns gain that may be lost, as for `reduce`.
         time_limit: If so many seconds pass before a proof, the result is the best reduct so far: `optimal`
             is False, and none costs less than `lower_bound`.
         max_rules: The most rules that the result will hold (default 10,000).
@@ -89,6 +94,7 @@ def shortest(
         **options: How the table is encoded: see `TableKeywords`.
     """
     (checked, share), seconds = checked_method(method, beta), _seconds(time_limit)
+    tolerance = checked_tolerance(tolerance)
     with using_threads(threads):
         table, keep = table_of(data, target, options, in_memory="The search for the shortest reduct")
         prices = None if costs is None else checked_costs(table, costs)
@@ -97,8 +103,10 @@ def shortest(
         def price(column: int, scale: int) -> float:
             return 1 if prices is None else cost_of(prices, table.catalog.names[column], scale)
 
-        found, cost, bound = search.shortest(table, criterion, price, keep, seconds)
-        used = options_used(table, keep, beta=beta and float(share), costs=prices, max_rules=max_rules)
+        found, cost, bound = search.shortest(table, criterion, price, keep, tolerance, seconds)
+        used = options_used(
+            table, keep, beta=beta and float(share), tolerance=tolerance, costs=prices, max_rules=max_rules
+        )
         training = Training(table, criterion, found)
         return result_of(training, "shortest", used, cost=cost, optimal=bound == cost, lower_bound=bound)
 

@@ -18,6 +18,9 @@ def reducts(
     saving: Saving,
     encoding: Encoding,
     reading: Reading,
+    tolerance: Annotated[
+        float, option("T", "The share of what all columns gain that may be lost [default: 0].")
+    ] = 0,
     limit: Limit = None,
     max_size: Annotated[int | None, option("K", "Only reducts of at most this many columns.")] = None,
     count: Annotated[bool, flag("--count", "Count them, and list none.")] = False,
@@ -41,7 +44,7 @@ def reducts(
 
     def search(function: Any, **more: Any) -> Any:
         table, keywords = files.read_for_analysis(file, reading, encoding)
-        return function(table, **keywords, **measure.keywords(), **given, **more)
+        return function(table, **keywords, **measure.keywords(), **given, **more, tolerance=tolerance)
 
     if shortest or costs:
         if count or given.keys() - {"time_limit"}:
@@ -54,7 +57,7 @@ def reducts(
         raise rc.RoughcutError("Only one reduct can be saved or reported: add --shortest or --costs.")
     else:
         stream = watched(lambda: search(rc.reducts))
-        listing.list_reducts(stream, count_only=count, as_json=saving.as_json, max_size=max_size)
+        listing.list_reducts(stream, count, saving.as_json, max_size, tolerance)
 
 
 @command

@@ -10,11 +10,11 @@ from roughcut.cli import files
 from roughcut.cli.running import watched
 from roughcut.display import notes_grid, plain
 from roughcut.enumeration.streams import Reducts, ScaleCombinations, Stream
-from roughcut.enumeration.wording import optimality
+from roughcut.enumeration.wording import optimality, reduct_notes
 from roughcut.profiling import wording
 from roughcut.profiling.streams import Dependencies, Keys
 from roughcut.terminal import printable
-from roughcut.words import Note, counted, listed, share_in_words
+from roughcut.words import Note, counted, listed
 
 
 def _print_each(stream: Stream[Any], line: Callable[[Any], str]) -> None:
@@ -48,7 +48,9 @@ def _show_notes(by_size: dict[int, int], notes: Iterable[Note]) -> None:
     files.show(notes_grid((heading, text) for heading, text in [("By size", sizes), *notes] if text))
 
 
-def list_reducts(stream: Reducts, count_only: bool, as_json: bool, max_size: int | None) -> None:
+def list_reducts(
+    stream: Reducts, count_only: bool, as_json: bool, max_size: int | None, tolerance: float
+) -> None:
     if as_json and count_only:
         files.print_json(watched(stream.summary))
     elif as_json:
@@ -58,9 +60,7 @@ def list_reducts(stream: Reducts, count_only: bool, as_json: bool, max_size: int
             _print_each(stream, wording.joined)
         summary = watched(stream.summary)
         _headline(stream, "reduct", max_size=max_size)
-        core = listed(summary.core, 60) or "none: every column can be replaced by others"
-        shares = listed((f"{name} {share_in_words(share)}" for name, share in summary.shares.items()), 60)
-        _show_notes(summary.by_size, [("Core", core), ("Share", shares)])
+        _show_notes(summary.by_size, reduct_notes(summary, tolerance))
 
 
 def list_keys(stream: Keys, count_only: bool, as_json: bool, max_size: int | None, priced: bool) -> None:

@@ -10,6 +10,7 @@ from roughcut.engine.bits import lowest, ones
 from roughcut.enumeration.edges import as_bit_sets, as_matrix
 from roughcut.parallel import inlined, kernel, signed, unsigned
 
+_VISITS_TO_ENTER = 8
 _EDGES_TO_COMPARE = 48  # How many unhit edges are looked at for the one with the fewest branches.
 
 # For each field, two sets of edges: all that it hits, and those that its column's next coarser scale misses.
@@ -30,7 +31,7 @@ class HittingSets:
 
     def __init__(self, edges: np.ndarray, owners: np.ndarray, costs: np.ndarray) -> None:
         self.owners, self.costs = owners, costs
-        self.visited = 0  # The nodes of the tree so far.
+        self.visited = 0  # The `visits` spent so far.
         self._edges, self._depth = edges[:0], 0
         self._hits = np.zeros((2, len(owners), 0), np.int64)
         self._edge_sets: np.ndarray = np.zeros((2, 2, 0), np.int64)
@@ -104,7 +105,7 @@ def _search(
     spent: np.ndarray,  # The cost of the fields above each level.
     depth: int,
     entering: bool,  # Whether the level at `depth` has yet to choose its branches.
-    visits: int,  # Pause after entering so many levels.
+    visits: int,  # Pause after so many: one for each field that is tried, and more for a level entered.
     out: np.ndarray,  # Receives the fields of the sets that are found, end to end.
     sizes: np.ndarray,  # Receives their sizes. The search pauses when it is full.
 ) -> tuple[int, bool, int, int, int]:
@@ -119,7 +120,7 @@ def _search(
     while depth >= 0 and depth + 1 < len(path) and visits > 0 and found < len(sizes):
         level = unsigned(depth)
         if entering:
-            entering, visits = False, visits - 1
+            entering, visits = False, visits - _VISITS_TO_ENTER
             unhit = 0
             for word in range(edge_words):
                 unhit |= edge_sets[level, _UNHIT, word]
@@ -182,6 +183,7 @@ def _search(
         if field < 0:
             depth -= 1
             continue
+        visits -= 1
         tried, bit, below = unsigned(field), 1 << (field & 63), unsigned(depth + 1)
         field_sets[level, _TO_TRY, field >> 6] &= ~bit
         field_sets[level, _ALLOWED, field >> 6] |= bit  # Later branches may use it.

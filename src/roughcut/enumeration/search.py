@@ -7,7 +7,8 @@ import numpy as np
 from roughcut.enumeration.conflicts import CALL, Batch, Conflicts
 from roughcut.enumeration.hitting import HittingSets
 
-_VISITS = 1 << 14  # The nodes of the search between two looks at the clock.
+_VISITS = 1 << 17  # Between two looks at the clock.
+_LARGEST_BATCH = 1 << 14
 _WORK_A_BATCH = 1 << 18
 _SMALLEST_BATCH = 8  # Until so many sets in a row have been sufficient, each is checked as it is found.
 
@@ -28,9 +29,9 @@ class Search(HittingSets):
         else:
             trusted = conflicts.checks_batches and self._streak >= _SMALLEST_BATCH
             batch = self._checked(ceiling, min(most, self._streak) if trusted else 1)
-        # A node costs as much as splitting a few records, and more as the bit sets grow.
-        node = 8 + len(conflicts.edges) // 256 + len(conflicts.owners) // 8
-        conflicts.work += 2 * CALL + node * (self.visited - visited)
+        # A visit costs as much as splitting a record or two, and more as the bit sets grow.
+        price = 2 + len(conflicts.edges) // 1024 + len(conflicts.owners) // 512
+        conflicts.work += 2 * CALL + price * (self.visited - visited)
         return batch
 
     def _checked(self, ceiling: float, most: int) -> Batch:
@@ -62,6 +63,6 @@ def minimal_sets(conflicts: Conflicts, most_steps: float) -> Iterator[Batch]:
         parts, pause = [], conflicts.work + _WORK_A_BATCH
         while not search.finished and conflicts.work < pause:
             parts.append(search.advance(most_steps + 0.5, most))
-            most = min(most + 4 * len(parts[-1][1]), _VISITS)
+            most = min(most + 4 * len(parts[-1][1]), _LARGEST_BATCH)
         steps, sizes = map(np.concatenate, zip(*parts, strict=True))
         yield steps, sizes

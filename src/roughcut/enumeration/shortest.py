@@ -3,12 +3,15 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from roughcut import progress
 from roughcut.engine.criterion import TIE, Criterion
-from roughcut.engine.requirements import Separation
+from roughcut.engine.halving import core_of
+from roughcut.engine.protocol import BlocksLike
+from roughcut.engine.requirements import Requirement, tolerating
 from roughcut.enumeration.conflicts import Conflicts, conflicts_of
 from roughcut.enumeration.edges import as_matrix
 from roughcut.enumeration.search import Search
@@ -96,6 +99,7 @@ def shortest(
     criterion: Criterion,
     price: Callable[[int, int], float],
     keep: Sequence[int],
+    tolerance: float,
     time_limit: float,
 ) -> tuple[Found, float, float]:
     """The cheapest reduct found, its cost, and a lower bound, which equals the cost if that is proven least.
@@ -103,12 +107,14 @@ def shortest(
     `price` gives a column's cost at a scale, which never falls as the scale gets finer.
     """
     deadline = time.monotonic() + time_limit
-    greedy = reducing.reduce(Prior(table, criterion), keep=keep)
+    greedy = reducing.reduce(Prior(table, criterion), tolerance=tolerance, keep=keep)
+    enough = tolerating(criterion, tolerance)
+    core = core_of(enough, enough.root, table.varying_columns()) if tolerance else greedy.core
 
     # The floor holds what every answer may as well have: the core, `keep`, and scales that cost no more.
     # The search chooses among the other steps. Of the scales that cost the same, only the finest is one.
     floor: Scales = {}
-    steps, costs, certain = [], [], {*keep, *greedy.core}
+    steps, costs, certain = [], [], {*keep, *core}
     for column, height in table.finest(sorted({*table.varying_columns().tolist(), *keep})).items():
         paid = price(column, 1) if column in certain else 0.0
         for scale in range(1, height + 1):
@@ -122,25 +128,45 @@ def shortest(
         return math.fsum(price(*step) for step in scales.items())
 
     progress.report("Searching for the cheapest columns")
-    conflicts = conflicts_of(table, criterion, floor, steps)
+    conflicts = conflicts_of(table, enough, floor, steps)
     bounds = Bounds(conflicts, np.array(costs, float), to_beat=cost_of(greedy.scales) - cost_of(floor))
     bounds.run(deadline)
     found = greedy
     if bounds.best is not None:
         chosen = floor | dict(steps[step] for step in sorted(bounds.best))
-        found = _as_reduction(table, criterion, dict(sorted(chosen.items())), keep, greedy.core)
+        found = _as_reduction(table, criterion, enough, dict(sorted(chosen.items())), keep, greedy.core)
     cost = cost_of(found.scales)
     return found, cost, cost if bounds.proven else min(cost, cost_of(floor) + bounds.bound)
 
 
+@dataclass(frozen=True)
+class _OnOtherFields:
+    """A requirement, asked of its rows with other fields."""
+
+    requirement: Requirement
+    root: BlocksLike
+
+    @property
+    def loses_nothing(self) -> bool:
+        return self.requirement.loses_nothing
+
+    def met(self, blocks: BlocksLike) -> bool:
+        return self.requirement.met(blocks)
+
+
 def _as_reduction(
-    table: EncodedTable, criterion: Criterion, scales: Scales, keep: Sequence[int], core: list[int]
+    table: EncodedTable,
+    criterion: Criterion,
+    enough: Requirement,
+    scales: Scales,
+    keep: Sequence[int],
+    core: list[int],
 ) -> Found:
     """Drop the free columns that are spare, and coarsen. No column gets finer than was paid for."""
     columns = list(scales)
-    paid_for = Separation(criterion.root.recode(table.maps(scales.items())), loses_nothing=True)
+    paid_for = _OnOtherFields(enough, enough.root.recode(table.maps(scales.items())))
     needs = prune(paid_for, range(len(columns)), [columns.index(column) for column in keep], {})
     proven = {columns[field]: pair for field, pair in needs.items()}
     columns = [column for column in columns if column in proven or column in keep]
     prior = Prior(table, criterion, None if scales == table.finest(scales) else scales)
-    return reducing.settle(prior, criterion, columns, columns, core, proven)
+    return reducing.settle(prior, enough, columns, columns, core, proven)

@@ -15,6 +15,8 @@ from msgspec import Struct
 
 from roughcut.enumeration.conflicts import Batch
 from roughcut.errors import RoughcutWarning
+from roughcut.model.diagnostics import undecided_weights
+from roughcut.table.encoded_table import EncodedTable
 
 T = TypeVar("T")
 
@@ -95,6 +97,9 @@ class ReductSummary(Struct, frozen=True):
     by_size: dict[int, int]
     core: list[str]
     shares: dict[str, float]  # The share of the reducts that hold each column, for those in any.
+    set_aside: dict[str, str]  # The columns that were not searched, and why.
+    undecided: float  # The rows that agree on every column with a row of another class.
+    undecided_by_binning: float
 
 
 class Reducts(Stream[list[str]]):
@@ -104,14 +109,15 @@ class Reducts(Stream[list[str]]):
         self,
         batches: Iterator[Batch],
         limits: Limits,
-        names: list[str],
+        table: EncodedTable,
         owners: list[int],
         certain: list[int],
         core: list[int],
     ) -> None:
         super().__init__(batches, len(owners), limits)
+        names = table.catalog.names
         self.core = [names[column] for column in core]
-        self._names, self._owners, self._certain = names, owners, certain
+        self._table, self._names, self._owners, self._certain = table, names, owners, certain
 
     def _answers(self, steps: np.ndarray, sizes: np.ndarray) -> Iterator[list[str]]:
         for columns in cut_up(np.take(self._owners, steps), sizes):
@@ -124,7 +130,11 @@ class Reducts(Stream[list[str]]):
         holding += zip(self._owners, self._by_step.tolist(), strict=True)
         ranked = Counter(dict(sorted(holding))).most_common()
         shares = {self._names[column]: count / self.count for column, count in ranked if count}
-        return ReductSummary(self.count, self.complete, by_size, self.core, shares)
+        undecided, by_binning = map(self._table.target.as_rows, undecided_weights(self._table))
+        set_aside = dict(self._table.set_aside)
+        return ReductSummary(
+            self.count, self.complete, by_size, self.core, shares, set_aside, undecided, by_binning
+        )
 
 
 class ScaleCombinations(Stream[dict[str, int]]):

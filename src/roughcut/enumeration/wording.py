@@ -1,9 +1,12 @@
-"""The answer of `shortest` in words."""
+"""The answers of `reducts` and `shortest` in words."""
 
+from collections.abc import Iterator
+
+from roughcut.enumeration.streams import ReductSummary
 from roughcut.model.answer import Answer, Details
-from roughcut.model.wording import Summary
+from roughcut.model.wording import Summary, set_aside_note
 from roughcut.reduction import wording
-from roughcut.words import Note, counted
+from roughcut.words import Note, counted, listed, share_in_words
 
 
 def summary(answer: Answer, details: Details) -> Summary:
@@ -11,6 +14,19 @@ def summary(answer: Answer, details: Details) -> Summary:
         return wording.summary(answer, details)
     proof = optimality(answer.cost, answer.lower_bound, priced=answer.options.costs is not None)
     return wording.summary(answer, details, [proof])
+
+
+def reduct_notes(found: ReductSummary, tolerance: float) -> Iterator[Note]:
+    yield "Core", listed(found.core, 60) or "none: every column can be replaced by others"
+    yield "Share", listed((f"{name} {share_in_words(share)}" for name, share in found.shares.items()), 60)
+    if tolerance:
+        yield "Tolerance", f"up to {tolerance:.4g} of what all columns gain may be lost"
+    if found.undecided:
+        text = f"{counted(found.undecided, 'row')} agree on every column with a row of another class"
+        cause = f"; for {found.undecided_by_binning:,.10g} of them binning is the cause"
+        yield "Undecided", text + cause * bool(found.undecided_by_binning)
+    if found.set_aside:
+        yield set_aside_note(found.set_aside)
 
 
 def optimality(cost: float, lower_bound: float, priced: bool) -> Note:

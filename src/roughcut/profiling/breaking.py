@@ -10,15 +10,17 @@ from roughcut.parallel import kernel, unsigned
 from roughcut.profiling.raw import DistinctRows
 
 _FEWEST_SAMPLED = 1 << 13
-_SAMPLED_FOR_EACH_ALLOWED = 8
+# A sample can refute only what more than `allowed` of its rows break. These are its rows for each of those.
+_FOR_KEYS, _FOR_DEPENDENCIES = 2, 6
 
 
 class Breakage:
     """Tests blocks of `table.twins` against the number of rows that are `allowed` to go."""
 
-    def __init__(self, table: DistinctRows, allowed: int) -> None:
+    def __init__(self, table: DistinctRows, allowed: int, of_keys: bool = False) -> None:
         self.table, self.allowed = table, allowed
         self._counts = np.zeros(table.sizes.max(), np.int64)
+        self._sampled = max(_FEWEST_SAMPLED, (_FOR_KEYS if of_keys else _FOR_DEPENDENCIES) * allowed)
         self._samples: dict[int, Blocks] = {}
 
     def is_key(self, blocks: Blocks) -> bool:
@@ -35,8 +37,8 @@ class Breakage:
 
         They are those with the first values of the most varied field: random rows would seldom agree.
         """
-        whole, rows = self.table.whole, max(_FEWEST_SAMPLED, _SAMPLED_FOR_EACH_ALLOWED * self.allowed)
-        if not len(fields) or 3 * rows > whole.size:
+        whole, rows = self.table.whole, self._sampled
+        if not len(fields) or 2 * rows > whole.size:
             return None
         field = max(fields, key=self.table.sizes.__getitem__)
         if field not in self._samples:

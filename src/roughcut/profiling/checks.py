@@ -75,6 +75,18 @@ def rows_allowed(tolerance: float, rows: int) -> int:
     return math.floor(Fraction(str(tolerance)) * rows)
 
 
+def commonest_counts(
+    groups: np.ndarray, kinds: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each group, the rows of its commonest kind; and for each kind, whether it alone is that one."""
+    counts = np.bincount(kinds, weights).astype(np.int64)
+    group_of, commonest = np.empty_like(counts), np.zeros(groups.max() + 1, np.int64)
+    group_of[kinds] = groups
+    np.maximum.at(commonest, group_of, counts)
+    leading = counts == commonest[group_of]
+    return commonest, leading & (np.bincount(group_of, leading) == 1)[group_of]
+
+
 def tally(claim: Claim, groups: np.ndarray, kinds: np.ndarray, weights: np.ndarray) -> Tally:
     """Each row has a weight, a group, and a kind: its group together with its value of `claim.of`.
 
@@ -83,13 +95,8 @@ def tally(claim: Claim, groups: np.ndarray, kinds: np.ndarray, weights: np.ndarr
     sizes = np.bincount(groups, weights).astype(np.int64)
     small = sizes < (claim.k or REPORTED_K)
     if claim.of is not None:
-        counts = np.bincount(kinds, weights).astype(np.int64)
-        group_of, commonest = np.empty_like(counts), np.zeros_like(sizes)
-        group_of[kinds] = groups
-        np.maximum.at(commonest, group_of, counts)
-        leading = counts == commonest[group_of]
-        tied = np.bincount(group_of, leading) > 1
-        staying, offending = commonest.sum(), (~leading | tied[group_of])[kinds]
+        commonest, leading = commonest_counts(groups, kinds, weights)
+        staying, offending = commonest.sum(), ~leading[kinds]
     elif claim.k:
         staying, offending = sizes[~small].sum(), small[groups]
     else:

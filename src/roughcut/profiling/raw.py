@@ -133,13 +133,13 @@ class DistinctRows:
 
     def check(self, claim: Claim) -> Check:
         fields = [self.fields[name] for name in claim.columns]
-        groups = self._groups(fields)
-        kinds = groups if claim.of is None else self._groups([*fields, self.fields[claim.of]])
+        groups = self.groups(fields)
+        kinds = groups if claim.of is None else self.groups([*fields, self.fields[claim.of]])
         whole = tally(claim, groups, kinds, self.weights)
         positions = self._given_rows[np.repeat(whole.offending, self.weights)]
         return verdict(claim, [replace(whole, offending=positions)])
 
-    def _groups(self, fields: Sequence[int]) -> np.ndarray:
+    def groups(self, fields: Sequence[int]) -> np.ndarray:
         """For each distinct row, the number of its combination of values in these fields."""
         blocks, groups = self.whole.refine(fields, KEEP_ALL), np.empty(self.whole.size, np.int64)
         groups[blocks.rows()] = np.repeat(np.arange(len(blocks.bounds)), blocks.sizes())

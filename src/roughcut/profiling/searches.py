@@ -20,7 +20,7 @@ from roughcut.profiling.raw import DistinctRows, Facts
 def key_conflicts(table: DistinctRows, allowed: int) -> Conflicts:
     if allowed <= table.repeats:  # The repeats use up the tolerance.
         return Pool(table).for_keys()
-    breakage = Breakage(table, allowed)
+    breakage = Breakage(table, allowed, of_keys=True)
     return Tolerated(table.twins, np.arange(len(table.sizes)), breakage.is_key, breakage.sample)
 
 

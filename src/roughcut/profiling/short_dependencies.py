@@ -10,6 +10,7 @@ import numpy as np
 from roughcut import progress
 from roughcut.enumeration.conflicts import CALL
 from roughcut.profiling.breaking import Breakage
+from roughcut.profiling.evidence import beyond_chance, new_trials
 from roughcut.profiling.raw import DistinctRows
 from roughcut.words import counted
 
@@ -17,14 +18,13 @@ WORK, _WORK_A_ROW = 1 << 26, 64  # The larger counts: see `enumeration.conflicts
 MOST_COLUMNS = 3
 NEARLY_CONSTANT = 0.95  # The share of the rows that have a column's commonest value.
 _FEW_TWINS = 0.01  # On a long table, several columns that pair off a smaller share of rows are passed over.
-_FALSE_ALARMS = 0.01  # How many dependencies may be shown by chance, where all columns are independent.
 
 
 @dataclass(frozen=True)
 class Link:
     fields: tuple[int, ...]
     target: int
-    constrained: int  # The distinct rows whose value of the target follows from another row's.
+    constrained: int  # The trials that came out right: see `evidence`.
     broken: int
 
 
@@ -80,24 +80,34 @@ class ShortDependencies:
         undecided = np.logical_and.reduce([self._open[part] for part in parts])
         undecided[list(fields)] = False
         targets = np.flatnonzero(undecided)
+        if not len(targets):
+            return
         for rows in filter(None, [breakage.sample(fields), table.twins]):
-            if not len(targets):
-                break
             twins = rows.refine(fields)
             if rows is not table.twins and len(fields) > 1 and twins.size < _FEW_TWINS * rows.size:
                 return
-            broken = breakage.broken(twins, targets)
-            targets, broken = targets[broken <= breakage.allowed], broken[broken <= breakage.allowed]
-            self._work += 3 * CALL + 2 * rows.size + 16 * len(undecided) + twins.size * len(targets) // 4
+            broken, trials = breakage.broken(twins, targets), twins.size - len(twins.bounds)
+            self._work += 3 * CALL + 2 * rows.size + 32 * len(targets) + twins.size * len(targets) // 8
+            # Where most twins disagree, it can hold only for want of twins, and so can any larger set.
+            undecided[targets] = broken > breakage.allowed
+            promising = (broken <= breakage.allowed) & (2 * broken <= trials)
+            if not len(targets := targets[promising]):
+                break
+            broken = broken[promising]
         undecided[targets] = False
         if undecided.any():
             self._open[fields] = undecided
-        for place, target in enumerate(targets.tolist()):
-            if not broken[place]:
+        if not (len(targets) and trials):  # A key decides everything, and constrains nothing.
+            return
+        for target, wrong in zip(targets.tolist(), broken.tolist(), strict=True):
+            if not wrong:
                 self._padded.add(frozenset([*fields, target]))
-            trials = twins.size - len(twins.bounds)
-            if _beyond_chance(trials - int(broken[place]), trials, self._chance[target], claims):
-                yield Link(fields, target, trials - int(broken[place]), int(broken[place]))
+            tried, chance = trials, self._chance[target]
+            if len(fields) > 1 and beyond_chance(tried - wrong, tried, chance, claims):
+                tried, chance = new_trials(table, fields, target, twins)
+                self._work += len(fields) * (6 * CALL + 6 * table.whole.size)
+            if beyond_chance(tried - wrong, tried, chance, claims):
+                yield Link(fields, target, tried - wrong, wrong)
 
     def _join_equivalents(self) -> set[int]:
         """Let the first in the table stand for fields that decide each other exactly. Returns the others."""
@@ -153,14 +163,3 @@ class ShortDependencies:
             if len(chain) < 2:
                 return chains
             chains.append(chain)
-
-
-def _beyond_chance(right: int, trials: int, chance: float, claims: int) -> bool:
-    """Whether most trials came out right, and too many for any of so many claims to have done it by luck."""
-    if right <= max(0.5, chance) * trials:
-        return False
-    # Chernoff's bound on the binomial tail.
-    surprise = right * math.log(right / trials / chance)
-    if wrong := trials - right:
-        surprise += wrong * math.log(wrong / trials / (1 - chance))
-    return surprise > math.log(claims / _FALSE_ALARMS)

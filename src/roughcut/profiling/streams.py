@@ -13,6 +13,7 @@ from roughcut.errors import needs_memory, unknown
 from roughcut.frames.types import Names
 from roughcut.parallel import using_threads
 from roughcut.profiling.checks import Claim, rows_allowed
+from roughcut.profiling.evidence import new_trials
 from roughcut.profiling.raw import DistinctRows, Profiled, names_of
 from roughcut.profiling.searches import minimal_dependencies
 from roughcut.profiling.short_dependencies import Link, ShortDependencies
@@ -51,7 +52,7 @@ class KeyHighlights(Struct, frozen=True):
 class Dependency(Struct, frozen=True):
     columns: list[str]
     of: str
-    constrained: int  # The distinct rows whose value follows from another row's.
+    constrained: int  # The distinct rows whose value follows from another row's, and not by fewer columns.
     broken: int
     offending: list[int]
 
@@ -165,7 +166,10 @@ class Dependencies(_RawStream[tuple[list[str], str]]):
         """How many rows the dependency of `of` on these `columns` constrains, and the rows that break it."""
         names, [target] = self._known(columns), self._known([of])
         check = self._table.check(Claim(names, target))
-        constrained = max(0, self.rows - self.repeats - check.groups - check.broken)
+        table, trials = self._in_memory(), self.rows - self.repeats - check.groups
+        if len(fields := [table.fields[name] for name in names]) > 1:
+            trials, _ = new_trials(table, fields, table.fields[target], table.twins.refine(fields))
+        constrained = max(0, trials - check.broken)
         return Dependency(names, target, constrained, check.broken, check.offending.tolist())
 
     def highlights(self, count: int = 20) -> DependencyHighlights:
