@@ -1,6 +1,7 @@
 """`reducts`, `shortest` and `optimal_scales`: the exact searches."""
 
 import math
+from fractions import Fraction
 from numbers import Real
 from typing import Unpack
 
@@ -8,10 +9,11 @@ from roughcut.api.costs import checked_costs, cost_of
 from roughcut.api.decision_system import DecisionSystem
 from roughcut.api.inputs import options_used, result_of, table_of
 from roughcut.engine.halving import core_of
-from roughcut.engine.methods import MethodName, checked_method, checked_tolerance
+from roughcut.engine.methods import Method, MethodName, checked_method, checked_tolerance
 from roughcut.engine.requirements import keeping_value, tolerating
 from roughcut.enumeration import shortest as search
 from roughcut.enumeration.conflicts import conflicts_of
+from roughcut.enumeration.offer import with_cuts_on_offer
 from roughcut.enumeration.search import minimal_sets
 from roughcut.enumeration.streams import Limits, Reducts, ScaleCombinations
 from roughcut.errors import RoughcutError
@@ -19,6 +21,7 @@ from roughcut.frames.types import Costs, Names, Table, Target
 from roughcut.model.training import Training
 from roughcut.parallel import using_threads
 from roughcut.results.result import Result
+from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.options import TableKeywords, as_names, whole_number
 
 
@@ -37,7 +40,8 @@ def reducts(
 ) -> Reducts:
     """Every reduct, as a lazy stream in a fixed order. `.summary()` counts them without storing any.
 
-    With `keep`, each holds those columns and is minimal given them.
+    With `keep`, each holds those columns and is minimal given them. Under scales="auto", a number has only
+    the cuts that pass the Fayyad–Irani test and those that `reduce` needs, so nothing is lost.
 
     Args:
         data: A table, as for `DecisionSystem`, or such a system.
@@ -55,6 +59,7 @@ def reducts(
     tolerance = checked_tolerance(tolerance)
     with using_threads(threads):
         table, keep = table_of(data, target, options, in_memory="The search for every reduct")
+        table = _on_offer(table, checked, share, tolerance, keep)
         enough = tolerating(table.searchable_criterion(checked, share), tolerance)
         core = sorted(core_of(enough, enough.root, table.varying_columns()))
         certain = table.finest(sorted({*core, *keep}))
@@ -79,6 +84,8 @@ def shortest(
 ) -> Result:
     """The reduct with the fewest columns or, given `costs`, the cheapest.
 
+    `optimal` is relative to the cuts on offer, which are those of `reducts`.
+
     Args:
         data: A table, as for `DecisionSystem`, or such a system.
         target: A column's name or position (by default the last), or one value for each row.
@@ -98,6 +105,10 @@ def shortest(
     with using_threads(threads):
         table, keep = table_of(data, target, options, in_memory="The search for the shortest reduct")
         prices = None if costs is None else checked_costs(table, costs)
+        if not any(
+            isinstance(cost, list) for cost in (prices or {}).values()
+        ):  # Those price a ladder's scales.
+            table = _on_offer(table, checked, share, tolerance, keep)
         criterion = table.searchable_criterion(checked, share)
 
         def price(column: int, scale: int) -> float:
@@ -143,6 +154,15 @@ def optimal_scales(
     heights = {names[column]: height for column, height in finest.items()}
     named = [(names[column], scale) for column, scale in steps]
     return ScaleCombinations(minimal_sets(conflicts, math.inf), limits, heights, named)
+
+
+def _on_offer(
+    table: EncodedTable, method: Method, beta: Fraction, tolerance: float, keep: list[int]
+) -> EncodedTable:
+    """A tolerance and β allow for noise, and are measured against the ladders, as they are for `reduce`."""
+    if table.options.scales != "auto" or tolerance or beta < 1:
+        return table
+    return with_cuts_on_offer(table, method, keep)
 
 
 def checked_limits(limit: int | None, max_size: int | None, time_limit: float | None) -> Limits:

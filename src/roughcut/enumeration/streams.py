@@ -16,6 +16,7 @@ from msgspec import Struct
 from roughcut.enumeration.conflicts import Batch
 from roughcut.errors import RoughcutWarning
 from roughcut.model.diagnostics import undecided_weights
+from roughcut.scales.ladders import CutLadder
 from roughcut.table.encoded_table import EncodedTable
 
 T = TypeVar("T")
@@ -100,6 +101,7 @@ class ReductSummary(Struct, frozen=True):
     set_aside: dict[str, str]  # The columns that were not searched, and why.
     undecided: float  # The rows that agree on every column with a row of another class.
     undecided_by_binning: float
+    cuts: dict[str, int]  # For each column of numbers or dates that is binned, how many cuts were on offer.
 
 
 class Reducts(Stream[list[str]]):
@@ -131,9 +133,11 @@ class Reducts(Stream[list[str]]):
         ranked = Counter(dict(sorted(holding))).most_common()
         shares = {self._names[column]: count / self.count for column, count in ranked if count}
         undecided, by_binning = map(self._table.target.as_rows, undecided_weights(self._table))
+        ladders = {self._names[at]: self._table.catalog.ladder(at) for at in self._table.hiding_values()}
+        cuts = {name: len(ladder.cuts) for name, ladder in ladders.items() if isinstance(ladder, CutLadder)}
         set_aside = dict(self._table.set_aside)
         return ReductSummary(
-            self.count, self.complete, by_size, self.core, shares, set_aside, undecided, by_binning
+            self.count, self.complete, by_size, self.core, shares, set_aside, undecided, by_binning, cuts
         )
 
 
