@@ -148,8 +148,8 @@ def rendered_check(check: Check) -> Group:
         claim += f", but for {check.broken:,}" if check.holds else f": {check.broken:,} would have to go"
     notes = [("Groups", f"{counted(check.groups, 'combination')} of values")]
     if check.of is None:
-        below = f"{counted(check.below_k, 'row')} in groups of fewer than {check.k or REPORTED_K}"
-        notes.append(("Smallest", f"{counted(check.smallest_group, 'row')}; {below}"))
+        below = f"{counted(check.below_k, 'row')} in groups of fewer than {REPORTED_K}"
+        notes.append(("Smallest", counted(check.smallest_group, "row") + f"; {below}" * (not check.k)))
     if check.broken:
         notes.append(("Offending", f"{counted(len(check.offending), 'row')} {fault}"))
         notes.append(("Rows", f"{_rows(check.offending, in_full=True)} (counted from 0)"))
