@@ -51,7 +51,7 @@ def test_numbers_typed_as_text_with_decimal_commas(read):
 def test_a_stray_cell_in_a_far_corner(read):
     book = workbook(data=[["a", "b"], [1, 2]])
     book["data"]["XFD1000000"] = "x"
-    with pytest.raises(RoughcutError, match="spans 1,000,000 rows"):
+    with pytest.raises(RoughcutError, match="stray cell in a far corner"):
         read(saved(book.save))
 
 

@@ -138,8 +138,9 @@ class Grid:
 
 def frame_of(rows: Sequence[Sequence[object]], schema: Mapping[str, type[pl.DataType]]) -> pl.DataFrame:
     """Several times faster than polars' own `orient="row"`."""
+    columns = zip(*rows, strict=True) if rows else [()] * len(schema)
     return pl.DataFrame(
-        [pl.Series(key, [row[at] for row in rows], schema[key]) for at, key in enumerate(schema)]
+        [pl.Series(key, cells, schema[key]) for key, cells in zip(schema, columns, strict=True)]
     )
 
 

@@ -123,9 +123,6 @@ class ReadOptions:
         """Columns that the caller knows to exist."""
         return frozenset(self.types) | (self.columns or frozenset())
 
-    def is_categorical(self, name: str) -> bool:
-        return self.all_categorical or name in self.categorical or _fits(name, self._patterns[0])
-
     def may_be_ignored(self, name: str) -> bool:
         """A pattern spares the target and the columns to keep, which the reader does not know."""
         return name in self.ignore or _fits(name, self._patterns[1])
@@ -144,9 +141,11 @@ class ReadOptions:
             return "exact"
         if name in self.types:
             return "exact" if (self.types[name], declared) == ("text", "exact") else self.types[name]
-        if declared in ("any", "number") and self.is_categorical(name):
+        if declared not in ("any", "number") or not (self.all_categorical or self.categorical or self.ignore):
+            return declared
+        if self.all_categorical or name in self.categorical or _fits(name, self._patterns[0]):
             return "category"
-        return "tolerant" if declared in ("any", "number") and self.may_be_ignored(name) else declared
+        return "tolerant" if self.may_be_ignored(name) else declared
 
 
 def _fits(name: str, patterns: list[str]) -> bool:

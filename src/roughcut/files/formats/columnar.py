@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from roughcut.errors import RoughcutError
-from roughcut.files.grid import Grid, keys_for, keys_of_type, quoted
+from roughcut.files.grid import Grid, quoted
 from roughcut.files.limits import check_memory, check_shape
 from roughcut.files.options import INFERRED, MAY_BE_NUMBERS, ReadOptions, option
 from roughcut.frames.from_arrow import coded_columns, from_arrow, needs_adapting, unwrapped
@@ -50,38 +50,40 @@ class PandasNote(msgspec.Struct):
 def read_columnar(data: bytes, kind: str, options: ReadOptions) -> Grid:
     has_pyarrow = find_spec("pyarrow") is not None
     try:
-        table = _by_pyarrow(data, kind) if has_pyarrow and _may_need_pyarrow(data, kind) else None
-        frame = _by_polars(data, kind) if table is None else from_arrow(table)
+        scan = pl.scan_parquet(io.BytesIO(data)) if kind == "Parquet" else None
+        table = (
+            _by_pyarrow(data, kind)
+            if has_pyarrow and (scan is None or _may_need_pyarrow(data, scan))
+            else None
+        )
+        if table is not None:
+            frame = from_arrow(table)
+        elif scan is not None:
+            row_bytes = sum(1 + _BYTES.get(type(dtype), 4) for dtype in scan.collect_schema().dtypes())
+            check_memory(scan.select(pl.len()).collect().item() * row_bytes)
+            frame = scan.collect()
+        else:
+            frame = (pl.read_ipc if kind == "Arrow" else pl.read_ipc_stream)(io.BytesIO(data))
     except _ERRORS as error:
         cause = str(error).partition("\n")[0]
         other = "" if has_pyarrow else " Or else it holds a type that is read only if pyarrow is installed."
         raise RoughcutError(f"The {kind} file is damaged or cut short ({cause}).{other}") from error
     # Arrow has the note at the start of the file, and Parquet at the end.
-    note = pandas_note(data[-(2**24) :] if kind == "Parquet" else data[: 2**24])
+    footer = int.from_bytes(data[-8:-4], "little") + 8
+    note = pandas_note(data[-footer:] if kind == "Parquet" else data[: 2**24])
     grid = grid_of(frame, kind, options, note=note, categories={} if table is None else coded_columns(table))
     if not has_pyarrow and b'"ordered": true' in data:
         grid.notes.append("The file orders some categories; install pyarrow to keep that order.")
     return grid
 
 
-def _may_need_pyarrow(data: bytes, kind: str) -> bool:
+def _may_need_pyarrow(data: bytes, scan: pl.LazyFrame) -> bool:
     """It takes longer to import than most files take to read, so plain Parquet does without."""
-    if kind == "Parquet":
-        with suppress(*_ERRORS, ValueError):
-            schema = base64.b64decode(pl.read_parquet_metadata(io.BytesIO(data)).get("ARROW:schema", ""))
-            if not re.search(rb"[-+]\d\d:\d\d\0", schema):  # At a zone such as +05:30, polars panics aloud.
-                types = set(map(type, pl.read_parquet_schema(io.BytesIO(data)).values()))
-                return pl.Categorical in types or pl.Decimal in types
+    with suppress(*_ERRORS, ValueError):
+        schema = base64.b64decode(pl.read_parquet_metadata(io.BytesIO(data)).get("ARROW:schema", ""))
+        if not re.search(rb":\d\d\0", schema):  # At a zone such as +05:30, polars panics aloud.
+            return not {pl.Categorical, pl.Decimal}.isdisjoint(map(type, scan.collect_schema().dtypes()))
     return True
-
-
-def _by_polars(data: bytes, kind: str) -> pl.DataFrame:
-    if kind != "Parquet":
-        return (pl.read_ipc if kind == "Arrow" else pl.read_ipc_stream)(io.BytesIO(data))
-    scan = pl.scan_parquet(io.BytesIO(data))
-    row_bytes = sum(1 + _BYTES.get(type(dtype), 4) for dtype in scan.collect_schema().dtypes())
-    check_memory(scan.select(pl.len()).collect().item() * row_bytes)
-    return scan.collect()
 
 
 def _by_pyarrow(data: bytes, kind: str) -> Any:
@@ -131,34 +133,29 @@ def grid_of(
     index = [name for name in note.index_columns if isinstance(name, str)] if note else []
     categories = (note.categories() if note else {}) | dict(categories or {})
     check_shape(0, frame.width)
-    columns = [
-        column
-        for column in frame.get_columns()
-        if not re.match("__(index_level_|null_dask_index)", column.name)
-    ]
-    if index:
-        columns.sort(key=lambda column: column.name not in index)
-    grid = Grid.named([column.name for column in columns])
+    columns = dict(zip(frame.columns, frame.get_columns(), strict=True))
+    names = [name for name in columns if not name.startswith(("__index_level_", "__null_dask_index"))]
+    names.sort(key=lambda name: name not in index)
+    grid = Grid.named(names)
     grid.facts.append(kind)
     grid.line_word, grid.lines = "row", np.arange(frame.height) + 1
     grid.declared = dict.fromkeys(grid.names, "text")  # Only the columns of strings consult this.
-    for key, column in zip(keys_for(len(index)), columns, strict=False):
-        if column.name in index:
+    converted = []
+    for key, name in zip(grid.names, names, strict=True):
+        column = columns[name].alias(key)  # polars would take a name like `^a$` for a pattern.
+        if name in index:
             grid.ignore(key, "Ignored the index that pandas stored")
-    grid.frame = pl.DataFrame([column.alias(key) for key, column in zip(grid.names, columns, strict=True)])
-    for key, column in zip(grid.names, columns, strict=True) if categories else ():
-        if column.name in categories and column.dtype not in (pl.String, pl.Categorical, pl.Enum):
-            grid.categories[key] = categories[column.name]
-    if whole_floats and (reals := keys_of_type(grid.frame, pl.Float64)):
-        numbers = pl.col(reals)
-        are_whole = grid.frame.select(((numbers == numbers.round()) & (numbers.abs() < 2.0**53)).all()).row(0)
-        grid.replace(
-            grid.frame[key].cast(pl.Int64) for key, whole in zip(reals, are_whole, strict=True) if whole
-        )
-    grid.frame = pl.DataFrame(
-        [_convert(column, grid.names[column.name], options) for column in grid.frame.get_columns()]
-    )
+        if name in categories and column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+            grid.categories[key] = categories[name]
+        if whole_floats and column.dtype == pl.Float64 and _are_whole(column.to_numpy()):
+            column = column.cast(pl.Int64, strict=False)
+        converted.append(_convert(column, grid.names[key], options))
+    grid.frame = pl.DataFrame(converted)
     return grid
+
+
+def _are_whole(numbers: np.ndarray) -> bool:
+    return bool((np.isnan(numbers) | ((numbers == np.rint(numbers)) & (abs(numbers) < 2.0**53))).all())
 
 
 def _days(moments: pl.Series) -> pl.Series:
@@ -169,10 +166,11 @@ def _days(moments: pl.Series) -> pl.Series:
 
 def _convert(column: pl.Series, name: str, options: ReadOptions) -> pl.Series:
     """The column in one of the few types that the rest expects, or as text if its role calls for that."""
-    column = unwrapped(column)
     dtype, role = column.dtype, options.role(name)
     if type(dtype) in _WHOLE and role in MAY_BE_NUMBERS:  # First, for the sake of wide tables.
         return column.cast(pl.Int64) if options.widens and type(dtype) is not pl.Int64 else column
+    if isinstance(dtype, pl.Extension):
+        return _convert(unwrapped(column), name, options)
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         if role not in ("exact", "tolerant"):
             raise RoughcutError(

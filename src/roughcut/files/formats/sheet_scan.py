@@ -4,14 +4,13 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
 from roughcut.errors import RoughcutError
-from roughcut.files.limits import MAX_EXPANDED_CELLS, check_shape, check_unpacked
+from roughcut.files.limits import check_unpacked
 
-_STATED_SIZE = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"').search
-_FILLED_CELLS = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>').findall
 # A formula whose result is an empty string has `t="str"`, and is no loss.
 _UNCALCULATED = re.compile(
     rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
@@ -29,34 +28,16 @@ def scan_archive(data: bytes) -> dict[str, list[str]]:
         for name in members:
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 with archive.open(name) as member:
-                    if cells := _scan_sheet(iter(lambda: member.read(2**20), b"")):
+                    blocks = iter(partial(member.read, 2**20), b"")
+                    if cells := [
+                        cell.decode() for block in blocks if b"<f" in block for cell in _UNCALCULATED(block)
+                    ]:
                         uncalculated[PurePosixPath(name).name] = cells
         return (
             {sheet: uncalculated.get(file, []) for sheet, file in _files_of_sheets(archive)}
             if uncalculated
             else {}
         )
-
-
-def _scan_sheet(blocks: Iterator[bytes]) -> list[str]:
-    rows = columns = 0
-    uncalculated, is_small = list[str](), False
-    for index, block in enumerate(blocks):
-        if index == 0 and (stated := _STATED_SIZE(block)):
-            is_small = _column_number(stated[1]) * int(stated[2]) <= MAX_EXPANDED_CELLS
-        # One stray cell in a far corner makes the library allocate the whole rectangle. Formatting alone
-        # stretches the stated size too, so only cells with contents count.
-        if not is_small and (cells := _FILLED_CELLS(block)):
-            rows = max(rows, int(cells[-1][1]))
-            columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
-            check_shape(rows, columns)
-        if b"<f" in block:
-            uncalculated += map(bytes.decode, _UNCALCULATED(block))
-    return uncalculated
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _files_of_sheets(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:

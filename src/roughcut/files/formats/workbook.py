@@ -5,6 +5,7 @@ import re
 import zipfile
 from dataclasses import dataclass
 from datetime import date, time, timedelta
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,7 +30,7 @@ class Sheet:
     name: str
     others: list[str]  # The names of the workbook's other sheets.
     cells: pl.DataFrame  # As trimmed text, from row 1 on. A stored fraction is marked as verbatim.
-    durations: list[str]  # The keys of the columns that hold some.
+    durations: set[str]  # The keys of the columns that hold some.
     notes: list[str]
 
     def rows(self, start: int = 0, count: int | None = None) -> list[list[str]]:
@@ -53,7 +54,7 @@ def read_workbook(data: bytes, kind: str, options: ReadOptions) -> Grid:
     keep_table_rows(grid, filled & below, ~filled & below, options)
     grid.facts.insert(0, f"{kind}, sheet {quoted(sheet.name)}")
     grid.notes += sheet.notes
-    grid.durations = set(sheet.durations)
+    grid.durations = sheet.durations
     if options.sheet is None and sheet.others:
         grid.notes.append(f"The workbook also has {listing(sheet.others)}; choose with {option('sheet')}.")
     return grid
@@ -77,25 +78,22 @@ def load_sheet(data: bytes, wanted: str | int | None) -> Sheet:
         raise
     except BaseException as error:  # A panic in the library is no `Exception`.
         cause = str(error).partition("\n")[0]
+        if cause.startswith("Cell limit"):
+            raise RoughcutError(
+                f"A sheet is too large, or has a stray cell in a far corner. {cause}."
+            ) from error
         raise RoughcutError(f"It is not a workbook, or is damaged or has a password ({cause}).") from error
     notes = []
     if not is_ods and (merged := _fill_merged(rows, sheet)):
         notes.append(
             f"Each cell of a merged range was given its value ({merged:,} range{'s' * (merged > 1)})."
         )
-    if cells := uncalculated.get(sheet.name):
+    if formulas := uncalculated.get(sheet.name):
         notes.append(
-            f"Formulas with no stored value were read as missing: {listing(cells)}. To calculate them, open "
-            "the workbook in a spreadsheet program and save it."
+            f"Formulas with no stored value were read as missing: {listing(formulas)}. To calculate them, "
+            "open the workbook in a spreadsheet program and save it."
         )
-    columns = dict(zip(keys_for(len(rows[0])), zip(*rows, strict=True), strict=True))
-    if is_ods:
-        columns = {key: tuple(map(_ods_duration, column)) for key, column in columns.items()}
-    durations = [key for key, column in columns.items() if timedelta in set(map(type, column))]
-    above = [None] * sheet.start[0]
-    frame = pl.DataFrame(
-        [pl.Series(key, [*above, *map(_text, column)], pl.String) for key, column in columns.items()]
-    )
+    frame, durations = _as_text([[None] * len(rows[0])] * sheet.start[0] + rows, is_ods)
     return Sheet(
         sheet.name, [name for name in book.sheet_names if name != sheet.name], frame, durations, notes
     )
@@ -158,13 +156,32 @@ def _ods_duration(cell: object) -> object:
     return cell
 
 
+def _as_text(rows: list[list[Any]], is_ods: bool) -> tuple[pl.DataFrame, set[str]]:
+    """The cells as `Sheet` holds them, and the keys of the columns with durations."""
+    height, width = len(rows), len(rows[0])
+    cells = list(chain.from_iterable(rows))
+    # Most cells are numbers, which polars spells many times faster than Python does.
+    places = [place for place, cell in enumerate(cells) if cell is not None and type(cell) is not float]
+    others = [_ods_duration(cells[place]) if is_ods else cells[place] for place in places]
+    for place in places:
+        cells[place] = None
+    number = pl.lit(pl.Series(cells, dtype=pl.Float64))
+    whole = pl.when(number == number.round(), number.abs() < 2.0**53).then(number).cast(pl.Int64)
+    text = pl.select(pl.coalesce(whole.cast(pl.String), VERBATIM + number.cast(pl.String))).to_series()
+    if places:
+        text = text.scatter(places, pl.Series(list(map(_text, others)), dtype=pl.String))
+    by_column = text.gather(np.arange(height * width).reshape(height, width).T.ravel())
+    frame = pl.DataFrame({key: by_column.slice(int(key) * height, height) for key in keys_for(width)})
+    return frame, {
+        str(place % width) for place, cell in zip(places, others, strict=True) if type(cell) is timedelta
+    }
+
+
 def _text(cell: object) -> str | None:
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else VERBATIM + repr(cell)
     if isinstance(cell, str):
         return cell.strip() or None
     if isinstance(cell, timedelta):
         return spell_duration(cell)
     if isinstance(cell, date | time):
         return str(cell).removesuffix(" 00:00:00")
-    return None if cell is None else str(cell).lower()
+    return str(cell).lower()

@@ -14,7 +14,7 @@ _FIGURE = re.compile(
 
 
 def is_figure(cell: str) -> bool:
-    return _FIGURE(cell) is not None
+    return cell.replace(".", "", 1).isdecimal() or _FIGURE(cell) is not None  # The first test is far cheaper.
 
 
 def cells_at(position: int, rows: Iterable[list[str]]) -> set[str]:

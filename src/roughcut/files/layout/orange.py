@@ -22,7 +22,7 @@ def orange_layout(rows: Rows, named_tab: bool) -> tuple[Grid, int] | None:
         padding = [""] * len(rows[0])
         return _declare(rows[0], rows[1] + padding, rows[2] + padding), 3
     # Outside a .tab file, one name such as `C#skill` is no sign of Orange.
-    if rows and sum(bool(_PREFIXED(cell)) for cell in rows[0]) > (
+    if rows and sum(bool(_PREFIXED(cell)) for cell in rows[0] if "#" in cell) > (
         0 if named_tab else max(1, len(rows[0]) / 2)
     ):
         parts = [found.groups() if (found := _PREFIXED(cell)) else ("", "", "", cell) for cell in rows[0]]
@@ -36,8 +36,10 @@ def _words(cell: str) -> list[str]:
 
 
 def _has_three_line_header(types: list[str], roles: list[str], named_tab: bool) -> bool:
+    if not all(not cell or cell in _TYPES or " " in cell for cell in types):
+        return False
     flags = [flag for cell in roles for flag in _words(cell)]
-    if not all(map(_FLAG, flags)) or not all(not cell or cell in _TYPES or " " in cell for cell in types):
+    if not all(map(_FLAG, flags)):
         return False
     # One-letter flags alone could be rows of data.
     spelled_out = not {"class", "meta", "ignore"}.isdisjoint(flags)

@@ -22,8 +22,12 @@ def is_blank(column: pl.Series) -> NDArray[np.bool_]:
     return ((column.str.strip_chars() == "").fill_null(True) if text else column.is_null()).to_numpy()
 
 
+def _text(cell: object) -> str:
+    return "" if cell is None else str(cell).strip().lstrip(VERBATIM)
+
+
 def _cells(grid: Grid, row: int) -> list[str]:
-    return ["" if cell is None else str(cell).strip().lstrip(VERBATIM) for cell in grid.frame.row(row)]
+    return list(map(_text, grid.frame.row(row)))
 
 
 def keep_table_rows(
@@ -95,22 +99,21 @@ def check_second_header(grid: Grid, options: ReadOptions) -> None:
     """A row of units under the names would turn every column of numbers into text."""
     if not grid.headings or grid.declared or grid.frame.height < 4:
         return
-    first, *below = (_cells(grid, row) for row in range(min(grid.frame.height, 6)))
-    gaps = options.gaps
-    over_figures = {
-        key: cell
-        for key, cell, *cells in zip(grid.frame.columns, first, *below, strict=True)
-        if cell not in gaps and grid.role(key, options) == "any" and all(map(is_figure, cells))
-    }
-    if (
-        len(over_figures) > 1
-        and not any(map(is_figure, over_figures.values()))
-        and all((grid.frame[key] == cell).sum() == 1 for key, cell in over_figures.items())
+    gaps, rows = options.gaps, grid.frame.head(6)
+    over_figures = {}
+    for column in rows.iter_columns():
+        cell, *below = map(_text, column.to_list())
+        if cell not in gaps and grid.role(column.name, options) == "any" and all(map(is_figure, below)):
+            if is_figure(cell):
+                return
+            over_figures[column.name] = cell
+    if len(over_figures) > 1 and all(
+        (grid.frame[key] == cell).sum() == 1 for key, cell in over_figures.items()
     ):
         remedy = f"delete it, or make it the header with {option('skip_rows')}"
         # Samples in columns have their names above them, and the names of the variables down the side.
         side = grid.frame.to_series(0)
-        if first[0] and not options.transpose and side.name not in over_figures and side.is_unique().all():
+        if side[0] and not options.transpose and side.name not in over_figures and side.is_unique().all():
             remedy = (
                 f"if they are the classes of samples in columns, use {option('transpose')}; else {remedy}"
             )
