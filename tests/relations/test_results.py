@@ -3,6 +3,7 @@
 import json
 import pickle
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -161,6 +162,18 @@ def test_the_selector_and_evaluate_take_the_methods(graded):
     )
     assert evaluation.chosen == {"merit": 1, "faults": 1}
     assert evaluation.at_scales is None
+
+
+def test_a_table_of_identifiers_is_told_so():
+    with pytest.raises(rc.RoughcutError, match="was set aside"):
+        rc.reduce({"id": [f"a{row}" for row in range(200)], "y": [0, 1] * 100}, method="fuzzy")
+
+
+def test_a_dask_frame_is_refused_before_any_work(graded):
+    frame = pytest.importorskip("dask.dataframe").from_pandas(graded, npartitions=2)
+    for job in (partial(rc.reduce, method="fuzzy"), rc.bireducts):
+        with pytest.raises(rc.RoughcutError, match="needs the table in memory"):
+            job(frame)
 
 
 def test_one_class_needs_no_column(graded):

@@ -171,14 +171,15 @@ def scan(
             for column in range(chosen.shape[1]):
                 cell = chosen[row, column]
                 for rival in range(size):
-                    distances[rival] += _term(
-                        sign * (cell - tiles.chosen[column, unsigned(start + rival)]), kind
-                    )
+                    gap = sign * (cell - tiles.chosen[column, unsigned(start + rival)])
+                    distances[rival] += _term(gap, kind)
             least = np.inf
             for rival in range(size):
                 least = min(least, distances[rival])
             if least >= limit:
                 continue
+
+            # Each offered column adds its term to the tile's distances.
             unsettled = 0.0  # The distance below which a rival still matters to some offered column.
             for column in range(len(cells)):
                 cell, within = cells[column], limit if counting else best[column]

@@ -14,6 +14,8 @@ from roughcut.reduction.forward import add_columns
 from roughcut.reduction.prune import needs_of, prune
 from roughcut.relations.pairs import SAME, Pairs, Shortfall
 
+_NO_COLUMN = "Every column is constant or was set aside. To use one that was set aside, name it in keep."
+
 
 @dataclass(frozen=True)
 class Enough:
@@ -38,9 +40,10 @@ def reduce(
     progress.report("Comparing the rows in all columns")
     root = Shortfall(pairs, [], pairs.rows, pairs.values([]))
     if root.decided and pairs.classes[0] != pairs.classes[-1]:
+        remedy = pairs.relation.remedy if pairs.varying().size else _NO_COLUMN
         raise RoughcutError(
             f"With the method {pairs.relation.name!r}, all columns together do no better than none, so there "
-            f"is nothing to keep. {pairs.relation.remedy}"
+            f"is nothing to keep. {remedy}"
         )
     enough, candidates = Enough(root, tolerance * root.loss), pairs.varying()
     progress.report("Finding the core")
