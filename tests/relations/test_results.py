@@ -84,6 +84,11 @@ def test_a_result_without_bins_gives_values_and_says_what_it_lacks(graded, metho
             job()
 
 
+def test_rows_are_alone_by_their_values_and_not_by_bins():
+    X = np.append(np.arange(98), [0, 0])[:, np.newaxis]
+    assert rc.reduce(X, X[:, 0] > 50, method="fuzzy").alone == 0.97
+
+
 def test_incomplete_predicts(graded):
     assert rc.reduce(graded, method="incomplete").predict(graded).tolist() == graded["grade"].tolist()
 

@@ -61,7 +61,9 @@ def reduce_by_relation(
             labels = list(answer.classes)
             class_order = [labels[code] for code in class_ranks(table).argsort()]
             answer = replace(answer, directions=pairs.directions, class_order=class_order)
-        return Result(FreshParts(answer, training) if relation.on_scales else _raw_parts(answer, training))
+        return Result(
+            FreshParts(answer, training) if relation.on_scales else _raw_parts(answer, training, pairs)
+        )
 
 
 def _judge(
@@ -75,7 +77,7 @@ def _judge(
     return PrefixJudge(table, **judging, shortest=shortest, numbers=numbers)
 
 
-def _raw_parts(answer: Answer, training: Training) -> RawParts:
+def _raw_parts(answer: Answer, training: Training, pairs: Pairs) -> RawParts:
     """The answer without the table's bins, which the search did not use."""
     table, found, names = training.table, training.found, training.table.catalog.names
     ladders = {names[column]: _uncut(table, column) for column in found.scales}
@@ -91,7 +93,8 @@ def _raw_parts(answer: Answer, training: Training) -> RawParts:
     examples = {
         names[column]: wording.example(table, column, pair) for column, pair in found.witnesses.items()
     }
-    return RawParts(answer, replace(details_of(training), examples=examples))
+    alone = pairs.share_alone(list(found.scales))
+    return RawParts(answer, replace(details_of(training), alone=alone, examples=examples))
 
 
 def _uncut(table: EncodedTable, column: int) -> Ladder:

@@ -61,6 +61,13 @@ class Pairs:
     def mean(self, values: np.ndarray) -> float:
         return float((values * self.weights).sum() / self.weights.sum())
 
+    def share_alone(self, fields: Sequence[int]) -> float:
+        """The share of rows that no other row equals in these fields."""
+        blocks = np.unique(self.matrix.take([*fields, NOTHING], axis=1), axis=0, return_inverse=True)[
+            1
+        ].ravel()
+        return self.mean(np.bincount(blocks, self.weights)[blocks] <= self.table.target.unit)
+
     def values(self, fields: Sequence[int]) -> np.ndarray:
         return self.offers(self.tiles(fields), fields, [NOTHING], self.rows)[:, 0]
 
