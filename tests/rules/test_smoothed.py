@@ -94,7 +94,7 @@ def test_a_class_is_left_to_otherwise_where_that_halves_the_list(tmp_path):
     assert (why["prediction"] == log.y).all() and (why["probability"] == 1).all()
     assert set(why["because"][log.y == "refer"]) == {"otherwise refer"}
     assert "1 rule and &#34;otherwise refer&#34;" in result.to_html()
-    assert result.to_sql().count("THEN 'refer'") == 1
+    assert result.to_sql().count("WHEN") == 1  # A fallback that repeats the rule is left out.
 
 
 def test_a_new_category_or_gap_goes_past_otherwise_to_the_fallbacks():

@@ -75,6 +75,20 @@ class Matcher:
         return out
 
 
+def shadowed(slots: Slots, earlier: Sequence[np.ndarray], rules: Sequence[np.ndarray]) -> list[bool]:
+    """For each rule, whether one of the earlier ones takes every row that could meet it."""
+    if not earlier:
+        return [False] * len(rules)
+    words = _bits_by_slot(slots, earlier)
+
+    def is_shadowed(rule: np.ndarray) -> bool:
+        # Only a rule that asks nothing of a column allows its slot for unseen values.
+        free = np.delete(slots.starts - 1, slots.columns[rule])
+        return bool(np.bitwise_and.reduce(words[np.append(rule, free)]).any())
+
+    return [is_shadowed(rule) for rule in rules]
+
+
 def _piece(codes: Sequence[np.ndarray], start: int, stop: int) -> np.ndarray:
     return np.array([column[start:stop] for column in codes], np.int32).reshape(len(codes), stop - start)
 

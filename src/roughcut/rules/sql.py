@@ -18,7 +18,9 @@ def probability_sql(model: RuleModel, writer: SqlWriter, kind: int) -> str:
 
 
 def _by_first_rule(model: RuleModel, writer: SqlWriter, answers: list[str]) -> str:
-    rules = zip(model.rule_set.tried[:-1], answers, strict=False)
+    # The last rules need no line of their own if they give what ELSE does.
+    needed = max((place + 1 for place, answer in enumerate(answers) if answer != answers[-1]), default=0)
+    rules = zip(model.rule_set.tried[:needed], answers, strict=False)
     lines = [f"  WHEN {writer.conditions(rule.when)} THEN {answer}" for rule, answer in rules]
     lines = lines or [f"  WHEN 1 = 1 THEN {answers[-1]}"]  # A CASE needs one.
     return "\n".join(["CASE", *lines, f"  ELSE {answers[-1]}", "END"])

@@ -9,7 +9,7 @@ import numpy as np
 from roughcut.parallel import run, using_threads
 from roughcut.rules.learning.faithful import faithful_rules
 from roughcut.rules.learning.smoothed import NO_CONDITION, smoothed_rules
-from roughcut.rules.matching import Matcher
+from roughcut.rules.matching import Matcher, shadowed
 from roughcut.rules.slots import BlockCounts, CountedRule, Kind, Slots
 
 MOST_FALLBACKS = 1_000
@@ -40,18 +40,31 @@ class Assembler:
         with using_threads(None if self._counts.codes.size > _FEWEST_FOR_THREADS else 1):
             found, fallbacks = run(call, [(search,) for search in searches])
         if (left := _class_to_leave(self._slots, found)) is not None:
+            # A policy keeps the rules of one class together. Certain rules never disagree, so they can move.
             spelled = [rule for rule in found if rule.answer != left]
+            spelled.sort(key=lambda rule: (False, rule.answer) if rule.kind == "certain" else (True, 0))
             otherwise = CountedRule(self._seen_slots(), "otherwise", left, {})
             rest = self._first([rule.conditions for rule in spelled]) == len(spelled)
             if (self._counts.classes[rest] == left).all():  # Not so if the cap has cut the list short.
                 implied = [rule for rule in found if rule.answer == left]
-                rules = self._counted([*spelled, *implied, otherwise, *fallbacks])
+                rules = self._counted([*spelled, *implied, otherwise, *self._reachable(spelled, fallbacks)])
                 otherwise.mix = {left: float(self._rows[rest].sum())}
                 otherwise.support = otherwise.right = otherwise.decides = int(
                     self._counts.weights[rest].sum()
                 )
                 return rules
-        return self._counted(found + fallbacks)
+        return self._counted(found + self._reachable(found, fallbacks))
+
+    def _reachable(self, earlier: list[CountedRule], fallbacks: list[CountedRule]) -> list[CountedRule]:
+        """Without the fallbacks that only repeat an earlier rule, and so could never decide a row."""
+        hidden = shadowed(
+            self._slots, *([rule.conditions for rule in rules] for rules in (earlier, fallbacks))
+        )
+        return [
+            rule
+            for rule, is_hidden in zip(fallbacks, hidden, strict=True)
+            if not is_hidden or rule.kind == "default"
+        ]
 
     def _first(self, conditions: list[np.ndarray]) -> np.ndarray:
         """The first of these that each entry meets, or else their number."""
