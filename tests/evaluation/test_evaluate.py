@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 import roughcut as rc
 from benchmarks.select_planted import random_labels
-from roughcut.evaluation.folds import splits_of
+from roughcut.evaluation.folds import ranks_of, splits_of
 from roughcut.frames.column import from_array
 from tests.cli.test_commands import WINE, document, run
 
@@ -73,10 +73,10 @@ def test_folds_by_group_and_by_time(seed):
     rng = np.random.default_rng(seed)
     values = np.concatenate([np.arange(6), rng.geometric(0.6, 80)])
     state = rc.DecisionSystem(values[:, None], rng.integers(0, 3, len(values))).table
-    _, splits = splits_of(state, 4, from_array(values), None)
+    _, splits = splits_of(state, 4, ranks_of("groups", from_array(values)), None)
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(len(values)))
     assert all(len(test) and not set(values[train]) & set(values[test]) for train, test in splits)
-    _, splits = splits_of(state, 4, None, from_array(values))
+    _, splits = splits_of(state, 4, None, ranks_of("groups", from_array(values)))
     assert len(splits) == 4 and all(values[train].max() < values[test].min() for train, test in splits)
 
 
@@ -117,7 +117,7 @@ def test_given_folds_count_the_rows_as_given():
         ({"task": "selct"}, "Did you mean 'select'"),
         ({"method": "vppe"}, "option of the task 'reduce'"),
         ({"best_prefix": True}, "option of the task 'reduce'"),
-        ({"task": "reduce", "max_columns": 2}, "option of the task 'select'"),
+        ({"task": "reduce", "n_columns": 2}, "option of the task 'select'"),
         ({"folds": 1}, "at least 2"),
         ({"folds": 500}, "need 500 rows"),
         ({"folds": 2, "cv": 2}, "not both"),
@@ -153,6 +153,6 @@ def test_the_evaluate_command(wine, tmp_path):
     assert document("evaluate", *options) == json.loads(json.dumps(expected.to_dict()))
     assert document("evaluate", *options, "--save", tmp_path / "model.json") == expected.to_dict()
     model = rc.load(tmp_path / "model.json")
-    assert model.evaluation == expected and model.columns == rc.select(wine, ignore="ash").columns
+    assert model.evaluation == expected and model.columns == rc.select(wine, groups="ash").columns
     text = run("evaluate", *options, "--task", "reduce", "--tolerance", 0.1).stdout
     assert "balanced accuracy" in text and "best prefix" in text

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import roughcut as rc
-from roughcut.evaluation.figures import Evaluation, Scores, Spread
+from roughcut.evaluation.figures import Evaluation
+from roughcut.evaluation.scores import Scores, Spread
 from roughcut.report.portrait import MOST_COLUMNS, REST
 from tests.report.browser import CHROMIUM, browser_tab
 from tests.rules.awkward import CLASSES, NAMES, WORDS, awkward_frame
@@ -105,3 +106,50 @@ def test_only_an_evaluation_speaks_of_accuracy():
         column_counts=[2] * 5, chosen={"x0": 1.0},
     )  # fmt: skip
     assert "Accuracy" in result.to_html() and "87.5% ± 1.0" in result.to_html()
+
+
+def test_the_first_two_columns_are_counted_against_each_other():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.integers(0, 30, 600), "b": rng.choice(list("pq"), 600)})
+    frame["y"] = (frame.a % 2 == 0) ^ (frame.b == "p")
+    result = rc.reduce(frame)
+    codes, cells = result.transform(frame, "codes"), result.parts.portraits[0].crossing
+    for cell in (cell for cell in cells if REST not in cell.codes):
+        inside = frame.y[(codes == list(cell.codes)).all(axis=1)]
+        assert cell.rows == [(~inside).sum(), inside.sum()]
+    assert len(cells) == 20 and sum(sum(cell.rows) for cell in cells) == 600
+    assert "the rows in each pair of bins" in result.to_html()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["two classes", "three classes", "measurement"])
+def test_a_report_of_points_leads_with_new_rows(tab, tmp_path, kind):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"<b>x</b>": rng.normal(size=900), "town": rng.choice(["<i>a", "b", "c"], 900)})
+    value = frame["<b>x</b>"] + (frame.town == "b") + rng.normal(size=900)
+    y = {"two classes": value > 1, "three classes": np.digitize(value, [0, 1]), "measurement": value}[kind]
+    result = rc.select(frame, y, model="points")
+    result.to_html(page := tmp_path / "report.html")
+    result.save(tmp_path / "model.json")
+    assert rc.load(tmp_path / "model.json").to_html() == page.read_text()
+    tab.open(page)
+    assert tab.complaints() == [] and tab.requests() == [page.as_uri()]
+    headings = tab.evaluate("[...document.querySelectorAll('h2')].map(each => each.textContent)")
+    assert [heading.split()[-1] for heading in headings] == [
+        "needed",
+        "knowing",
+        "points",
+        "believed?",
+        "rules",
+    ]
+    score = result.path.steps[result.path.kept].score
+    shown = tab.evaluate("document.querySelector('.verdict b').textContent")
+    assert shown in (f"{score:.3f}", f"{score:.1%}")
+    assert tab.evaluate("document.querySelector('.chart').getBoundingClientRect().bottom") < 800
+    assert (
+        tab.evaluate("document.querySelectorAll('.signed').length")
+        == (result.points()["term"] != "base").sum()
+    )
+    assert "<b>x</b>" in tab.evaluate("document.querySelector('.points').textContent")
+    tab.open(page, 360)
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 360

@@ -1,12 +1,11 @@
 """`roughcut evaluate`."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 import roughcut as rc
 from roughcut.cli.app import command
-from roughcut.cli.options import Encoding, File, Measure, Reading, Relating, Relaxing, Saving, flag, option
-from roughcut.cli.selecting import Choosing
+from roughcut.cli.options import Encoding, File, Names, Reading, Relating, Relaxing, Saving, flag, option
+from roughcut.cli.selecting import Choosing, Predicting
 from roughcut.errors import RoughcutError
 
 
@@ -14,7 +13,14 @@ from roughcut.errors import RoughcutError
 def evaluate(
     file: File,
     *,
-    task: Annotated[str, option("select|reduce", "The search to evaluate [default: select].")] = "select",
+    task: Annotated[
+        str | None, option("select|reduce|shortest", "The search to evaluate [default: select].")
+    ] = None,
+    method: Annotated[
+        Names, option("NAME", "The method of reduce or shortest. Several are compared on the same folds.")
+    ] = None,
+    beta: Annotated[float | None, option("B", "For vppe and positive-region [default: 1].")] = None,
+    out: Annotated[str | None, option("TABLE", "Write the comparison of the methods as a table.")] = None,
     folds: Annotated[int | None, option("N", "The number of folds [default: 5].")] = None,
     groups: Annotated[str | None, option("COL", "Keep rows that agree on this column in one fold.")] = None,
     time: Annotated[str | None, option("COL", "Train on earlier rows, and test on later ones.")] = None,
@@ -23,48 +29,54 @@ def evaluate(
         flag("--best-prefix/--no-best-prefix", "Whether the judge also chooses reduce's prefix."),
     ] = None,
     choosing: Choosing,
-    measure: Measure,
+    predicting: Predicting,
     relating: Relating,
     relaxing: Relaxing,
     saving: Saving,
     encoding: Encoding,
     reading: Reading,
 ) -> None:
-    """Measure what the cut costs, on rows that took no part in choosing the columns.
+    """Measure how the model does on rows that took no part in making it.
 
-    --classifier is the judge (default: forest). With --task reduce, a named one also chooses the prefix.
+    --classifier judges the columns (default: forest). With reduce, a named one also chooses the prefix.
+    --method adas,vppe,fuzzy gives one table of columns kept, accuracy and time.
     With --save or --report, the search runs once more on all rows, and its result carries the evaluation.
     """
     reading.refuse_scheduler("evaluate")
     if relaxing.cv is not None:
         raise RoughcutError("evaluate takes its number of folds as --folds, not --cv.")
+    from roughcut.api.evaluating import on_all_rows
     from roughcut.cli import files
     from roughcut.cli.running import watched
+    from roughcut.evaluation.comparison import Comparison
     from roughcut.evaluation.figures import rendered_evaluation
+    from roughcut.files.writing import write_table
 
-    asked = choosing.keywords() | measure.keywords() | relating.keywords() | relaxing.keywords()
-    asked |= {"task": task, "best_prefix": best_prefix, "groups": groups, "time": time}
-    fitting = replace(saving, as_json=False)
-    made: list[rc.Evaluation] = []
+    methods = [name.strip() for names in method or [] for name in names.split(",")]
+    comparing = len(methods) > 1 or bool(methods and out)
+    saves = bool(saving.save or saving.report)
+    if comparing and saves:
+        raise RoughcutError("--save and --report are for one method. For the comparison, use --out.")
+    if out and not comparing:
+        raise RoughcutError("--out writes a comparison of methods, so it needs --method too.")
+    files.check_output(out, file, *encoding.hierarchy_files().values(), *choosing.files())
+    asked = choosing.keywords() | predicting.keywords() | relating.keywords() | relaxing.keywords()
+    asked |= {"task": task, "best_prefix": best_prefix, "groups": groups, "time": time, "beta": beta}
+    asked |= {"method": methods if comparing else next(iter(methods), None), "max_rules": saving.max_rules}
 
-    def judged() -> tuple[Any, dict[str, Any]]:
+    def judged() -> tuple[Any, Any, dict[str, Any]]:
         table, keywords = files.read_for_analysis(file, reading, encoding)
-        made.append(rc.evaluate(table, folds=folds, **keywords, **asked))
-        return table, keywords
+        return rc.evaluate(table, folds=folds, **keywords, **asked), table, keywords
 
     def fitted() -> rc.Result:
-        from roughcut.api.evaluating import on_all_rows
+        evaluation, table, keywords = judged()
+        return on_all_rows(evaluation, table, **keywords, **asked)
 
-        table, keywords = judged()
-        return on_all_rows(made[0], table, **keywords, **asked)
-
-    if fitting == Saving():
-        watched(judged)
-        if not saving.as_json:
-            files.show(rendered_evaluation(made[0]))
-    else:
-        (files.written if saving.as_json else files.deliver)(
-            fitted, fitting, file, encoding, *choosing.files()
-        )
+    result = files.written(fitted, saving, file, encoding, *choosing.files()) if saves else None
+    found: Any = result.evaluation if result else watched(judged)[0]
+    if out:
+        write_table(found.table(), out)
     if saving.as_json:
-        files.print_json(made[0].to_dict())
+        files.print_json(found.to_dict())
+    elif out != "-":
+        files.show(result or (found if isinstance(found, Comparison) else rendered_evaluation(found)))

@@ -1,45 +1,65 @@
-"""scikit-learn's classifiers as judges of a set of columns."""
+"""scikit-learn's classifiers and regressors as judges of a set of columns."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import BayesianRidge
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import BernoulliNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.svm import SVC, SVR
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from roughcut.errors import RoughcutError, unknown
+from roughcut.errors import RoughcutError, unknown, warn
 from roughcut.scales.ladders import CutLadder, Ladder
+from roughcut.scales.spelling import spell, unique_labels
+from roughcut.table.target import EncodedTarget
 
-CLASSIFIERS = {
-    "knn": KNeighborsClassifier(),
-    "tree": DecisionTreeClassifier(),
-    "svm": SVC(),
-    "bayes": BernoulliNB(),
-    "forest": RandomForestClassifier(),
+# For classes, and for a measurement.
+JUDGES = {
+    "knn": (KNeighborsClassifier(), KNeighborsRegressor()),
+    "tree": (DecisionTreeClassifier(), DecisionTreeRegressor()),
+    "svm": (SVC(), TransformedTargetRegressor(SVR(), transformer=StandardScaler())),
+    "bayes": (BernoulliNB(), BayesianRidge()),
+    "forest": (RandomForestClassifier(), RandomForestRegressor(max_features=1 / 3)),
 }
 _DENSE_WIDTH = 512  # The most one-hot columns that are held densely.
 
 
-def make_classifier(classifier: Any, rows: int) -> Any:
-    """A fresh classifier, to be trained on this many rows."""
+def make_judge(classifier: Any, rows: int, measurement: bool = False) -> Any:
+    """A fresh, seeded estimator, to be trained on this many rows."""
     if isinstance(classifier, str):
-        if classifier not in CLASSIFIERS:
-            raise unknown("classifier", classifier, CLASSIFIERS)
-        classifier = KNeighborsClassifier(min(5, rows)) if classifier == "knn" else CLASSIFIERS[classifier]
-    if isinstance(classifier, type) or not hasattr(classifier, "get_params") or not is_classifier(classifier):
-        raise RoughcutError(f"classifier must be a name or a scikit-learn classifier, not {classifier!r}.")
+        if classifier not in JUDGES:
+            raise unknown("classifier", classifier, JUDGES)
+        named = clone(JUDGES[classifier][measurement])
+        classifier = named.set_params(n_neighbors=min(5, rows)) if hasattr(named, "n_neighbors") else named
+    suits = is_regressor if measurement else is_classifier
+    if isinstance(classifier, type) or not hasattr(classifier, "get_params") or not suits(classifier):
+        kind = "regressor, since the target is a measurement" if measurement else "classifier"
+        raise RoughcutError(f"classifier must be a name or a scikit-learn {kind}, not {classifier!r}.")
     fresh = clone(classifier)
     seeds = {name: value for name, value in fresh.get_params().items() if name.endswith("random_state")}
     return fresh.set_params(**{name: 0 for name, seed in seeds.items() if seed is None})
+
+
+def labels_of(target: EncodedTarget) -> np.ndarray:
+    """The classes as the user wrote them, or spelled out if scikit-learn would not take them for classes."""
+    if (
+        set(map(type, target.classes)) in ({int}, {bool})
+        and (labels := np.array(target.classes)).dtype.kind in "ib"
+    ):
+        return labels
+    return np.array(unique_labels([spell(value) for value in target.classes]))
 
 
 def features(ladder: Ladder, codes: np.ndarray, one_hot: bool = False, scale: int | None = None) -> Any:
@@ -76,12 +96,24 @@ def side_by_side(parts: Sequence[Any], classifier: Any) -> Any:
     return matrix
 
 
-def fitted(classifier: Any, matrix: Any, classes: np.ndarray, weights: np.ndarray) -> Any:
-    # Some classifiers refuse a fold that holds one class.
-    model = make_classifier(classifier, len(classes)) if (classes != classes[0]).any() else DummyClassifier()
-    if np.ptp(weights) and has_fit_parameter(model, "sample_weight"):
-        return model.fit(matrix, classes, sample_weight=weights)
-    return model.fit(matrix, classes)
+def fitted(judge: Any, matrix: Any, y: np.ndarray, weights: np.ndarray) -> Any:
+    if is_classifier(judge) and (y == y[0]).all():  # Some classifiers refuse a fold that holds one class.
+        return DummyClassifier().fit(matrix, y)
+    return judge.fit(matrix, y, **dict.fromkeys(_weight_keywords(judge) if np.ptp(weights) else [], weights))
+
+
+def _weight_keywords(judge: Any) -> list[str]:
+    """The keyword by which `fit` hands weights to the estimator that predicts, if that takes any."""
+    if isinstance(judge, Pipeline):
+        name, last = judge.steps[-1]
+        return [f"{name}__{keyword}" for keyword in _weight_keywords(last)]
+    for wrapper, inner in ((TransformedTargetRegressor, "regressor"), (GridSearchCV, "estimator")):
+        if isinstance(judge, wrapper):
+            return _weight_keywords(getattr(judge, inner))
+    if has_fit_parameter(judge, "sample_weight"):
+        return ["sample_weight"]
+    warn(f"{type(judge).__name__} takes no weights, so it is trained without them. Its scores are weighted.")
+    return []
 
 
 def stratified_folds(

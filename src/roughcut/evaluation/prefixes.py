@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier
-from sklearn.metrics import get_scorer, get_scorer_names
-from sklearn.model_selection import check_cv
 
 from roughcut import progress
 from roughcut.engine.criterion import TIE
-from roughcut.errors import RoughcutError, unknown
+from roughcut.errors import RoughcutError
 from roughcut.evaluation.classifiers import (
     features,
     fitted,
-    make_classifier,
+    labels_of,
+    make_judge,
     side_by_side,
     standardised,
     stratified_folds,
 )
+from roughcut.evaluation.folds import Split, given_splits
+from roughcut.evaluation.measuring import checked_scorer, scored
 from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.options import whole_number
 
@@ -36,9 +37,8 @@ class PrefixJudge:
     baseline: float | None = None  # The score of always answering with the commonest class.
 
     def __post_init__(self) -> None:
-        self._example = make_classifier(self.classifier, 1)
-        if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
-            raise unknown("scoring", self.scoring, get_scorer_names())
+        self._example = make_judge(self.classifier, 1)
+        self._scorer = checked_scorer(self.scoring)
         if np.isscalar(self.cv):
             whole_number("cv", self.cv, 2)
 
@@ -53,7 +53,7 @@ class PrefixJudge:
         if np.isscalar(self.cv):
             folds = list(stratified_folds(classes, [table.target.weights, *codes], int(self.cv)))  # type: ignore[arg-type]
         else:
-            folds = list(check_cv(self.cv, classes, classifier=True).split(np.zeros(len(classes)), classes))
+            folds = given_splits(table, self.cv, None)
         parts = [
             features(table.catalog.ladder(column), table.codes(column), one_hot)
             if raw is None
@@ -69,16 +69,15 @@ class PrefixJudge:
         best = next(place for place, score in enumerate(allowed) if score >= max(allowed) - TIE)
         return best + max(self.shortest, 1)
 
-    def _score(self, classifier: Any, matrix: Any, folds: list[tuple[np.ndarray, np.ndarray]]) -> float:
-        target, scorer = self.table.target, get_scorer(self.scoring)
-        weights, scores = target.weights / target.unit, []
+    def _score(self, classifier: Any, matrix: Any, folds: list[Split]) -> float:
+        target, scores = self.table.target, []
+        y, weights = labels_of(target)[target.codes], target.weights / target.unit
         for train, test in folds:
-            weighing = {"sample_weight": weights[test]} if target.weighted else {}
             try:
-                model = fitted(classifier, matrix[train], target.codes[train], weights[train])
-                scores.append(scorer(model, matrix[test], target.codes[test], **weighing))
+                model = fitted(make_judge(classifier, len(train)), matrix[train], y[train], weights[train])
             except ValueError as error:
                 raise RoughcutError(f"The classifier could not be scored: {error}") from error
+            scores.append(scored(self._scorer, model, matrix[test], y[test], weights[test]))
         if np.isnan(scores).all():
             raise RoughcutError(
                 f"The scoring {self.scoring!r} is undefined on every fold. Use another, or fewer folds."

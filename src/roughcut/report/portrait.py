@@ -2,7 +2,7 @@
 
 from math import inf
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from roughcut.model.answer import Answer
 from roughcut.rules.rule_set import Count
@@ -26,9 +26,15 @@ class Witness(Struct, frozen=True):
     codes: list[int]
 
 
-class Portrait(Struct, frozen=True):
+class Cell(Struct, frozen=True, array_like=True):
+    codes: tuple[int, int]  # Its bins in the first two kept columns.
+    rows: list[Count]  # For each of `class_groups`.
+
+
+class Portrait(Struct, frozen=True, omit_defaults=True):
     scales: list[list[Bin]]  # Coarsest first.
     witnesses: list[Witness]  # Two or none.
+    crossing: list[Cell] = field(default_factory=list)  # Only the first column's: it against the second.
 
 
 def class_groups(answer: Answer) -> list[list[int]]:
@@ -61,6 +67,13 @@ class Portraits(Struct, frozen=True):
                 and len(row.codes) == len(sizes)
                 and all(0 <= code < size for code, size in zip(row.codes, sizes, strict=True))
                 for row in portrait.witnesses
+            )
+            fits &= all(
+                len(sizes) > 1
+                and all(REST <= code < size for code, size in zip(cell.codes, sizes, strict=False))
+                and len(cell.rows) == colours
+                and 0 < sum(cell.rows) < inf
+                for cell in portrait.crossing
             )
             if not fits:
                 raise ValueError(f"the portrait of {name!r} does not fit its ladder")
