@@ -252,9 +252,18 @@ class Result:
         """
         from roughcut.report.page import as_html  # So is Jinja2.
 
-        answer = self.parts.answer
-        rules = None if answer.raw else self.parts.rules
-        page = as_html(answer, rules, self._summary(), self.parts.portraits, self.evaluation)
+        parts = self.parts
+        page = as_html(
+            parts.answer,
+            self._summary(),
+            rules=None if parts.answer.raw else parts.rules,
+            points=parts.points if parts.model == "points" else None,
+            portraits=parts.portraits,
+            path=parts.path,
+            held_out=parts.held_out,
+            event=self.event,
+            evaluation=self.evaluation,
+        )
         if path is not None:
             writing.WEB_PAGE.write(path, page.encode())
         return page
@@ -300,7 +309,7 @@ class Result:
     def _repr_html_(self) -> str:
         from roughcut.report.page import as_notebook_html
 
-        return as_notebook_html(self.parts.answer, self._summary())
+        return as_notebook_html(self.parts.answer, self._summary(), self.path)
 
     def __repr__(self) -> str:
         scales = ", ".join(
