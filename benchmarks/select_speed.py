@@ -1,57 +1,68 @@
-"""`select` against fast-select's mRMR for 10 columns, and against fitting a 100-tree forest.
+"""`select` against fast-select's mRMR, and against recursive elimination by LightGBM's gains.
 
-    uv run --with fast-select==0.3.0 python -m benchmarks.select_speed [--scale 1] [--repeats 3]
+    uv run --with fast-select==0.3.0,lightgbm python -m benchmarks.select_speed [--scale 1] [--wide]
 
-Everything may use every core. Each is run once on a small table first, so no compiling is timed.
+Everything may use every core, and is run once on a small table first, so no compiling is timed. Elimination
+drops one column a round until ten are left, and is timed once. `--wide` times 200 × 10,000 instead, where mRMR
+takes 40 s.
 """
 
 import argparse
-from collections.abc import Callable
-from itertools import product
-from timeit import repeat
-from typing import Any
+from functools import partial
+from timeit import timeit
 
 import numpy as np
+import pandas as pd
 from fast_select import mRMR
-from sklearn.ensemble import RandomForestClassifier
 
 import roughcut as rc
+from benchmarks.measuring import best_time, header, row, seconds, times
+from benchmarks.select_rivals import elimination_order
 from tests.tables import synthetic
 
-CONTENDERS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
-    "select, 10 columns": lambda X, y: rc.select(X, y, n_columns=10),
-    "select, stopping by itself": rc.select,
-    "mRMR, 10 columns": lambda X, y: mRMR(10, backend="cpu").fit(X, y),
-    "100-tree forest": lambda X, y: RandomForestClassifier(100, n_jobs=-1, random_state=0).fit(X, y),
-}
+KEPT = 10
+
+
+def measured(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """The synthetic table's cells, with a weighted sum of ten of them: every step has a gain."""
+    X, _ = synthetic(rows, columns)
+    return X, X[:, :10] @ np.arange(5, 15) + np.random.default_rng(1).normal(0, 5, rows)
 
 
 def graded(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
-    """The same cells, with a class that rises with a weighted sum of ten of them: every step has a gain."""
-    X, _ = synthetic(rows, columns)
-    total = X[:, :10] @ np.arange(5, 15) + np.random.default_rng(1).normal(0, 5, rows)
-    return X, np.searchsorted(np.quantile(total, [1 / 3, 2 / 3]), total)
+    X, total = measured(rows, columns)
+    return X, in_thirds(total)
+
+
+def in_thirds(y: np.ndarray) -> np.ndarray:
+    """mRMR takes only classes."""
+    return np.searchsorted(np.quantile(y, [1 / 3, 2 / 3]), y) if y.dtype.kind == "f" else y
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="a factor on each table's longer side")
-    parser.add_argument("--repeats", type=int, default=3, help="the best of this many runs counts")
-    parser.add_argument("--tall", action="store_true", help="leave out the wide tables")
+    parser.add_argument("--wide", action="store_true")
     given = parser.parse_args()
-    for contender in CONTENDERS.values():
-        contender(*synthetic(2_000, 20))
-    print("| table | run | seconds | times as long as select for 10 columns |\n| --- | --- | --- | --- |")
-    shapes = (int(100_000 * given.scale), 50), (200, int(10_000 * given.scale))
-    for (rows, columns), kind in product(shapes[:1] if given.tall else shapes, (synthetic, graded)):
-        table = kind(rows, columns)
-        seconds = {
-            name: min(repeat(lambda run=run, table=table: run(*table), number=1, repeat=given.repeats))
-            for name, run in CONTENDERS.items()
-        }
-        for name, own in seconds.items():
-            ratio = own / seconds["select, 10 columns"]
-            print(f"| {rows:,} × {columns:,}, {kind.__name__} | {name} | {own:.3f} | {ratio:.1f} |")
+    shape = (200, int(10_000 * given.scale)) if given.wide else (int(100_000 * given.scale), 50)
+    mRMR(KEPT, backend="cpu").fit(*synthetic(2_000, 20))
+    header("table", "select, 10 columns", "stopping by itself", "mRMR", "÷ select", "elimination", "÷ select")
+    for kind in (synthetic, graded, measured):
+        X, y = kind(*shape)
+        ten, free = best_time(partial(rc.select, X, y, n_columns=KEPT)), best_time(partial(rc.select, X, y))
+        by_mrmr = partial(mRMR(KEPT, backend="cpu").fit, X, in_thirds(y))
+        rivals = [timeit(by_mrmr, number=1) if given.wide else best_time(by_mrmr)]
+        if not given.wide and kind is not synthetic:
+            rivals.append(timeit(partial(elimination_order, pd.DataFrame(X), y, KEPT, n_jobs=-1), number=1))
+        cells = [cell for taken in rivals for cell in (seconds(taken), times(taken / ten))]
+        row("{:,} × {:,}, {}".format(*shape, kind.__name__), seconds(ten), seconds(free), *cells)
+
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1_000, 400))
+    y = X[:, :5].sum(axis=1) + rng.normal(size=len(X)) > 0
+    header("1,000 × 400 floats, n_columns=200", "time")
+    row("select", seconds(best_time(lambda: rc.select(X, y, n_columns=200), least=1)))
+    row("and its path", seconds(best_time(lambda: rc.select(X, y, n_columns=200).path, least=1)))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ _SETTLED = 0.3  # The χ² of a step that is not worth another.
 _LONGEST_STEP = 2.5  # In log-odds or standard deviations. Newton's step overshoots in a bin of one class.
 RULE_SPREAD = 2.0  # The same units: the standard deviation of a rule's points, before any row is seen.
 _MOST_ROUNDS, _MOST_WORK = 8, 4e8  # Of looking for rules; and pairs of terms, over all entries and cards.
-_SHARE_A_RULE = 0.001  # Of the gain of all bins. On a long table a rule must matter, and not only be real.
+_SHARE_A_RULE = 0.0005  # Of the gain of all bins. On a long table a rule must matter, and not only be real.
 
 
 @dataclass

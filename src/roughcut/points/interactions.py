@@ -11,7 +11,7 @@ from roughcut.points.terms import Bins, Rule
 MOST_RULES, _MOST_CONDITIONS = 40, 4  # On one card; and in one rule.
 _PROPOSED = 12  # In one round: so many on two columns, and so many that extend a rule.
 _DAMPING = 0.5  # Curvature that is added to each region, so that a few rows cannot look like much.
-_PRICE = 1.6  # Times the log of the number of pairs of tests. It is below 2, as neighbouring cuts overlap.
+_PRICE = 1.3  # Times the log of the number of pairs of tests. It is below 2, as neighbouring cuts overlap.
 
 
 @dataclass(frozen=True)

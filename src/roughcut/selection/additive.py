@@ -26,6 +26,8 @@ class AdditiveFit:
     features: np.ndarray  # Features × bins.
     gram: np.ndarray  # Parts × features × features.
     moments: np.ndarray  # Parts × features × outputs.
+    # A weak column can give the ferns more noise than news. They get the effects of these instead.
+    beside_ferns: frozenset[int] = frozenset()
 
     @classmethod
     def empty(cls, sample: Sample) -> "AdditiveFit":
@@ -33,7 +35,7 @@ class AdditiveFit:
         constant = np.ones((1, sample.width))
         return cls(sample, (), np.array([_CONSTANT]), constant, totals.sum(axis=2, keepdims=True), totals)
 
-    def plus(self, column: int, residuals: "Residuals") -> "AdditiveFit":
+    def plus(self, column: int, residuals: "Residuals", beside_ferns: bool = False) -> "AdditiveFit":
         """With one more column, whose features are chosen to suit these residuals."""
         features = residuals.features_of(column)
         sample, (size, count), old = self.sample, features.shape, len(self.places)
@@ -51,9 +53,9 @@ class AdditiveFit:
         padded[:, :size] = features.T
         places = np.append(self.places, [len(self.columns)] * count)
         moments = np.concatenate([self.moments, features.T @ sums], axis=1)
-        return AdditiveFit(
-            sample, (*self.columns, column), places, np.vstack([self.features, padded]), gram, moments
-        )
+        beside = self.beside_ferns | {column} if beside_ferns else self.beside_ferns - {column}
+        features = np.vstack([self.features, padded])
+        return AdditiveFit(sample, (*self.columns, column), places, features, gram, moments, beside)
 
     def only(self, columns: Sequence[int]) -> "AdditiveFit":
         """With these of its columns, in this order."""
@@ -61,9 +63,8 @@ class AdditiveFit:
         kept = np.concatenate([[0], *by_column]).astype(np.int64)
         places = np.repeat(np.arange(_CONSTANT, len(columns)), [1, *map(len, by_column)])
         gram = self.gram[:, kept[:, np.newaxis], kept]
-        return AdditiveFit(
-            self.sample, tuple(columns), places, self.features[kept], gram, self.moments[:, kept]
-        )
+        features, moments = self.features[kept], self.moments[:, kept]
+        return AdditiveFit(self.sample, tuple(columns), places, features, gram, moments, self.beside_ferns)
 
     def features_of(self, column: int) -> np.ndarray:
         return self.features[self.places == self.columns.index(column), : self.sample.sizes[column]].T

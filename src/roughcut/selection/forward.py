@@ -1,7 +1,7 @@
 """Follow the best column, or pair of columns, for as long as one beats chance."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -17,12 +17,11 @@ from roughcut.selection.judge import Judge, Verdict
 from roughcut.selection.pairs import striking_pairs
 from roughcut.selection.sample import Sample
 from roughcut.selection.screening import Promises, Screen
-from roughcut.selection.tally import PLAIN_ADDITIVE
 
 _LEAST_ROWS = 0.75  # Beyond luck, a step must gain what so many rows lose with no column.
 _LUCK = 3.0  # Times the log of their number: the χ² that the luckiest of some idle columns gains.
 _MOST_TRIED, _ROWS_A_STEP = 3, 1 << 16  # From the top of each of the two rankings.
-_MOST_RETRIED, _PAIRS_TRIED, _MOST_REMEMBERED = 16, 4, 8
+_MOST_RETRIED, _PAIRS_TRIED, _MOST_REMEMBERED = 12, 4, 8
 _MOST_FORCED = 10  # So many columns that do not pay are still chosen one at a time.
 
 Step = tuple[int, ...]
@@ -77,7 +76,7 @@ class Forward:
         """Go on to `count` columns, whether they pay or not. Returns the last ones, which are not judged."""
         varying = np.isin(np.arange(len(self._prices)), self.sample.candidates)
         for _ in range(min(count - len(self.chosen), _MOST_FORCED)):
-            leading = self._ranked(self._screen.related)[0] or self._ranked(varying)[0]
+            leading = self._ranked(self._screen.related)[0] or self._ranked(varying)[0][: self._tried]
             if not leading:
                 break
             self.verdicts.append(max((self._tried_with((column,)) for column in leading), key=self._worth))
@@ -122,34 +121,37 @@ class Forward:
                 return ranked[:leading], ranked[leading:]
 
     def _best_single(self) -> Verdict | None:
-        striking = self._outlook.promises.striking
         leading, others = self._ranked(self._screen.related)
         tried = sorted((self._tried_with((column,)) for column in leading), key=self._worth, reverse=True)
-        if tried and self.verdicts[-1].blend[:PLAIN_ADDITIVE].any():
-            tried = self._also_beside_ferns(tried)
+        best_first = sorted([*tried, *self._beside_ferns(tried)], key=self._worth, reverse=True)
         # If none of the leaders pays, a column further down still may.
-        later = (self._tried_with((column,)) for column in others if striking[column] and self._lasts(column))
-        for verdict in chain(tried, islice(later, _MOST_RETRIED)):
+        for verdict in chain(best_first, self._second_chances(leading, others)):
             if self._pays(verdict, len(leading) + len(others)):
                 ranked = [rival.columns[-1] for rival in tried] + others[:_MOST_REMEMBERED]
                 self.rivals[verdict.columns[-1]] = [rival for rival in ranked if rival != verdict.columns[-1]]
                 return verdict
         return None
 
-    def _also_beside_ferns(self, tried: list[Verdict]) -> list[Verdict]:
-        """If the best step falls short of an additive promise, try that column without the ferns."""
+    def _beside_ferns(self, tried: list[Verdict]) -> list[Verdict]:
+        """If the best step falls short of a column's additive promise, that column left out of the ferns."""
         now, additive = self.verdicts[-1], self._outlook.promises.additive
-        promising = max(tried, key=lambda verdict: additive[verdict.columns[-1]])
-        column = promising.columns[-1]
+        if not tried or not now.uses_ferns:
+            return []
+        column = max((verdict.columns[-1] for verdict in tried), key=additive.__getitem__)
         promised = additive[column] * now.loss / (self.sample.rows * self.sample.freedom)
-        if now.loss - tried[0].loss >= promised:
-            return tried
-        self.judge.beside_ferns.add(column)
-        beside = self.judge.verdict(promising.fit)
-        if self._worth(beside) > self._worth(tried[0]):
-            return [beside, *(verdict for verdict in tried if verdict is not promising)]
-        self.judge.beside_ferns.remove(column)
-        return tried
+        return [self._tried_with((column,), beside_ferns=True)] if now.loss - tried[0].loss < promised else []
+
+    def _second_chances(self, leading: list[int], others: list[int]) -> Iterator[Verdict]:
+        """Every way to add each column that beats chance. The caller stops reading at one that pays."""
+        striking = self._outlook.promises.striking
+        columns = (column for column in leading + others if striking[column] and self._lasts(column))
+        for column in islice(columns, _MOST_RETRIED):
+            if column not in leading:
+                yield self._tried_with((column,))
+            if self.verdicts[-1].uses_ferns:
+                yield self._tried_with((column,), beside_ferns=True)
+            if not self.sample.holdout.leaves_one_out:
+                self.fleeting.append(column)
 
     @cached_property
     def _pairs(self) -> list[tuple[int, int]]:
@@ -166,19 +168,16 @@ class Forward:
         tried = sorted(map(self._tried_with, islice(allowed, _PAIRS_TRIED)), key=self._worth, reverse=True)
         return next((verdict for verdict in tried if self._pays(verdict, len(steps))), None)
 
-    def _tried_with(self, step: Step) -> Verdict:
+    def _tried_with(self, step: Step, beside_ferns: bool = False) -> Verdict:
         fit = self.verdicts[-1].fit
-        self.judge.beside_ferns.difference_update(step)
         for column in step:
-            fit = fit.plus(column, self._outlook.residuals)
+            fit = fit.plus(column, self._outlook.residuals, beside_ferns)
         return self.judge.verdict(fit)
 
     def _pays(self, verdict: Verdict, rivals: int) -> bool:
         """Whether a step gains more than the luckiest of so many would, and does so from part to part."""
-        now, sample, step = self.verdicts[-1], self.sample, verdict.columns[len(self.chosen) :]
+        now, sample = self.verdicts[-1], self.sample
         if not (sample.holdout.leaves_one_out or is_steady(now.by_part - verdict.by_part)):
-            if len(step) == 1 and self._outlook.promises.striking[step[0]]:
-                self.fleeting.append(step[0])
             return False
         luck = _LUCK * math.log1p(rivals) * now.loss / sample.freedom
         return self._worth(verdict) > (_LEAST_ROWS + luck) / sample.rows

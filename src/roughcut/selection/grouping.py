@@ -16,8 +16,8 @@ from roughcut.selection.chance import deviances
 from roughcut.selection.fine_bins import FineBins, joined
 
 _SIZES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48)  # Of the ladder's scales, beside the chosen one.
-_SMOOTH_TOLL = 1.0  # Smoothing has taken out the noise, so this only keeps the bins few.
-_SHARE_OF_GAIN = 0.0003  # On a long table, where any difference is significant, it must also matter.
+_SMOOTH_TOLL = 0.7  # Smoothing has taken out the noise, so this only keeps the bins few.
+_SHARE_OF_GAIN = 0.0002  # On a long table, where any difference is significant, it must also matter.
 _SHARE_IN_CELLS = 0.002  # The same within cells, as a share of the table's deviance.
 _SHARE_IN_VIEW = 0.02  # Of the column's own χ².
 _SHARE_A_PRICE = 0.005  # Of the table's deviance: what a scale must gain for the cost of a usual column.

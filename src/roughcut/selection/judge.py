@@ -36,12 +36,14 @@ class Verdict:
     def columns(self) -> tuple[int, ...]:
         return self.fit.columns
 
+    @property
+    def uses_ferns(self) -> bool:
+        return bool(self.blend[:PLAIN_ADDITIVE].any())
+
 
 class Judge:
     def __init__(self, sample: Sample) -> None:
         self._sample, self.ferns = sample, Ferns(sample)
-        # A weak column can give the ferns more noise than news. Its effect is then added to theirs.
-        self.beside_ferns: set[int] = set()
         totals = sample.holdout.training(sample.part_totals) * sample.outcomes.factors
         self._baseline = totals / totals.sum(axis=1, keepdims=True).clip(1e-300)
         misses = ((np.eye(len(sample.prior)) - self._baseline[-1]) ** 2).sum(axis=1) * sample.outcomes.factors
@@ -63,7 +65,7 @@ class Judge:
     def over_rows(self, fit: AdditiveFit, measure: Callable[[Tile], np.ndarray]) -> np.ndarray:
         """A measure of the opinions, added up for each tested part."""
         sample, columns = self._sample, np.array(fit.columns, np.int64)
-        is_beside = np.isin(columns, list(self.beside_ferns))
+        is_beside = np.isin(columns, list(fit.beside_ferns))
         tallies, estimates = self.ferns.fitted(columns[~is_beside].tolist())
         tables, constants = fit.tables()
         beside = np.ascontiguousarray(tables[:, is_beside]) * np.float32(

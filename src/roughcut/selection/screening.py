@@ -32,6 +32,7 @@ class Screen:
         self._sample, self._ferns = sample, ferns
         self._handicaps = np.array([bins.handicap for bins in sample.bins])
         self._piled = np.array([bins.piled > 0 for bins in sample.bins], bool)
+        self._luck_of_piles = np.array([bins.piled * sample.freedom for bins in sample.bins])  # As a χ².
         self._view_handicaps = np.log([len(bins.views) for bins in sample.bins])
         self.alone = self.best_view(np.arange(len(sample.bins)), sample.class_counts[:, np.newaxis])
         self.alone[self._piled] = [bins.evidence for bins in sample.bins if bins.piled]
@@ -56,7 +57,7 @@ class Screen:
         bar = _bar(self.strongest[sample.candidates])
         self.related |= self.strongest >= bar
         additive = np.maximum(over_bins - bin_freedom, along_trend - trend_freedom)
-        return Promises(in_cells, additive, surprises >= bar)
+        return Promises(in_cells - self._luck_of_piles / 2, additive - self._luck_of_piles, surprises >= bar)
 
     def best_view(self, columns: np.ndarray, counts: np.ndarray, most: int | None = None) -> np.ndarray:
         """Each column's surprise in the best of its first `most` views. `counts` are as for `deviances`."""
@@ -83,7 +84,10 @@ def _residual_deviances(residuals: Residuals) -> tuple[np.ndarray, np.ndarray]:
     along_trend = (slopes**2 / prior).sum(axis=1) / (sample.bin_rows * residuals.trends**2).sum(axis=1).clip(
         1e-12
     )
-    return over_bins / dispersion, np.minimum(along_trend, over_bins) / residuals.trend_left / dispersion
+    explained = np.minimum(along_trend, over_bins) / residuals.trend_left / dispersion / sample.rows
+    # Bartlett's form. The plain χ² cannot exceed the number of rows, so on few rows it is never surprising.
+    along_trend = -max(sample.rows - 2 - sample.freedom / 2, 0) * np.log1p(-explained.clip(max=0.99))
+    return over_bins / dispersion, along_trend
 
 
 def _bar(surprises: np.ndarray) -> float:

@@ -88,13 +88,13 @@ class _Tracer:
         loss_without = self._judge.verdict(rest).loss
         needed = loss_without - _STANDS_IN * max(loss_without - self._kept.loss, 0)
         residuals, rest_residuals = map(self._search.crossings.residuals, (before, rest))
-        found = []
+        found, beside = [], column in fit.beside_ferns
         for rival in rivals:
-            score, _ = self._score(self._judge.verdict(before.plus(rival, residuals)))
+            score, _ = self._score(self._judge.verdict(before.plus(rival, residuals, beside)))
             stands_in = False
             if rival not in self._kept.columns:
                 swapped = [rival if other == column else other for other in self._kept.columns]
-                fit = rest.plus(rival, rest_residuals).only(swapped)
+                fit = rest.plus(rival, rest_residuals, beside).only(swapped)
                 stands_in = self._judge.verdict(fit).loss < needed
             found.append(RunnerUp(self._names[rival], score, stands_in))
         return sorted(found, key=lambda runner_up: -runner_up.score)

@@ -76,4 +76,4 @@ def why_stopped(reason: Reason, kept: int, tolerance: float, fleeting: list[str]
         "limit": f"The limit of {counted(kept, 'column')} is reached (max_columns). More might help.",
         "count": f"Exactly {kept:,} {'was' if kept == 1 else 'were'} asked for (n_columns), needed or not.",
     }[reason]
-    return sentence + f" Left out, as they do not hold in {elsewhere}: {listed(fleeting)}." * bool(fleeting)
+    return sentence + f" Left out for not holding in {elsewhere}: {listed(fleeting)}." * bool(fleeting)
