@@ -1,4 +1,4 @@
-"""The judge and the rivals on the noisy tables. Their scores do not depend on roughcut, so they are cached."""
+"""The judge and the rivals on the noisy tables. Their scores can be cached."""
 
 import argparse
 import json

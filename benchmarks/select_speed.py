@@ -3,8 +3,8 @@
     uv run --with fast-select==0.3.0,lightgbm python -m benchmarks.select_speed [--scale 1] [--wide]
 
 Everything may use every core, and is run once on a small table first, so no compiling is timed. Elimination
-drops one column a round until ten are left, and is timed once. `--wide` times 200 × 10,000 instead, where mRMR
-takes 40 s.
+drops one column a round until ten are left, and is timed once. `--wide` times 200 × 10,000 instead, where
+mRMR takes 40 s.
 """
 
 import argparse

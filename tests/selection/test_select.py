@@ -46,7 +46,7 @@ def test_any_table_is_described_truthfully(seed):
     kept = result.columns
     assert result.score == pytest.approx(score(kept))
     assert result.steps == pytest.approx([score(kept[: at + 1]) for at in range(len(kept))])
-    assert result.full_score == rc.reduce(frame).full_score
+    assert result.full_score == rc.reduce(frame, scales="ladder").full_score
     assert result.exact == (result.score == pytest.approx(result.full_score, rel=1e-10))
     without = [score([other for other in kept if other != name]) for name in kept]
     assert result.minimal == all(own < result.score - 1e-10 for own in without)
