@@ -141,6 +141,8 @@ class DistinctRows:
 
     def groups(self, fields: Sequence[int]) -> np.ndarray:
         """For each distinct row, the number of its combination of values in these fields."""
+        if len(fields) == 1:
+            return self.codes(fields[0])
         blocks, groups = self.whole.refine(fields, KEEP_ALL), np.empty(self.whole.size, np.int64)
         groups[blocks.rows()] = np.repeat(np.arange(len(blocks.bounds)), blocks.sizes())
         return groups

@@ -14,9 +14,10 @@ from roughcut.profiling.evidence import beyond_chance, new_trials
 from roughcut.profiling.raw import DistinctRows
 from roughcut.words import counted
 
-WORK, _WORK_A_ROW = 1 << 26, 64  # The larger counts: see `enumeration.conflicts.CALL`.
+WORK, _WORK_A_ROW = 1 << 25, 40  # The larger counts: see `enumeration.conflicts.CALL`.
 MOST_COLUMNS = 3
 NEARLY_CONSTANT = 0.95  # The share of the rows that have a column's commonest value.
+_FAR_BEYOND = 3
 _FEW_TWINS = 0.01  # On a long table, several columns that pair off a smaller share of rows are passed over.
 
 
@@ -91,6 +92,8 @@ class ShortDependencies:
             # Where most twins disagree, it can hold only for want of twins, and so can any larger set.
             undecided[targets] = broken > breakage.allowed
             promising = (broken <= breakage.allowed) & (2 * broken <= trials)
+            if len(fields) > 1:  # Nor is it worth a pass over all rows if a sample is far beyond its share.
+                promising &= broken <= _FAR_BEYOND * (2 + breakage.allowed * rows.size / table.whole.size)
             if not len(targets := targets[promising]):
                 break
             broken = broken[promising]

@@ -184,11 +184,8 @@ class Dependencies(_RawStream[tuple[list[str], str]]):
 
         def described(link: Link) -> Dependency:
             columns, of = named(link.fields), table.facts[link.target].name
-            return (
-                self.describe(columns, of)
-                if link.broken
-                else Dependency(columns, of, link.constrained, 0, [])
-            )
+            offending = table.check(Claim(columns, of)).offending.tolist() if link.broken else []
+            return Dependency(columns, of, link.constrained, link.broken, offending)
 
         with using_threads(self._threads):
             short = ShortDependencies(table, self._targets, self._allowed)
