@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import roughcut as rc
-from roughcut.enumeration import conflicts, search
+from roughcut.enumeration import conflicts
 from roughcut.profiling import breaking, differences
 from tests.profiling.naive import Naive, random_table
 
@@ -16,7 +16,6 @@ def length(request, monkeypatch):
         monkeypatch.setattr(differences, "_MOST_WORDS", -1)
         monkeypatch.setattr(differences, "_FIRST_EDGES", 1)
         monkeypatch.setattr(conflicts, "_SAMPLE_PAIRS", 1)
-        monkeypatch.setattr(search, "_SMALLEST_BATCH", 2)
         monkeypatch.setattr(breaking, "_FEWEST_SAMPLED", 5)
         monkeypatch.setattr(breaking, "_FOR_DEPENDENCIES", 2)
 

@@ -5,16 +5,15 @@ the table, and if it fails, the rows that it leaves together give more edges.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
 from roughcut.engine.blocks import Blocks
-from roughcut.engine.protocol import KEEP_UNDECIDED
 from roughcut.engine.requirements import Requirement, Tolerance
-from roughcut.engine.splitting import key_masks, split
 from roughcut.enumeration.edges import as_bit_sets, minimal_edges, pair_count, sample_edges
-from roughcut.parallel import kernel
+from roughcut.enumeration.prefixes import Prefixes
 from roughcut.table.encoded_table import EncodedTable, Scales
 
 # A table with this few conflicts left is sampled in full, and its candidates then need no check.
@@ -39,8 +38,6 @@ class Conflicts:
     ) -> None:
         self.undecided, self.owners = undecided, owners
         self.work = 0  # Of all the searches on these conflicts.
-        self._last: list[int] = []  # The set that was checked last.
-        self._path = [(0, undecided)]  # Lengths of its prefixes, each with the blocks that it leaves.
         self.edges, self.complete = known or self._first_edges()
 
     def _first_edges(self) -> tuple[np.ndarray, bool]:
@@ -58,48 +55,31 @@ class Conflicts:
             self.work += 8 * CALL
         return edges
 
+    @cached_property
+    def _prefixes(self) -> Prefixes:
+        return Prefixes(self.undecided)
+
     def first_failure(self, steps: np.ndarray, sizes: np.ndarray) -> int:
         """The place of the first set in a batch that is not sufficient, or else the number of sets."""
-        first, last = steps[: sizes[0]].tolist(), steps[len(steps) - sizes[-1] :].tolist()
-        shared = _common_length(first, last)  # In the order of a tree, all sets between start so too.
-        blocks = self._left_by(first[:shared])
-        place, work = _first_failure(
-            blocks.records, blocks.bounds, blocks.size, blocks.layout, steps, sizes, shared
-        )
-        self.work += work
+        place, work = self._prefixes.first_failure(steps, sizes)
+        self.work += CALL + work
         return place
 
     def _edges_beyond(self, chosen: Sequence[int]) -> np.ndarray | None:
-        blocks = self._left_by(chosen)
-        if blocks.decided:
+        if self.first_failure(np.array(chosen, np.int64), np.array([len(chosen)])) == 1:
             return None
-        found = [minimal_edges(sample_edges(blocks, _SAMPLE_PAIRS)[0], _SAMPLE_EDGES)[0]]
+        pairs = self._prefixes.pairs()
+        missed, _ = sample_edges(self._prefixes.blocks(len(chosen)), min(pairs[-1], _SAMPLE_PAIRS))
+        missed, _ = minimal_edges(missed, _SAMPLE_EDGES)
         # The next candidates start as this one does, so they must part the rows that its first steps do not.
-        for _, blocks in self._path[:-1]:
-            if blocks.size <= _SAMPLE_PAIRS and (pairs := pair_count(blocks)) <= _SAMPLE_PAIRS:
-                edges = np.concatenate([found[0], self.edges, sample_edges(blocks, pairs)[0]])
-                found.append(minimal_edges(edges, _SAMPLE_EDGES, len(found[0]) + len(self.edges))[0])
-                self.work += pairs * (1 + len(self.owners) // 8)
-                break
-        return np.concatenate(found)
-
-    def _left_by(self, chosen: Sequence[int]) -> Blocks:
-        """Candidates come in the order of a tree, so most of the last check still holds.
-
-        The last steps change most often, so blocks are kept after half the steps, half the rest, and so on.
-        """
-        shared, self._last = _common_length(chosen, self._last), list(chosen)
-        self._path = [(length, blocks) for length, blocks in self._path if length <= shared]
-        length, blocks = self._path[-1]
-        while length < len(chosen):
-            steps = chosen[length : length + max(1, (len(chosen) - length) // 2)]
-            length, blocks = length + len(steps), self._refined(blocks, steps)
-            self._path.append((length, blocks))
-        return blocks
-
-    def _refined(self, blocks: Blocks, steps: Sequence[int]) -> Blocks:
-        self.work += CALL + blocks.size
-        return blocks.refine(steps)
+        level = sum(count > _SAMPLE_PAIRS for count in pairs)
+        if level >= len(chosen):
+            return missed
+        self.work += pairs[level] * (1 + len(self.owners) // 8)
+        nearby, _ = sample_edges(self._prefixes.blocks(level), pairs[level])
+        known = len(missed) + len(self.edges)
+        nearby, _ = minimal_edges(np.concatenate([missed, self.edges, nearby]), _SAMPLE_EDGES, known)
+        return np.concatenate([missed, nearby])
 
 
 class Tolerated(Conflicts):
@@ -120,6 +100,7 @@ class Tolerated(Conflicts):
     ) -> None:
         super().__init__(undecided, owners, (as_bit_sets(np.zeros((0, len(owners)), bool)), False))
         self._met, self._sample = met, sample
+        self._path: list[tuple[int, Blocks]] = []  # The last set checked: each step, and what it left.
 
     def _edges_beyond(self, chosen: Sequence[int]) -> np.ndarray | None:
         sample = self._sample(chosen)
@@ -134,6 +115,20 @@ class Tolerated(Conflicts):
             if not self._met(finer := self._refined(blocks, [step])):
                 blocks, outside[step] = finer, False
         return as_bit_sets(outside[np.newaxis])
+
+    def _left_by(self, chosen: Sequence[int]) -> Blocks:
+        """Candidates come in the order of a tree, so most of the last check still holds."""
+        while [step for step, _ in self._path] != list(chosen[: len(self._path)]):
+            self._path.pop()
+        blocks = self._path[-1][1] if self._path else self.undecided
+        for step in chosen[len(self._path) :]:
+            blocks = self._refined(blocks, [step])
+            self._path.append((step, blocks))
+        return blocks
+
+    def _refined(self, blocks: Blocks, steps: Sequence[int]) -> Blocks:
+        self.work += CALL + blocks.size
+        return blocks.refine(steps)
 
 
 def conflicts_of(
@@ -150,42 +145,3 @@ def conflicts_of(
     if isinstance(requirement, Tolerance):
         return Tolerated(undecided, owners, requirement.met)
     return Conflicts(undecided, owners)
-
-
-def _common_length(one: Sequence[int], other: Sequence[int]) -> int:
-    shortest = min(len(one), len(other))
-    return next((place for place in range(shortest) if one[place] != other[place]), shortest)
-
-
-@kernel
-def _first_failure(
-    records: np.ndarray,  # With `bounds`, `size` and `layout`: the blocks that the `shared` steps leave.
-    bounds: np.ndarray,
-    size: int,
-    layout: np.ndarray,
-    steps: np.ndarray,  # With `sizes`: a `Batch`.
-    sizes: np.ndarray,
-    shared: int,  # So many first steps are the same in every set.
-) -> tuple[int, int]:
-    """`Conflicts.first_failure`, and the work that it took."""
-    path = [(records, bounds, size)]  # The blocks after `shared` steps of the last set, after one more, …
-    start, previous, work = 0, 0, 0
-    for place in range(len(sizes)):
-        depth = shared
-        while depth - shared + 1 < len(path) and steps[start + depth] == steps[previous + depth]:
-            depth += 1
-        while len(path) > depth - shared + 1:
-            path.pop()
-        for at in range(start + depth, start + sizes[place]):
-            records, bounds, size = path[-1]
-            work += size + CALL // 16
-            masks, shift, key_count = key_masks(layout, steps[at : at + 1], records.shape[1])
-            out = np.empty((size, records.shape[1]), np.int64)
-            bounds, size = split(
-                records, bounds, masks, shift, key_count, np.int64(KEEP_UNDECIDED), out, np.int64(0)
-            )
-            path.append((out, bounds, size))
-        if path[-1][2]:
-            return place, work
-        previous, start = start, start + sizes[place]
-    return len(sizes), work

@@ -10,7 +10,6 @@ from roughcut.enumeration.hitting import HittingSets
 _VISITS = 1 << 17  # Between two looks at the clock.
 _LARGEST_BATCH = 1 << 14
 _WORK_A_BATCH = 1 << 18
-_SMALLEST_BATCH = 8  # Until so many sets in a row have been sufficient, each is checked as it is found.
 
 
 class Search(HittingSets):
@@ -19,7 +18,7 @@ class Search(HittingSets):
     def __init__(self, conflicts: Conflicts, costs: np.ndarray) -> None:
         super().__init__(conflicts.edges, conflicts.owners, costs)
         self._conflicts = conflicts
-        self._streak = 0
+        self._streak = 4  # Rises with each set that was sufficient, and halves at a failure.
 
     def advance(self, ceiling: float, most: int) -> Batch:
         """Search a little, for up to `most` sets that cost less than `ceiling`. It may fall between calls."""
@@ -27,8 +26,7 @@ class Search(HittingSets):
         if conflicts.complete:
             batch = self.search(ceiling, most, _VISITS)
         else:
-            trusted = conflicts.checks_batches and self._streak >= _SMALLEST_BATCH
-            batch = self._checked(ceiling, min(most, self._streak) if trusted else 1)
+            batch = self._checked(ceiling, min(most, 1 + self._streak) if conflicts.checks_batches else 1)
         # A visit costs as much as splitting a record or two, and more as the bit sets grow.
         price = 2 + len(conflicts.edges) // 1024 + len(conflicts.owners) // 512
         conflicts.work += 2 * CALL + price * (self.visited - visited)
