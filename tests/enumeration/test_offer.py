@@ -41,6 +41,7 @@ def test_noise_gets_no_cut_even_if_every_row_is_repeated():
     assert sum(stream.summary().cuts.values()) < 10
 
 
+@pytest.mark.slow
 def test_nothing_of_the_raw_values_is_lost():
     for seed in range(24):
         frame, rng = random_frame(seed, most_rows=60, most_columns=4), np.random.default_rng(seed)

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 import roughcut as rc
 from tests.profiling.naive import Naive, random_table
 
 
+@pytest.mark.slow
 def test_checks_equal_their_definitions():
     for seed in range(120):
         frame, rng = random_table(seed), np.random.default_rng(seed)

@@ -57,6 +57,13 @@ def test_independent_columns_show_no_dependency(rows, columns, values, tolerance
     assert (short.dependencies, short.equivalent, short.levels) == ([], [], {})
 
 
+def test_the_majority_of_a_small_group_is_no_evidence():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"id": range(9000), "trio": np.arange(9000) // 3, "coin": rng.integers(0, 2, 9000)})
+    stream = rc.dependencies(frame, "coin", tolerance=0.3)
+    assert (["trio"], "coin") in list(stream) and stream.highlights().dependencies == []
+
+
 @pytest.mark.parametrize("exceptions", [0, 1])
 def test_columns_that_only_scatter_the_undecided_rows_earn_nothing(exceptions):
     rng = np.random.default_rng(0)

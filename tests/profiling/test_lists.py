@@ -60,6 +60,7 @@ def test_one_key_the_cheapest_and_the_shortest_few_equal_brute_force(length, tol
 
 
 @pytest.mark.parametrize("columns", [14, 64, 70])
+@pytest.mark.slow
 def test_checks_in_batches_find_what_all_pairs_do(columns, monkeypatch):
     table = np.random.default_rng(0).integers(0, 3 if columns < 64 else 12, (60, columns))
     options = {"max_size": None if columns < 64 else 3}

@@ -9,7 +9,7 @@ import numpy as np
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.records import LABEL_MASK, MASK, SHIFT, WORD, field_sizes
 from roughcut.enumeration.edges import pair_count
-from roughcut.parallel import kernel, unsigned
+from roughcut.parallel import kernel, signed, unsigned
 
 # For each level: the step that led to it, its number of blocks, and its pairs of rows that share a block.
 _STEP, _BLOCKS, _PAIRS = range(3)
@@ -96,7 +96,7 @@ def _first_failure(
                 for place in places:
                     row = unsigned(rows[level, place])
                     code = unsigned(records[row, word] >> shift & mask)
-                    count, by_code[code, _COUNT] = np.int64(by_code[code, _COUNT]), 0
+                    count, by_code[code, _COUNT] = signed(by_code[code, _COUNT]), 0
                     if any_mixed and by_code[code, _MIXED]:
                         if count:  # The first row of a new block.
                             by_code[code, _PLACE] = filled

@@ -33,8 +33,10 @@ def new_trials(table: DistinctRows, fields: Sequence[int], target: int, twins: B
 
 
 def beyond_chance(right: int, trials: int, chance: float, claims: int) -> bool:
-    """Whether most trials came out right, and too many for any of so many claims to have done it by luck."""
-    if right <= max(0.5, chance) * trials:
+    """Whether too many trials came out right for any of so many claims to have done it by luck."""
+    if right < trials:  # A group is judged by its own majority, which flatters small ones: so ask for more.
+        chance = (1 + chance) / 2
+    if right <= chance * trials:
         return False
     # Chernoff's bound on the binomial tail.
     surprise = right * math.log(right / trials / chance)
