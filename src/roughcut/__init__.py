@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 # Names are imported on first use, so that `roughcut --help` waits for none of NumPy, Numba and polars.
 _HOMES = {
     "Bireducts": "relations.ensemble",
+    "Check": "monitoring.findings",
     "DecisionSystem": "api.decision_system",
     "Evaluation": "evaluation.figures",
     "Result": "results.result",
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from roughcut.evaluation.figures import Evaluation as Evaluation
     from roughcut.files.reading import read_table as read_table
     from roughcut.relations.ensemble import Bireducts as Bireducts
+    from roughcut.monitoring.findings import Check as Check
     from roughcut.results.model_file import load as load
     from roughcut.results.result import Result as Result
     from roughcut.scales.ladders import Scale as Scale

@@ -17,7 +17,7 @@ def application() -> Typer:
         "enumerating",
         "keys",
         "bireducts",
-        "applying",
+        "applying", "checking",
         "points",
     ):
         import_module(f"roughcut.cli.{module}")  # This registers its commands.

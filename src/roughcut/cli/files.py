@@ -93,15 +93,19 @@ def _check_saving(saving: Saving, inputs: tuple[str, ...]) -> None:
     if saving.max_rules is not None:
         whole_number("--max-rules", saving.max_rules, 1)
     check_output(saving.save, *inputs)
-    check_output(saving.report, *inputs)
     if saving.save and saving.report and resolved(saving.save) == resolved(saving.report):
         raise RoughcutError("--save and --report name the same file. Choose another name for one.")
-    # This also keeps a report off the model that `update` reads, which --save alone may replace.
-    if saving.report is not None and not saving.report.lower().endswith((".html", ".htm")):
-        raise RoughcutError(f"--report takes the name of a file that ends in .html, not {saving.report!r}.")
-    for kind, path in ((MODEL, saving.save), (WEB_PAGE, saving.report)):
-        if path:
-            kind.check(path)
+    check_report(saving.report, *inputs)
+    if saving.save:
+        MODEL.check(saving.save)
+
+
+def check_report(path: str | None, *inputs: str) -> None:
+    if path is not None:
+        check_output(path, *inputs)
+        if not path.lower().endswith((".html", ".htm")):
+            raise RoughcutError(f"--report takes the name of a file that ends in .html, not {path!r}.")
+        WEB_PAGE.check(path)
 
 
 def deliver(

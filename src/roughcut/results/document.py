@@ -1,5 +1,6 @@
 """A result as plain data: what `--json` prints, and the model file, which adds what replaces the table."""
 
+from roughcut.monitoring.baseline import Baseline
 import math
 from typing import Any
 
@@ -41,6 +42,7 @@ def model_document(parts: Parts, evaluation: Evaluation | None) -> Document:
     learned = {
         "points": msgspec.to_builtins(parts.scorecard),
         "portraits": msgspec.to_builtins(parts.portraits),
+        **msgspec.to_builtins(parts.baseline),
         **rules,
     }
     return {"format": FORMAT, **_answer_document(parts, evaluation), **learned}
@@ -94,9 +96,11 @@ def parsed(document: Document) -> tuple[StoredParts | RawParts, Evaluation | Non
         raise ValueError("its path does not lead to its columns")
     modelled = msgspec.convert(document, Modelled)
     modelled.check(answer)
+    baseline = msgspec.convert(document, Baseline)
+    baseline.check(answer)
     rules = RuleModel(answer, rule_set)
     return StoredParts(
-        answer, details, rules, drawn.portraits, path, modelled.model, modelled.points, modelled.held_out
+        answer, details, rules, drawn.portraits, path, modelled.model, modelled.points, modelled.held_out, baseline
     ), evaluation
 
 

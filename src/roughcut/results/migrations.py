@@ -5,6 +5,8 @@ from typing import Any
 
 Document = dict[str, Any]
 
+_MOST_EMPTY_BINS = 1 << 20  # So that a damaged code cannot ask for an endless list.
+
 
 def scales_of_format_1(options: Mapping[str, Any]) -> dict[str, Any]:
     """What "auto" meant is now "ladder", and 16 bins are no longer asked for unless they are given."""
@@ -14,7 +16,12 @@ def scales_of_format_1(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _from_format_1(document: Document) -> Document:
     options = document["options"] | scales_of_format_1(document["options"])
-    return document | {"options": options, "binned": bool(document["undecided_by_binning"])}
+    bin_rows = {}
+    for name, portrait in zip(document["columns"], document["portraits"], strict=False):
+        rows = {code: sum(by_colour) for code, by_colour, *_ in portrait["scales"][document["scales"][name]["scale"] - 1]}
+        if rows and min(rows) >= 0 and max(rows) < len(rows) + _MOST_EMPTY_BINS:  # Otherwise it lumps some together.
+            bin_rows[name] = [rows.get(code, 0) for code in range(max(rows) + 1)]
+    return document | {"options": options, "binned": bool(document["undecided_by_binning"]), "bin_rows": bin_rows}
 
 
 _STEPS: dict[int, Callable[[Document], Document]] = {1: _from_format_1}
@@ -26,6 +33,6 @@ def migrated(document: Document) -> Document:
     try:
         for version in range(document["format"], FORMAT):
             document = _STEPS[version](document)
-    except (KeyError, TypeError) as error:
+    except (LookupError, TypeError) as error:
         raise ValueError(f"it lacks a part of format {document.get('format')}: {error}") from None
     return document

@@ -1,5 +1,6 @@
 """What a result holds beside its answer: read from a model file, or worked out when first asked for."""
 
+from roughcut.monitoring.baseline import Baseline
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -34,6 +35,7 @@ class StoredParts:
     model: ModelName
     scorecard: Scorecard | None
     held_out: HeldOut | None
+    baseline: Baseline
     training = None
 
     @cached_property
@@ -69,6 +71,10 @@ class FreshParts:
         return portray(self.answer, self.training)
 
     @cached_property
+    def baseline(self) -> Baseline:
+        return Baseline.of(self.answer, self.training)
+
+    @cached_property
     def _modelling(self) -> Modelling | None:
         """Only `select` has points."""
         return Modelling(self.answer, self.training) if self.training.trace_path else None
@@ -102,6 +108,7 @@ class RawParts:
     details: Details
     training = path = scorecard = held_out = None
     model: ClassVar[ModelName] = "rules"
+    baseline = Baseline()
 
     @property
     def rules(self) -> RuleModel:

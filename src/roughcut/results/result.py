@@ -1,5 +1,6 @@
 """What users hold: an answer, and the doors to what can be made of it."""
 
+from roughcut.monitoring.findings import Check
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from roughcut.errors import RoughcutError
 from roughcut.evaluation.figures import Evaluation
 from roughcut.frames.column import Value
 from roughcut.frames.sources import library_of
-from roughcut.frames.types import FilePath, Names, Table
+from roughcut.frames.types import FilePath, Names, Table, Target
 from roughcut.model.answer import Answer, Changes, Prefixes
 from roughcut.model.applying import Output, no_bins, transform
 from roughcut.model.options import SqlOutput, TargetType
@@ -179,6 +180,19 @@ class Result:
             data,
             carry,
         )
+
+    def check(self, data: Table, target: Target | None = None) -> Check:
+        """How new rows differ from the training rows and, if they have a target, how the model does on them.
+
+        Args:
+            data: As for `transform`, but in memory.
+            target: The new rows' target: a column's name, or a value for each row. By default it is the column
+                that has the old target's name, if there is one.
+        """
+        from roughcut.monitoring.checking import check  # SciPy is slow to import.
+
+        parts = self.parts
+        return check(parts.points if parts.model == "points" else parts.rules, parts.baseline, data, target)
 
     def _apply(self, function: Callable[[Any], Any], data: Table, carry: Names = ()) -> Any:
         if library_of(data) != "dask":
