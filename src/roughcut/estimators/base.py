@@ -81,7 +81,7 @@ class TableEstimator(BaseEstimator):
         X = self._checked(X, reset=False)
         # Such a frame's names would contradict `get_feature_names_out`.
         source = as_source(np.asarray(X) if self._fitted_on_array and library_of(X) else X)
-        source.names = list(self.result_.table_columns)
+        source.names, source.is_array = list(self.result_.table_columns), False  # It has its names now.
         return source
 
     def _checked(self, X: Any, reset: bool) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 from scipy import sparse
@@ -18,14 +18,12 @@ from roughcut.estimators.base import TableEstimator
 from roughcut.evaluation.types import Classifier, Folds, Scoring
 from roughcut.frames.column import Value
 from roughcut.frames.types import Costs, RowValues, Table
-from roughcut.model.applying import kept_codes
+from roughcut.model.applying import Output, binned
 from roughcut.model.options import TargetType
 from roughcut.relations.methods import Directions
 from roughcut.results.result import Result
 from roughcut.splits.problem import Fewest
 
-Output = Literal["values", "codes"]
-_OUTPUTS = ("values", "codes")
 
 
 @dataclass(eq=False, repr=False)
@@ -38,8 +36,8 @@ class _Selector(SelectorMixin, TableEstimator):
 
     def fit(self, X: Table, y: RowValues, sample_weight: RowValues | None = None) -> Self:
         """Run the search on the rows `X`, whose classes are `y` and which count as `sample_weight` says."""
-        if self.output not in _OUTPUTS:
-            raise unknown("output", self.output, _OUTPUTS)
+        if self.output not in get_args(Output):
+            raise unknown("output", self.output, get_args(Output))
         self._fit_result(type(self)._search, X, y, sample_weight, **self._options("output"))
         return self
 
@@ -49,11 +47,8 @@ class _Selector(SelectorMixin, TableEstimator):
         if self.output == "values":
             kept = source.select(positions)
             return kept.asformat(X.format) if isinstance(X, sparse.sparray | sparse.spmatrix) else kept
-        codes, names = (
-            kept_codes(self.result_.parts.answer, source),
-            [source.names[position] for position in positions],
-        )
-        return source.like({name: (codes[name], None) for name in names})
+        columns = binned(self.result_.parts.answer, source).columns(labelled=self.output == "labels")
+        return source.like({source.names[position]: columns[source.names[position]] for position in positions})
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "result_")
@@ -94,7 +89,7 @@ class ReductSelector(_Selector):
         keep_identifiers: Set no column aside for looking like an identifier.
         target_bins: Cut a numeric target into so many classes.
         target_cuts: Cut a numeric target into classes at these values.
-        output: "values" passes the kept columns on unchanged, and "codes" gives their bins.
+        output: "values" passes the kept columns on unchanged; "codes" and "labels" give their bins.
         n_jobs: The number of threads. None is one, and -1 is all.
 
     Attributes:
@@ -144,7 +139,7 @@ class PredictiveSelector(_Selector):
         keep_identifiers: Set no column aside for looking like an identifier.
         target_bins: Cut a numeric target into so many classes.
         target_cuts: Cut a numeric target into classes at these values.
-        output: "values" passes the kept columns on unchanged, and "codes" gives their bins.
+        output: "values" passes the kept columns on unchanged; "codes" and "labels" give their bins.
         n_jobs: The number of threads. None is one, and -1 is all.
 
     Attributes:

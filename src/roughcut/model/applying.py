@@ -94,9 +94,18 @@ def as_trained(answer: Answer, source: Source, name: str) -> Column:
 class BinnedRows:
     """A new table, as a model sees it."""
 
+    answer: Answer
     source: Source
     codes: dict[str, np.ndarray]  # Of each kept column, at its scale. A category never seen before has -1.
     unusual: list[Unusual]
+
+    def columns(self, labelled: bool) -> dict[str, Coded]:
+        """The kept columns as codes, with or without their labels."""
+
+        def labels(name: str) -> list[str]:
+            return unique_labels([*self.answer.ladders[name].labels(self.answer.scales[name].scale), UNSEEN])
+
+        return {name: (codes, labels(name) if labelled else None) for name, codes in self.codes.items()}
 
     def explanation(self, columns: Mapping[str, Coded], carry: Names) -> Any:
         """A table of these columns, after the carried ones and before what is unusual about each row."""
@@ -121,12 +130,8 @@ def binned(answer: Answer, data: Table | Source, quiet: bool = False) -> BinnedR
     for one in () if quiet else unusual:
         one.warn()
     return BinnedRows(
-        source, {name: codes for name, (codes, _) in zip(answer.columns, encoded, strict=True)}, unusual
+        answer, source, {name: codes for name, (codes, _) in zip(answer.columns, encoded, strict=True)}, unusual
     )
-
-
-def kept_codes(answer: Answer, source: Source) -> dict[str, np.ndarray]:
-    return binned(answer, source).codes
 
 
 def carried_positions(source: Source, carry: Names, taken: Collection[str]) -> list[int]:
@@ -149,8 +154,5 @@ def transform(answer: Answer, data: Table | Source, output: Output, carry: Names
         return source.select(
             [*carried_positions(source, carry, answer.columns), *map(source.position, answer.columns)]
         )
-    rows, columns = binned(answer, data), {}
-    for name, codes in rows.codes.items():
-        labels = unique_labels([*answer.ladders[name].labels(answer.scales[name].scale), UNSEEN])
-        columns[name] = codes, labels if output == "labels" else None
-    return _beside(rows.source, columns, carry)
+    rows = binned(answer, data)
+    return _beside(rows.source, rows.columns(labelled=output == "labels"), carry)
