@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Bireducts": "relations.ensemble",
     "Check": "monitoring.findings",
+    "Comparison": "evaluation.comparison",
     "DecisionSystem": "api.decision_system",
     "Evaluation": "evaluation.figures",
     "Result": "results.result",
@@ -49,10 +50,11 @@ if TYPE_CHECKING:
     from roughcut.api.reducing import coarsen as coarsen
     from roughcut.api.reducing import reduce as reduce
     from roughcut.api.selecting import select as select
+    from roughcut.evaluation.comparison import Comparison as Comparison
     from roughcut.evaluation.figures import Evaluation as Evaluation
     from roughcut.files.reading import read_table as read_table
-    from roughcut.relations.ensemble import Bireducts as Bireducts
     from roughcut.monitoring.findings import Check as Check
+    from roughcut.relations.ensemble import Bireducts as Bireducts
     from roughcut.results.model_file import load as load
     from roughcut.results.result import Result as Result
     from roughcut.scales.ladders import Scale as Scale

@@ -98,4 +98,7 @@ def test_labels_are_those_of_the_result(selector):
     X = pd.DataFrame({"idle": 0, "age": [20, 60] * 40})
     fitted = selector(output="labels").fit(X, X.age > 40)
     assert fitted.transform(X[:2]).to_dict("list") == {"age": ["< 40", "≥ 40"]}
-    assert selector(output="labels").fit_transform(X.to_numpy(), X.age > 40)[:2].tolist() == [["< 40"], ["≥ 40"]]
+    assert selector(output="labels").fit_transform(X.to_numpy(), X.age > 40)[:2].tolist() == [
+        ["< 40"],
+        ["≥ 40"],
+    ]

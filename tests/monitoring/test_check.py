@@ -31,8 +31,12 @@ def policy():
 
 @pytest.mark.parametrize("rows", [5, 30, 3000])
 def test_rows_like_the_old_ones_have_not_moved(policy, rows):
-    verdicts = [column.verdict for seed in range(1, 21) for column in policy.check(loans(seed, rows)).columns.values()]
-    assert verdicts.count("stable") >= 39
+    verdicts = [
+        column.verdict
+        for seed in range(1, 151)
+        for column in policy.check(loans(seed, rows)).columns.values()
+    ]
+    assert verdicts.count("stable") >= 0.97 * len(verdicts)  # The test behind a verdict errs once in 100.
 
 
 def test_the_training_rows_themselves(policy):
@@ -56,15 +60,22 @@ def test_the_index_and_the_shares_follow_their_definitions(policy):
     job = policy.check(new).columns["job"]
     then = {label: rows / 3000 for label, rows in zip(job.bins, job.then, strict=True)}
     now = {label: 0.4 if label == "none" else 0.6 for label in then}
-    assert job.psi == pytest.approx(sum((now[at] - then[at]) * math.log(now[at] / then[at]) for at in now), rel=0.01)
-    job = policy.check(new.assign(job=np.repeat(["self", "student", None], [10_000, 8000, 2000]))).columns["job"]
+    assert job.psi == pytest.approx(
+        sum((now[at] - then[at]) * math.log(now[at] / then[at]) for at in now), rel=0.01
+    )
+    job = policy.check(new.assign(job=np.repeat(["self", "student", None], [10_000, 8000, 2000]))).columns[
+        "job"
+    ]
     assert (job.unseen, job.blank, job.out_of_range, job.verdict) == (0.4, 0.1, 0, "moved")
 
 
 def test_rows_that_break_a_certain_rule_are_listed(policy):
     new = pd.DataFrame({"income": [50_000, 50_000, 50_000, 5000], "job": ["self", "none", "self", "self"]})
     found = policy.check(new.assign(decision=["Approve", "approve", None, "defer"]))
-    assert [(one.row, one.expected, one.found) for one in found.broken] == [(1, "reject", "approve"), (3, "reject", "defer")]
+    assert [(one.row, one.expected, one.found) for one in found.broken] == [
+        (1, "reject", "approve"),
+        (3, "reject", "defer"),
+    ]
     assert all(policy.rules()["then"][one.rule - 1] == "reject" for one in found.broken)
     assert (found.labelled, found.figures["accuracy"]) == (3, pytest.approx(1 / 3))
     assert policy.check(new).figures == {} and "cannot be scored" in str(policy.check(new))
@@ -74,7 +85,9 @@ def test_rows_that_break_a_certain_rule_are_listed(policy):
 def test_the_figures_are_scikit_learns(model):
     result, new = rc.select(loans(0, noise=0.1), model=model), loans(1, noise=0.1)
     found, shares = result.check(new.drop(columns="decision"), new.decision), result.predict_proba(new)
-    assert found.figures["accuracy"] == pytest.approx(metrics.accuracy_score(new.decision, result.predict(new)))
+    assert found.figures["accuracy"] == pytest.approx(
+        metrics.accuracy_score(new.decision, result.predict(new))
+    )
     assert found.figures["auc"] == pytest.approx(metrics.roc_auc_score(new.decision, shares[:, 1]))
     assert found.figures["log_loss"] == pytest.approx(metrics.log_loss(new.decision, shares))
     itself = result.check(loans(0, noise=0.1)).predictions
@@ -103,7 +116,10 @@ def test_the_command(policy, tmp_path):
     new = loans(1).assign(job="<b>boss</b>")
     new.to_csv(table, index=False)
     assert document("check", model, table) == json.loads(json.dumps(policy.check(new).to_dict()))
-    assert "(unseen): 0% → 100%" in run("check", model, table, "--fail-above", 0.25, "--report", page, status=1).stdout
+    assert (
+        "(unseen): 0% → 100%"
+        in run("check", model, table, "--fail-above", 0.25, "--report", page, status=1).stdout
+    )
     assert "1 of 2 columns has moved: job" in page.read_text("utf-8")
     loans(1).to_csv(table, index=False)
     assert "no column has moved" in run("check", model, table, "--fail-above", 0.25).stdout

@@ -79,7 +79,7 @@ def test_a_result_without_bins_gives_values_and_says_what_it_lacks(graded, metho
     row = result.witnesses["merit"][0]
     assert f"row {row} ({graded['grade'][row]}): {graded['merit'][row]}" in result.to_html()
     lacking = [result.rules, result.to_sql, lambda: result.predict(graded), lambda: result.limit_rules(3)]
-    for job in [*lacking, lambda: result.transform(graded, "codes")]:
+    for job in [*lacking, lambda: result.transform(graded, "codes"), lambda: result.to_sql(output="bins")]:
         with pytest.raises(rc.RoughcutError, match="learns no bins"):
             job()
 

@@ -17,7 +17,8 @@ def application() -> Typer:
         "enumerating",
         "keys",
         "bireducts",
-        "applying", "checking",
+        "applying",
+        "checking",
         "points",
     ):
         import_module(f"roughcut.cli.{module}")  # This registers its commands.

@@ -16,7 +16,8 @@ def check(
     reading: Reading,
     target: Annotated[str | None, option("COL", "The file's target, if it has another name there.")] = None,
     fail_above: Annotated[
-        float | None, option("PSI", "Exit with status 1 if a column's stability index is above this, such as 0.25.")
+        float | None,
+        option("PSI", "Exit with status 1 if a column's stability index is above this, such as 0.25."),
     ] = None,
     report: Annotated[str | None, option("OUT.html", "Write the check as one page.")] = None,
     as_json: AsJson = False,
@@ -35,7 +36,9 @@ def check(
     def checked() -> rc.Check:
         result = rc.load(model)
         options = check_options(result.parts.answer, target)
-        return result.check(files.read(file, reading, result.options, result.ladders, None, **options), target)
+        return result.check(
+            files.read(file, reading, result.options, result.ladders, None, **options), target
+        )
 
     found = watched(checked)
     if report:

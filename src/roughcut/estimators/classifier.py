@@ -131,7 +131,6 @@ class RuleClassifier(ClassifierMixin, TableEstimator):
     def apply(self, X: Table) -> np.ndarray:
         """The rule that decides each row of `X`, as a position in `result_.rules(fallbacks=True)`."""
         source = self._table(X)
-        source.is_array = False  # Its columns have their names already.
         with using_threads(effective_n_jobs(self.n_jobs)):
             return fired(self.result_.parts.rules, source)
 

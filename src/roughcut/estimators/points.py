@@ -12,7 +12,7 @@ from sklearn.utils.validation import assert_all_finite, check_array, column_or_1
 from roughcut.api.selecting import ClassWeight, Monotone, select
 from roughcut.estimators.base import TableEstimator
 from roughcut.frames.column import plain_value
-from roughcut.frames.sources import Source, library_of
+from roughcut.frames.sources import library_of
 from roughcut.frames.types import Costs, RowValues, Table
 from roughcut.model.options import TargetType
 from roughcut.parallel import using_threads
@@ -34,11 +34,6 @@ class _PointsEstimator(TableEstimator):
         self._fit_result(select, X, y, sample_weight, target_type=kind, model="points", **self._options())
         with using_threads(effective_n_jobs(self.n_jobs)):
             _ = self.result_.parts.points
-
-    def _rows(self, X: Table) -> Source:
-        source = self._table(X)
-        source.is_array = False  # Its columns have their names already.
-        return source
 
 
 def _named_like(y: RowValues, checked: np.ndarray) -> RowValues:
@@ -92,12 +87,12 @@ class PointsClassifier(ClassifierMixin, _PointsEstimator):
 
     def predict(self, X: Table) -> np.ndarray:
         """The class of each row of `X`."""
-        rows = self._rows(X)
+        rows = self._table(X)
         return self.classes_[self._places].take(self.result_.parts.points.class_codes(rows))
 
     def predict_proba(self, X: Table) -> np.ndarray:
         """The probability of each of `classes_`, for each row of `X`."""
-        rows = self._rows(X)
+        rows = self._table(X)
         shares = np.zeros((rows.rows, len(self.classes_)))
         shares[:, self._places] = self.result_.parts.points.class_shares(rows)
         return shares
@@ -141,5 +136,5 @@ class PointsRegressor(RegressorMixin, _PointsEstimator):
 
     def predict(self, X: Table) -> np.ndarray:
         """The measurement for each row of `X`."""
-        rows = self._rows(X)
+        rows = self._table(X)
         return self.result_.parts.points.predicted(rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Literal, Self, get_args
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from scipy import sparse
@@ -23,7 +23,6 @@ from roughcut.model.options import TargetType
 from roughcut.relations.methods import Directions
 from roughcut.results.result import Result
 from roughcut.splits.problem import Fewest
-
 
 
 @dataclass(eq=False, repr=False)
@@ -48,7 +47,9 @@ class _Selector(SelectorMixin, TableEstimator):
             kept = source.select(positions)
             return kept.asformat(X.format) if isinstance(X, sparse.sparray | sparse.spmatrix) else kept
         columns = binned(self.result_.parts.answer, source).columns(labelled=self.output == "labels")
-        return source.like({source.names[position]: columns[source.names[position]] for position in positions})
+        return source.like(
+            {source.names[position]: columns[source.names[position]] for position in positions}
+        )
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "result_")

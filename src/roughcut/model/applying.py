@@ -130,7 +130,10 @@ def binned(answer: Answer, data: Table | Source, quiet: bool = False) -> BinnedR
     for one in () if quiet else unusual:
         one.warn()
     return BinnedRows(
-        answer, source, {name: codes for name, (codes, _) in zip(answer.columns, encoded, strict=True)}, unusual
+        answer,
+        source,
+        {name: codes for name, (codes, _) in zip(answer.columns, encoded, strict=True)},
+        unusual,
     )
 
 

@@ -11,7 +11,9 @@ from roughcut.rules.rule_set import Count
 
 
 class Baseline(Struct, frozen=True):
-    bin_rows: dict[str, list[Count]] = field(default_factory=dict)  # By kept column and code, up to the last with rows.
+    bin_rows: dict[str, list[Count]] = field(
+        default_factory=dict
+    )  # By kept column and code, up to the last with rows.
 
     @classmethod
     def of(cls, answer: Answer, training: Training) -> "Baseline":
@@ -25,7 +27,11 @@ class Baseline(Struct, frozen=True):
 
     def check(self, answer: Answer) -> None:
         for name, rows in self.bin_rows.items():
-            if name not in answer.scales or len(rows) > _bin_count(answer, name) or not 0 < sum(rows) < np.inf:
+            if (
+                name not in answer.scales
+                or len(rows) > _bin_count(answer, name)
+                or not 0 < sum(rows) < np.inf
+            ):
                 raise ValueError(f"its rows by bin do not fit the scale of {name!r}")
 
 

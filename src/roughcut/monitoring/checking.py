@@ -22,23 +22,41 @@ from roughcut.table.opening import open_as_given
 
 def check_options(answer: Answer, target: object) -> dict[str, object]:
     """How to read a file: as for a prediction, and with the target typed too."""
-    return file_options(answer) | {"columns": [*answer.columns, target if isinstance(target, str) else answer.target]}
+    return file_options(answer) | {
+        "columns": [*answer.columns, target if isinstance(target, str) else answer.target]
+    }
 
 
 def check(model: RuleModel | PointsModel, baseline: Baseline, data: Table, target: Target | None) -> Check:
     answer = model.answer
-    rows = binned(answer, open_as_given(data, answer.options, answer.ladders, **check_options(answer, target)), quiet=True)
+    rows = binned(
+        answer,
+        open_as_given(data, answer.options, answer.ladders, **check_options(answer, target)),
+        quiet=True,
+    )
     if not rows.source.rows:
         raise RoughcutError("The table has no rows to check.")
     columns = {
-        name: column_check(answer, rows, name, baseline.bin_rows.get(name), float(as_trained(answer, rows.source, name).missing().mean()))
+        name: column_check(
+            answer,
+            rows,
+            name,
+            baseline.bin_rows.get(name),
+            float(as_trained(answer, rows.source, name).missing().mean()),
+        )
         for name in answer.columns
     }
     truth = _truth(answer, rows.source, target)
     known = np.flatnonzero(~truth.missing())
     found = Check(
-        target=answer.target, rows=rows.source.rows, columns=columns, predictions=None, mean_prediction=None,
-        labelled=len(known), figures={}, broken=[],
+        target=answer.target,
+        rows=rows.source.rows,
+        columns=columns,
+        predictions=None,
+        mean_prediction=None,
+        labelled=len(known),
+        figures={},
+        broken=[],
     )
     if isinstance(model, PointsModel) and model.is_measurement:
         return _with_measurements(found, model, rows, truth, known)
@@ -56,7 +74,9 @@ def _truth(answer: Answer, source: Source, target: Target | None) -> Column:
     return answer.options.reading.applied(answer.target, column, answer.options.missing, answer.classes)
 
 
-def _with_measurements(found: Check, model: PointsModel, rows: BinnedRows, truth: Column, known: np.ndarray) -> Check:
+def _with_measurements(
+    found: Check, model: PointsModel, rows: BinnedRows, truth: Column, known: np.ndarray
+) -> Check:
     [predicted] = model.scores(rows)
     found = replace(found, mean_prediction=[model.scorecard.cards[0].base.mean, float(predicted.mean())])
     if not len(known):
@@ -67,7 +87,9 @@ def _with_measurements(found: Check, model: PointsModel, rows: BinnedRows, truth
     return replace(found, figures=of_values(values, predicted[known], np.ones(len(known))).figures)
 
 
-def _with_classes(found: Check, model: RuleModel | PointsModel, rows: BinnedRows, truth: Column, known: np.ndarray) -> Check:
+def _with_classes(
+    found: Check, model: RuleModel | PointsModel, rows: BinnedRows, truth: Column, known: np.ndarray
+) -> Check:
     answer, names = model.answer, list(model.answer.classes)
     if isinstance(model, PointsModel):
         scores, stored = model.scores(rows), model.scorecard.class_values
@@ -76,8 +98,12 @@ def _with_classes(found: Check, model: RuleModel | PointsModel, rows: BinnedRows
     else:
         places, rule_set, stored = _first_rules(model, rows), model.rule_set, model.rule_set.class_values
         predicted, shares = rule_set.answers[places], rule_set.shares(places)
-        then = np.bincount([rule.then for rule in rule_set.tried], [rule.decides for rule in rule_set.tried], len(names))
-    found = replace(found, predictions=mix_of(names, then.tolist(), np.bincount(predicted, minlength=len(names))))
+        then = np.bincount(
+            [rule.then for rule in rule_set.tried], [rule.decides for rule in rule_set.tried], len(names)
+        )
+    found = replace(
+        found, predictions=mix_of(names, then.tolist(), np.bincount(predicted, minlength=len(names)))
+    )
     if not len(known):
         return found
     from roughcut.evaluation import measuring
@@ -87,7 +113,9 @@ def _with_classes(found: Check, model: RuleModel | PointsModel, rows: BinnedRows
     shares, ones = np.pad(shares[known], [(0, 0), (0, len(new_classes))]), np.ones(len(known))
     event = int(np.argmin(list(answer.classes.values()))) if len(names) == 2 == len(answer.classes) else None
     figures = measuring.of_classes(classes, predicted[known], ones, names).figures
-    figures |= measuring.of_ranking(classes, shares, ones, event) | {"log_loss": measuring.log_loss(classes, shares, ones)}
+    figures |= measuring.of_ranking(classes, shares, ones, event) | {
+        "log_loss": measuring.log_loss(classes, shares, ones)
+    }
     broken = _broken(model, rows, known, classes, names) if isinstance(model, RuleModel) else []
     return replace(found, figures=figures, broken=broken)
 
@@ -108,7 +136,9 @@ def _class_numbers(answer: Answer, classes: list[Value], truth: Column) -> tuple
     return numbers[codes], [spell(values[at]) for at in new]
 
 
-def _broken(model: RuleModel, rows: BinnedRows, known: np.ndarray, classes: np.ndarray, names: list[str]) -> list[BrokenRule]:
+def _broken(
+    model: RuleModel, rows: BinnedRows, known: np.ndarray, classes: np.ndarray, names: list[str]
+) -> list[BrokenRule]:
     """By the first certain rule that each row meets, even one that "otherwise" stands in for."""
     rules = model.rule_set.rules
     places = [place for place, rule in enumerate(rules) if rule.kind == "certain"]

@@ -34,7 +34,9 @@ def mix_of(bins: Sequence[str], then: Sequence[float] | None, now: np.ndarray) -
     return Mix(labels, list(compress(then, used)), now.tolist(), psi, verdict)
 
 
-def column_check(answer: Answer, rows: BinnedRows, name: str, then: Sequence[float] | None, blank: float) -> ColumnCheck:
+def column_check(
+    answer: Answer, rows: BinnedRows, name: str, then: Sequence[float] | None, blank: float
+) -> ColumnCheck:
     """Values far out of range and unseen ones are bins of their own, which had no rows."""
     bins = [*answer.ladders[name].labels(answer.scales[name].scale), "(out of range)", UNSEEN]
     codes = rows.codes[name].astype(np.int64) % len(bins)

@@ -1,5 +1,6 @@
 """What a check found, as plain data and in words."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -13,16 +14,18 @@ from roughcut.words import Note, counted, listed, share_in_words
 
 Verdict = Literal["stable", "moved a little", "moved", "unknown"]
 
+_MOST_BREACHES = 5
 _MOST_BINS = 12
 
 LEGEND = (
-    "The population stability index (PSI) is 0 if the rows fall into the bins as they did in training. From 0.1 "
-    "a column has moved a little and from 0.25 it has moved, unless so few rows could differ as much by chance."
+    "The population stability index (PSI) is 0 if the rows fall into the bins as they did in training. "
+    "From 0.1 a column has moved a little and from 0.25 it has moved, unless so few rows could differ as "
+    "much by chance."
 )
 
 
 class Mix(Struct, frozen=True):
-    """How rows fall into some bins. `then` and `psi` are None where the model does not hold the old counts."""
+    """How rows fall into some bins. `then` and `psi` are None if the model lacks the old counts."""
 
     bins: list[str]
     then: list[float] | None
@@ -33,9 +36,12 @@ class Mix(Struct, frozen=True):
     def shares(self) -> list[tuple[str, float | None, float]]:
         """Each bin's share then and now. Of many, only those that changed most."""
         then = [rows / sum(self.then) for rows in self.then] if self.then else [None] * len(self.bins)
-        shares = [(label, old, rows / sum(self.now)) for label, old, rows in zip(self.bins, then, self.now, strict=True)]
-        shown = sorted(range(len(shares)), key=lambda at: -abs(shares[at][2] - (shares[at][1] or 0)))[:_MOST_BINS]
-        return [shares[at] for at in sorted(shown)]
+        shares = [
+            (label, old, rows / sum(self.now))
+            for label, old, rows in zip(self.bins, then, self.now, strict=True)
+        ]
+        by_shift = sorted(range(len(shares)), key=lambda at: -abs(shares[at][2] - (shares[at][1] or 0)))
+        return [shares[at] for at in sorted(by_shift[:_MOST_BINS])]
 
 
 class ColumnCheck(Mix, frozen=True):
@@ -79,7 +85,8 @@ class Check(Struct, frozen=True, kw_only=True):
         for verdict in ("moved", "moved a little"):
             if names := [name for name, column in by_verdict.items() if column.verdict == verdict]:
                 verb = "has" if len(names) == 1 else "have"
-                return f"In {rows}, {len(names)} of {counted(len(self.columns), 'column')} {verb} {verdict}: {listed(names, 6)}."
+                columns = counted(len(self.columns), "column")
+                return f"In {rows}, {len(names)} of {columns} {verb} {verdict}: {listed(names, 6)}."
         return f"In {rows}, no column has moved further than chance explains or than matters."
 
     def ranked(self) -> dict[str, ColumnCheck]:
@@ -93,11 +100,22 @@ class Check(Struct, frozen=True, kw_only=True):
         if not self.labelled:
             yield "No target", f"the rows have no {self.target!r}, so the model cannot be scored on them"
             return
-        figures = ", ".join(f"{HEADINGS[name]} {figure_in_words(name, value)}" for name, value in self.figures.items())
+        figures = ", ".join(
+            f"{HEADINGS[name]} {figure_in_words(name, value)}" for name, value in self.figures.items()
+        )
         yield "The model", f"on {counted(self.labelled, 'row')} with a target: {figures}"
-        if self.broken:
-            cases = (f"row {one.row} is {one.found}, but rule {one.rule} says {one.expected}" for one in self.broken)
-            yield "Broken rules", f"by {counted(len(self.broken), 'row')}, counted from 0: {listed(cases, 6, '; ')}"
+        rows_by_breach = defaultdict(list)
+        for one in self.broken:
+            rows_by_breach[one.rule, one.expected, one.found].append(str(one.row))
+        breaches = sorted(rows_by_breach.items(), key=lambda item: -len(item[1]))
+        for (rule, expected, found), rows in breaches[:_MOST_BREACHES]:
+            yield (
+                f"Rule {rule}",
+                f"says {expected}, but {found} is in {counted(len(rows), 'row')}, "
+                f"counted from 0: {listed(rows, 6)}",
+            )
+        if rest := breaches[_MOST_BREACHES:]:
+            yield "Other rules", f"are broken by {counted(sum(len(rows) for _, rows in rest), 'row')}"
 
     def __rich__(self) -> Group:
         numbers = "PSI", "unseen", "blank", "out of range"
@@ -105,7 +123,9 @@ class Check(Struct, frozen=True, kw_only=True):
         for name, column in self.ranked().items():
             shares = map(share_in_words, (column.unseen, column.blank, column.out_of_range))
             bins = Text("\n").join(plain(shift_in_words(*shift)) for shift in column.shares())
-            table.add_row(plain(name, "bold"), *map(plain, (column.verdict, psi_in_words(column.psi), *shares)), bins)
+            table.add_row(
+                plain(name, "bold"), *map(plain, (column.verdict, psi_in_words(column.psi), *shares)), bins
+            )
         parts: list[RenderableType] = [table, plain(LEGEND, "dim")] if self.columns else []
         return Group(plain(self.headline(), "bold"), *parts, Text(), notes_grid(self.notes()))
 

@@ -1,6 +1,5 @@
 """A result as plain data: what `--json` prints, and the model file, which adds what replaces the table."""
 
-from roughcut.monitoring.baseline import Baseline
 import math
 from typing import Any
 
@@ -12,6 +11,7 @@ from roughcut.errors import RoughcutError
 from roughcut.evaluation.figures import Evaluation
 from roughcut.model.answer import Answer, Details
 from roughcut.model.path import Path
+from roughcut.monitoring.baseline import Baseline
 from roughcut.points.scorecard import Modelled
 from roughcut.relations.methods import RELATIONS
 from roughcut.report.portrait import Portraits
@@ -100,7 +100,15 @@ def parsed(document: Document) -> tuple[StoredParts | RawParts, Evaluation | Non
     baseline.check(answer)
     rules = RuleModel(answer, rule_set)
     return StoredParts(
-        answer, details, rules, drawn.portraits, path, modelled.model, modelled.points, modelled.held_out, baseline
+        answer,
+        details,
+        rules,
+        drawn.portraits,
+        path,
+        modelled.model,
+        modelled.points,
+        modelled.held_out,
+        baseline,
     ), evaluation
 
 

@@ -18,10 +18,19 @@ def _from_format_1(document: Document) -> Document:
     options = document["options"] | scales_of_format_1(document["options"])
     bin_rows = {}
     for name, portrait in zip(document["columns"], document["portraits"], strict=False):
-        rows = {code: sum(by_colour) for code, by_colour, *_ in portrait["scales"][document["scales"][name]["scale"] - 1]}
-        if rows and min(rows) >= 0 and max(rows) < len(rows) + _MOST_EMPTY_BINS:  # Otherwise it lumps some together.
+        rows = {
+            code: sum(by_colour)
+            for code, by_colour, *_ in portrait["scales"][document["scales"][name]["scale"] - 1]
+        }
+        if (
+            rows and min(rows) >= 0 and max(rows) < len(rows) + _MOST_EMPTY_BINS
+        ):  # Otherwise it lumps some together.
             bin_rows[name] = [rows.get(code, 0) for code in range(max(rows) + 1)]
-    return document | {"options": options, "binned": bool(document["undecided_by_binning"]), "bin_rows": bin_rows}
+    return document | {
+        "options": options,
+        "binned": bool(document["undecided_by_binning"]),
+        "bin_rows": bin_rows,
+    }
 
 
 _STEPS: dict[int, Callable[[Document], Document]] = {1: _from_format_1}

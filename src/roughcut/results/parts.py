@@ -1,6 +1,5 @@
 """What a result holds beside its answer: read from a model file, or worked out when first asked for."""
 
-from roughcut.monitoring.baseline import Baseline
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -13,6 +12,7 @@ from roughcut.model.applying import no_bins
 from roughcut.model.diagnostics import details_of
 from roughcut.model.path import Path
 from roughcut.model.training import Training
+from roughcut.monitoring.baseline import Baseline
 from roughcut.points.from_table import too_large
 from roughcut.points.modelling import Modelling
 from roughcut.points.points_model import PointsModel

@@ -1,6 +1,5 @@
 """What users hold: an answer, and the doors to what can be made of it."""
 
-from roughcut.monitoring.findings import Check
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -20,6 +19,7 @@ from roughcut.model.applying import Output, no_bins, transform
 from roughcut.model.options import SqlOutput, TargetType
 from roughcut.model.path import Path
 from roughcut.model.wording import Summary
+from roughcut.monitoring.findings import Check
 from roughcut.points.listing import Scaling, points_frame
 from roughcut.points.scorecard import HeldOut, ModelName
 from roughcut.reduction import wording as reduction
@@ -186,8 +186,8 @@ class Result:
 
         Args:
             data: As for `transform`, but in memory.
-            target: The new rows' target: a column's name, or a value for each row. By default it is the column
-                that has the old target's name, if there is one.
+            target: The new rows' target: a column's name, or a value for each row. By default it is the
+                column that has the old target's name, if there is one.
         """
         from roughcut.monitoring.checking import check  # SciPy is slow to import.
 

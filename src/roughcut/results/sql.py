@@ -5,6 +5,7 @@ from typing import get_args
 from roughcut.errors import RoughcutError, unknown
 from roughcut.frames.column import Value, plain_value
 from roughcut.model.answer import Answer
+from roughcut.model.applying import no_bins
 from roughcut.model.options import SqlOutput
 from roughcut.points import sql as by_points
 from roughcut.results.parts import Parts
@@ -15,6 +16,8 @@ from roughcut.scales.spelling import UNSEEN, find_values, unique_labels
 
 def as_sql(parts: Parts, dialect: str, output: SqlOutput, of: Value) -> str:
     answer, writer = parts.answer, SqlWriter(parts.answer, dialect)
+    if answer.raw:
+        raise no_bins(answer, "SQL")
     if output not in get_args(SqlOutput):
         raise unknown("output", output, get_args(SqlOutput))
     wants_shares = output == "probability" and answer.target_type == "classes"
