@@ -9,7 +9,6 @@ terms, and FIGS as many splits as we have terms.
 
 import numpy as np
 
-import roughcut as rc
 from benchmarks.select_rivals import Fold, report
 
 DRAWS = 200
@@ -23,7 +22,7 @@ def calibration_error(predicted: np.ndarray, labels: np.ndarray) -> float:
 
 
 def figures(fold: Fold) -> dict[str, float]:
-    result, test = rc.select(fold.X.iloc[fold.train], fold.y[fold.train], threads=1), fold.X.iloc[fold.test]
+    result, test = fold.selected(), fold.X.iloc[fold.test]
     predicted = result.predict(test) if fold.measured else result.predict_proba(test)[:, 1]
     terms = len(result.points()) - 1 if result.model == "points" else len(result.rules()) + 1
     columns = min(len(result.columns), fold.X.shape[1]) or 1

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import r2_score, roc_auc_score
 
+import roughcut as rc
 from benchmarks import noisy_tables
 from benchmarks.measuring import header, row
 
@@ -70,6 +71,11 @@ class Fold:
         model.fit(X.iloc[self.train], self.y[self.train] + nudge)
         rows = X.iloc[self.test]
         return self.score(model.predict(rows) if self.measured else model.predict_proba(rows)[:, 1])
+
+    def selected(self) -> rc.Result:
+        """pol's measurement has only 11 values, so it would be taken for classes."""
+        kind = "measurement" if self.measured else "classes"
+        return rc.select(self.X.iloc[self.train], self.y[self.train], target_type=kind, threads=1)
 
     def judged(self, columns: Sequence[int] | None = None) -> float:
         """LightGBM's score on these columns, or on all."""

@@ -24,7 +24,7 @@ def test_four_strong_columns_are_found_whatever_the_shape(shape):
         "skewed": lambda: np.exp(3 * total),
         "wild": lambda: total.mask(total.index < 8, rng.choice([-1e9, 1e7, 1e12], len(total))),
         "mostly zero": lambda: (total - 3).clip(0),
-        "huge": lambda: total * 1e200,
+        "huge": lambda: total * 1e140,
         "offset": lambda: total + 1e9,
     }[shape]()
     result = rc.select(frame, y)

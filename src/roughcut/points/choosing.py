@@ -9,7 +9,7 @@ from roughcut import progress
 from roughcut.model.answer import Answer
 from roughcut.parallel import using_threads
 from roughcut.points.from_table import Entries
-from roughcut.points.losses import probabilities
+from roughcut.points.losses import softmax
 from roughcut.points.scorecard import CalibrationBin, HeldOut, ModelName
 from roughcut.rules.learning.unseen import shares_of_unseen
 from roughcut.rules.rule_model import slots_of
@@ -109,7 +109,9 @@ def _guessed(answer: Answer, train: Entries, test: Entries) -> np.ndarray:
 
 def _by_points(answer: Answer, train: Entries, test: Entries) -> np.ndarray:
     scores = np.array([test.bins.terms(card.rules).scores(card.points) for card in train.fitted()])
-    return probabilities(scores) if train.class_count else scores
+    if not train.class_count:
+        return scores
+    return softmax(scores if len(scores) > 1 else np.vstack([np.zeros_like(scores), scores]))
 
 
 def _by_rules(answer: Answer, train: Entries, test: Entries) -> np.ndarray:

@@ -51,14 +51,13 @@ def fitted_cards(bins: Bins, loss: Loss) -> list[Card]:
 class _Fitter:
     def __init__(self, bins: Bins, loss: Loss) -> None:
         self._bins, self._loss = bins, loss
-        terms, start = bins.terms([]), loss.start()
-        self.cards = [Card(np.append(base, np.zeros(bins.first_rule - 1)), terms) for base in start]
-        self._scores = np.repeat(start[:, np.newaxis], len(loss.rows), axis=1)
-        self._first_loss, self._parameters = self._total_loss(), 1.0
+        terms = bins.terms([])
+        self.cards = [Card(np.append(base, np.zeros(bins.first_rule - 1)), terms) for base in loss.start]
+        self._first_loss, self._parameters = loss.total(), 1.0
 
     def gained(self) -> float:
         """The χ² of the points so far."""
-        return (self._first_loss - self._total_loss()) / self._dispersion()
+        return (self._first_loss - self._loss.total()) / self._loss.dispersion(self._parameters)
 
     def settle(self, most_sweeps: int) -> None:
         """The priors follow the fit at first. Then they stay, so that the steps converge."""
@@ -88,19 +87,13 @@ class _Fitter:
         card.rules = [pool[rule] for rule in kept.tolist()]
         card.terms = Terms(terms.bins, np.ascontiguousarray(terms.met[:, kept]), terms.first_rule)
         card.points = np.append(points[: bins.first_rule], points[bins.first_rule :][kept])
-        self._scores[place] = card.terms.scores(card.points)
+        self._loss.rescore(place, card.terms.scores(card.points))
         return True
-
-    def _total_loss(self) -> float:
-        return float(self._loss.rows @ self._loss.by_row(self._scores))
-
-    def _dispersion(self) -> float:
-        return self._loss.dispersion(self._scores, self._parameters)
 
     def _slopes(self, place: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """In units in which a step's χ² is its square times the curvature."""
-        residuals, curvatures, squares = self._loss.slopes(self._scores, place)
-        variance = 2 * self._dispersion()
+        residuals, curvatures, squares = self._loss.slopes(place)
+        variance = 2 * self._loss.dispersion(self._parameters)
         return residuals / variance, curvatures / variance, squares / variance**2
 
     def _step(self, place: int, new_priors: bool) -> float:
@@ -122,7 +115,7 @@ class _Fitter:
         card.points = card.points + step * min(
             1, _LONGEST_STEP / max(abs(step[BASE + 1 :]).max(initial=0), 1e-12)
         )
-        self._scores[place] = card.terms.scores(card.points)
+        self._loss.rescore(place, card.terms.scores(card.points))
         return size
 
     def _system(self, card: Card, curvatures: np.ndarray, pulls: np.ndarray) -> tuple[np.ndarray, ...]:

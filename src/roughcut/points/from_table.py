@@ -21,7 +21,7 @@ from roughcut.rules.slots import BlockCounts, is_ordered
 from roughcut.scales.ladders import to_stored, used_labels
 from roughcut.table.target import EncodedTarget
 
-MOST_BINS, MOST_TERMS = 3_000, 100_000  # Of all kept columns; and on all cards.
+MOST_BINS, MOST_CLASSES = 3_000, 100
 _DECIMALS = 6
 _AFFIRMATIVE = ("1", "y", "yes", "t", "true", "positive")
 
@@ -29,11 +29,10 @@ _AFFIRMATIVE = ("1", "y", "yes", "t", "true", "positive")
 def too_large(answer: Answer) -> str | None:
     """Why there can be no points, if there cannot."""
     bins = sum(len(ladder.labels(answer.scales[name].scale)) for name, ladder in answer.ladders.items())
-    if bins > MOST_BINS or bins * len(answer.classes) > MOST_TERMS:
-        return (
-            f"Points are limited to {MOST_BINS:,} bins and {MOST_TERMS:,} bins × classes, but the "
-            f"kept columns have {bins:,} bins, for {len(answer.classes):,} classes. Use the rules."
-        )
+    if bins > MOST_BINS:
+        return f"Points are limited to {MOST_BINS:,} bins, and the kept columns have {bins:,}. Use the rules."
+    if len(answer.classes) > MOST_CLASSES:
+        return f"Points are limited to {MOST_CLASSES} classes, not {len(answer.classes):,}. Use the rules."
     return None
 
 
@@ -103,7 +102,7 @@ class Entries:
     def centre_and_spread(self) -> tuple[float, float]:
         shares = self.counts.weights / self.counts.weights.sum()
         centre = float(shares @ self.outcomes)
-        reach = float(abs(self.outcomes - centre).max()) or 1.0  # So that squares do not overflow.
+        reach = float(abs(self.outcomes - centre).max()) or 1.0  # So that tiny values have squares.
         return centre, reach * float(np.sqrt(shares @ ((self.outcomes - centre) / reach) ** 2)) or 1.0
 
 
@@ -112,9 +111,10 @@ def _bins(answer: Answer, counts: BlockCounts) -> Bins:
     for name, ladder in answer.ladders.items():
         scale = answer.scales[name].scale
         sizes.append(len(used_labels(ladder, scale)))
-        # Two categories lie in an order either way, unless missing values share a bin with one of them.
-        ordered = is_ordered(ladder, scale) or ladder.size - ladder.missing <= 2 <= sizes[-1] - ladder.missing
-        in_order.append(sizes[-1] - ladder.missing if ordered else 0)
+        if is_ordered(ladder, scale):
+            in_order.append(sizes[-1] - ladder.missing)
+        else:  # Two categories lie in an order either way.
+            in_order.append(min(sizes[-1], 2) if ladder.size - ladder.missing <= 2 else 0)
     directions = [
         {"up": 1, "down": -1}.get(answer.options.monotone.get(name, ""), 0) for name in answer.columns
     ]

@@ -1,28 +1,26 @@
 """What points are fitted to. A *score* is a row's sum of points on one card."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 
 class Loss(Protocol):
-    """Arrays are by entry, and `scores` is cards × entries. An entry is some rows that are all alike."""
+    """It holds the scores as they now are. Arrays are by entry, which is some rows that are all alike."""
 
-    @property
-    def rows(self) -> np.ndarray:
-        """How many rows each entry is worth."""
+    rows: np.ndarray  # How many rows each entry is worth.
+    start: np.ndarray  # By card: the score with no column.
 
-    def start(self) -> np.ndarray:
-        """Each card's score with no column."""
+    def rescore(self, card: int, scores: np.ndarray) -> None:
+        """Replace one card's scores."""
 
-    def by_row(self, scores: np.ndarray) -> np.ndarray:
-        """The loss of one row of each entry."""
+    def total(self) -> float:
+        """The loss of all rows."""
 
-    def dispersion(self, scores: np.ndarray, parameters: float) -> float:
+    def dispersion(self, parameters: float) -> float:
         """The rise in the loss that is worth a χ² of 1, after so many parameters were fitted."""
 
-    def slopes(self, scores: np.ndarray, card: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def slopes(self, card: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For one card: each entry's residual, its curvature, and its squared residual, times its rows."""
 
 
@@ -32,55 +30,58 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=0)
 
 
-def probabilities(scores: np.ndarray) -> np.ndarray:
-    """The same from scores by card. A lone card is for the second of two classes."""
-    if len(scores) > 1:
-        return softmax(scores)
-    second = 1 / (1 + np.exp(-scores[0].clip(-700, 700)))
-    return np.array([1 - second, second])
-
-
-@dataclass(frozen=True)
 class LogLoss:
     """Two classes have one card, for the second. More have one each."""
 
-    classes: np.ndarray
-    rows: np.ndarray
-    class_count: int
+    def __init__(self, classes: np.ndarray, rows: np.ndarray, class_count: int) -> None:
+        self.rows, self._classes, self._first = rows, classes, int(class_count == 2)
+        logs = np.log(np.bincount(classes, rows, class_count).clip(0.01))
+        logs -= logs[0] if class_count == 2 else logs.mean()
+        self.start = logs[self._first :]
+        self._odds = np.repeat(np.exp(logs)[:, np.newaxis], len(rows), axis=1)  # Classes × entries.
+        self._all_odds = self._odds.sum(axis=0)
 
-    def start(self) -> np.ndarray:
-        logs = np.log(np.bincount(self.classes, self.rows, self.class_count).clip(0.01))
-        return np.diff(logs) if self.class_count == 2 else logs - logs.mean()
+    def rescore(self, card: int, scores: np.ndarray) -> None:
+        kind, odds = card + self._first, np.exp(scores.clip(-300, 300))
+        # The sum is made afresh only for the last card, so that a sweep is linear in the classes.
+        others = (
+            self._odds[:kind].sum(axis=0)
+            if kind == len(self._odds) - 1
+            else self._all_odds - self._odds[kind]
+        )
+        self._odds[kind], self._all_odds = odds, others.clip(0) + odds
 
-    def by_row(self, scores: np.ndarray) -> np.ndarray:
-        return -np.log(probabilities(scores)[self.classes, np.arange(len(self.classes))].clip(1e-300))
+    def total(self) -> float:
+        return float(
+            self.rows @ np.log(self._all_odds / self._odds[self._classes, np.arange(len(self.rows))])
+        )
 
-    def dispersion(self, scores: np.ndarray, parameters: float) -> float:
+    def dispersion(self, parameters: float) -> float:
         return 0.5
 
-    def slopes(self, scores: np.ndarray, card: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        kind = card + (self.class_count == 2)
-        shares = probabilities(scores)[kind]
+    def slopes(self, card: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        kind = card + self._first
+        shares = (self._odds[kind] / self._all_odds).clip(max=1)
         variances = self.rows * shares * (1 - shares)
         # Classes have the variance that their probabilities imply, so it stands for the squared residual.
-        return self.rows * ((self.classes == kind) - shares), variances, variances
+        return self.rows * ((self._classes == kind) - shares), variances, variances
 
 
-@dataclass(frozen=True)
 class SquaredLoss:
-    values: np.ndarray  # Standardised.
-    rows: np.ndarray
+    def __init__(self, values: np.ndarray, rows: np.ndarray) -> None:
+        """The values must be standardised."""
+        self.rows, self.start = rows, np.zeros(1)
+        self._values = self._residuals = values
 
-    def start(self) -> np.ndarray:
-        return np.array([np.average(self.values, weights=self.rows)])
+    def rescore(self, card: int, scores: np.ndarray) -> None:
+        self._residuals = self._values - scores
 
-    def by_row(self, scores: np.ndarray) -> np.ndarray:
-        return (self.values - scores[0]) ** 2 / 2
+    def total(self) -> float:
+        return float(self.rows @ self._residuals**2) / 2
 
-    def dispersion(self, scores: np.ndarray, parameters: float) -> float:
-        total = self.rows.sum()
-        return max(float(self.rows @ self.by_row(scores)) / max(total - parameters, total / 10), 1e-9)
+    def dispersion(self, parameters: float) -> float:
+        rows = self.rows.sum()
+        return max(self.total() / max(rows - parameters, rows / 10), 1e-9)
 
-    def slopes(self, scores: np.ndarray, card: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        residuals = self.values - scores[0]
-        return self.rows * residuals, self.rows, self.rows * residuals**2
+    def slopes(self, card: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.rows * self._residuals, self.rows, self.rows * self._residuals**2

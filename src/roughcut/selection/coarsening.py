@@ -21,9 +21,8 @@ class Coarsener:
         self._table, self._fit, self._residuals, self._sample = table, fit, residuals, fit.sample
         self._ferns = Ferns(fit.sample)  # New ones, as they are changed here.
         prior, rows = fit.sample.prior, fit.sample.rows
-        self._variance = (
-            max(fit.sample.squares / rows - prior @ prior, 1e-12) / fit.sample.freedom
-        )  # With no column.
+        # Of one row and one output, with no column.
+        self._variance = max(fit.sample.squares / rows - prior @ prior, 1e-12) / fit.sample.freedom
         self._whole_gain = rows * fit.sample.freedom * (self._variance / residuals.variance - 1)
 
     def scales(

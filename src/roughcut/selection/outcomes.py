@@ -56,7 +56,7 @@ def of_classes(weights: np.ndarray, factors: np.ndarray) -> Outcomes:
 
 def of_measurement(measurement: Measurement) -> Outcomes:
     values, weights = measurement.values, measurement.levels.weights
-    values = values / max(abs(values).max(), 1e-300)  # So that squares do not overflow.
+    values = values / max(abs(values).max(), 1e-300)  # So that tiny values have squares.
     # Of a target that is nearly always one value, the others must not all become the same.
     lowest, highest = np.quantile(values, [0.25, 0.75])
     for _ in range(20):

@@ -78,9 +78,7 @@ class _Tracer:
 
     def _runners_up(self, fit: AdditiveFit) -> list[RunnerUp]:
         *earlier, column = fit.columns
-        rivals = [rival for rival in self._search.rivals.get(column, []) if rival not in earlier][
-            :_RUNNERS_UP
-        ]
+        rivals = self._search.rivals.get(column, [])[:_RUNNERS_UP]
         if not rivals:
             return []
         before = fit.only(earlier)

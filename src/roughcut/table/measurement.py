@@ -24,6 +24,7 @@ RANGES = 5
 _EVEN_RANKS, _MOST_EXACT = 500, 1024
 _WILD_SHARE, _WILD_ROWS = 0.01, 3  # At each end, at most the larger of these can be wild.
 _WILD_GAP = 4
+_LARGEST = 1e150  # Squared errors must be finite.
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ class Measurement:
     @classmethod
     def of(cls, name: str, runs: Runs) -> "Measurement":
         """In `runs`, the value at each of `level_ranks` must be a run by itself, as it is a level."""
-        if not np.isfinite([runs.lowest[0], runs.highest[-1]]).all():
-            raise RoughcutError(f"The target {name!r} has infinite values, so it has no mean to predict.")
+        if max(-float(runs.lowest[0]), float(runs.highest[-1])) > _LARGEST:
+            raise RoughcutError(f"The target {name!r} has values that are infinite, or beyond ±{_LARGEST:g}.")
         if len(runs.weights) <= _MOST_EXACT and np.array_equal(runs.lowest, runs.highest):
             return cls(runs)
         ends = runs.weights.cumsum()
