@@ -8,7 +8,8 @@ import numpy as np
 from roughcut import progress
 from roughcut.splits.columns import Ordered
 from roughcut.splits.goals import Answer, Goal, Sufficiency
-from roughcut.splits.greedy import Repair, Taste
+from roughcut.splits.greedy import Taste
+from roughcut.splits.probing import best_probe
 from roughcut.splits.problem import Problem, Splits, split_count
 from roughcut.splits.weighted import WeightedSearch
 
@@ -22,7 +23,6 @@ _STARTS = {
 }
 _EXPLORING = {"size": 0.6, "splits": 0.15}  # The share of the work that goes to remove and repair.
 _PROBING = 0.04  # The share that goes to probing for columns that say nothing alone.
-_ROWS_A_PROBED_BLOCK = 32
 _DETOUR = 1.1  # It may pass through answers that cost so many times the best.
 _ROUNDS_A_SPLIT = 4  # After so many rounds with no news it starts afresh…
 _RESTARTS = 3  # …and after so many fresh starts with none it gives up.
@@ -47,7 +47,7 @@ def search(goal: Goal, work: float, starts: Iterable[Splits] = ()) -> Answer:
         return found.best
     if isinstance(goal, Sufficiency) and not found.best.shortfall and goal.is_least(found.best.splits):
         return found.best
-    if probe := _best_probe(problem, problem.work + work * _PROBING):
+    if probe := best_probe(problem, problem.work + work * _PROBING):
         found.note(goal.complete(probe, tastes[0]))
     for taste in tastes[1:]:
         if problem.work < exploring - work / 10:
@@ -59,28 +59,6 @@ def search(goal: Goal, work: float, starts: Iterable[Splits] = ()) -> Answer:
     walk.current = found.best
     walk.run(until)
     return found.best
-
-
-def _best_probe(problem: Problem, until: float) -> Splits:
-    """Halve a few columns at random, and see what one more split gains. Returns the halves that helped most.
-
-    No first cut gains anything on an exclusive-or, and the second gains everything.
-    """
-    ordered = [column for column in problem.varying.tolist() if isinstance(problem.kinds[column], Ordered)]
-    count = min((len(problem.rows) // _ROWS_A_PROBED_BLOCK).bit_length() - 1, len(ordered) // 2)
-    count = min(count, (problem.wishes.max_columns or len(problem.kinds)) - len(problem.wishes.keep) - 1)
-    best: tuple[float, Splits] = 0.0, {}
-    for _ in range(2 * len(ordered) if count > 0 else 0):
-        if problem.work >= until:
-            break
-        halves = {}
-        for column in problem.rng.choice(ordered, count, replace=False).tolist():
-            codes = problem.codes[column, problem.lists[column]]
-            gap = codes.searchsorted(codes[len(codes) // 2]) or codes.searchsorted(codes[0], "right")
-            halves[column] = problem.kinds[column].split(problem.bins_of({}, column), codes, np.array([gap]))
-        probe = problem.splits_of(halves)
-        best = max(best, (Repair(problem, probe).step(Taste()), probe), key=lambda each: each[0])
-    return best[1]
 
 
 class _Found:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.parallel import kernel, unsigned
+from roughcut.parallel import kernel, signed, unsigned
 from roughcut.splits.columns import Ordered
 from roughcut.splits.grouping import conflicts
 from roughcut.splits.problem import CALL, GROUPING, Problem, Splits
@@ -125,18 +125,13 @@ def _walk(
             break
         # Chosen first, so that the cut which goes cannot come straight back.
         target = pool.uncovered[int(chances[step, 0] * waiting)]
-        slot = -1
+        # The cut of least loss goes, and of equals the oldest. The newest stays unless it is the only one.
+        slot, least = signed(0), np.inf
         for other in range(cuts.shape[1]):
-            if cuts[COLUMN, other] >= 0 and (
-                slot < 0
-                or cuts[BORN, slot] == clock
-                or (
-                    cuts[BORN, other] != clock
-                    and (cuts[LOSS, other], cuts[BORN, other]) < (cuts[LOSS, slot], cuts[BORN, slot])
-                )
-            ):
-                slot = other
-        waiting = _toggle(pool, size, waiting, slot, -1)
+            rank = 2.0**60 if cuts[BORN, other] == clock else cuts[LOSS, other] + cuts[BORN, other] / clock
+            if cuts[COLUMN, other] >= 0 and rank < least:
+                slot, least = other, rank
+        waiting = _toggle(pool, size, waiting, slot, signed(-1))  # A literal would be compiled on its own.
         room[cuts[COLUMN, slot]] += 1
         column, code, searched = _best_cut(pool, waiting, target, room, chances[step, 1])
         clock += 1
@@ -144,7 +139,7 @@ def _walk(
             cuts[COLUMN, slot], cuts[CODE, slot] = column, code
         cuts[BORN, slot] = clock
         room[cuts[COLUMN, slot]] -= 1
-        waiting = _toggle(pool, size, waiting, slot, 1)
+        waiting = _toggle(pool, size, waiting, slot, signed(1))
         for place in range(waiting):
             pool.pairs[WEIGHT, pool.uncovered[place]] += 1
         work += searched + 2 * size + 4 * cuts.shape[1] + 500
