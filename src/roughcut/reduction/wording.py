@@ -1,27 +1,59 @@
 """The answer of `reduce` in words."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from roughcut.engine.methods import METHODS
+from roughcut.frames.column import Value
 from roughcut.model import wording
 from roughcut.model.answer import Answer, Details
+from roughcut.scales.ladders import GroupLadder, used_labels
+from roughcut.scales.spelling import MISSING, spell
 from roughcut.table.identifiers import FEWEST_ROWS
 from roughcut.words import Note, counted, listed, score_in_words
 
 MOSTLY_ALONE = 0.5
 _ROWS_A_SPLIT = 4
+_MOST_GROUPS, _WIDEST_GROUP = 10, 60  # In the table of columns; the width is in characters.
 
 
 def summary(answer: Answer, details: Details, more_promises: Iterable[Note] = ()) -> wording.Summary:
     method, beta = METHODS[answer.method], answer.options.beta
     legend = wording.legend(method.name if beta is None else f"{method.name}, β = {beta:g}", method.wording)
-    if set(answer.core) & set(answer.columns):
+    if has_core := bool(set(answer.core) & set(answer.columns)):
         legend += " A core column is in every answer that loses nothing."
     notes = [*_changes(answer), *promises(answer), *more_promises, *wording.row_notes(answer)]
     notes += [*_rows(answer, details), *wording.column_notes(answer, details)]
+    remarks = _splits_by_column(answer) if has_placed_splits(answer) else None
     return wording.Summary(
-        _headline(answer, details), legend, notes, details.steps, best_score=method.best_score
+        _headline(answer, details), legend, notes, details.steps, has_core, method.best_score, remarks
     )
+
+
+def _splits_by_column(answer: Answer) -> dict[str, list[str]]:
+    """A placed split has no scale to show. A hierarchy's follows the number of its splits."""
+    counts, values = [], []
+    for name, scale in answer.scales.items():
+        splits = len(used_labels(answer.ladders[name], scale.scale)) - 1
+        counts.append(f"{splits:,}" + f" (scale {scale.scale}/{scale.of})" * (scale.of > 1))
+        ladder = answer.ladders[name]
+        regrouped = isinstance(ladder, GroupLadder) and not ladder.ordered and name not in _with_hierarchy(answer)
+        values.append(_groups_in_words(scale.groups or {}) if regrouped else wording.scale_in_words(answer, name))
+    return {"splits": counts, "values told apart": values}
+
+
+def _with_hierarchy(answer: Answer) -> set[str]:
+    return {*answer.options.hierarchies, *answer.options.levels}
+
+
+def _groups_in_words(groups: dict[str, list[Value]]) -> str:
+    """A group's own label names only its first few values, however short they are."""
+    spelled = []
+    for label, values in islice(groups.items(), _MOST_GROUPS):
+        in_full = ", ".join(MISSING if value is None else spell(value) for value in values[:_WIDEST_GROUP])
+        spelled.append(in_full if len(in_full) <= _WIDEST_GROUP else label)
+    more = len(groups) - len(spelled)
+    return " | ".join(spelled) + f" | and {counted(more, 'more group')}" * (more > 0)
 
 
 def has_placed_splits(answer: Answer) -> bool:
@@ -64,13 +96,13 @@ def _memorises(answer: Answer, details: Details) -> bool:
 def _changes(answer: Answer) -> Iterator[Note]:
     if changes := answer.changes:
         moved = (
-            f"{name} (other bins)" if old == new else f"{name} ({old} → {new})"
+            name if old == new and has_placed_splits(answer) else f"{name} (other bins)" if old == new else f"{name} ({old} → {new})"
             for name, (old, new) in changes.rescaled.items()
         )
         parts = {
             "Columns in": listed(changes.added),
             "Columns out": listed(changes.removed),
-            "Scales moved": listed(moved),
+            "Splits moved" if has_placed_splits(answer) else "Scales moved": listed(moved),
         }
         yield from ((heading, text) for heading, text in parts.items() if text)
         if not any(parts.values()):
