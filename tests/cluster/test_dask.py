@@ -92,9 +92,9 @@ def test_every_method_equals_memory(spread_thin, method, beta):
         )
 
 
-@pytest.mark.parametrize(("seed", "long"), [(0, False), (1, True), (2, True)])
-def test_cuts_are_placed_as_in_memory(spread_thin, seed, long, monkeypatch):
-    for name, value in {"WHOLE_CELLS": 0, "WHOLE_ROWS": 100, "PILOT_ROWS": 40}.items() if long else ():
+@pytest.mark.parametrize("seed", [1, 2])
+def test_cuts_are_placed_in_a_long_table_as_in_memory(spread_thin, seed, monkeypatch):
+    for name, value in {"WHOLE_CELLS": 0, "WHOLE_ROWS": 100, "PILOT_ROWS": 40}.items():
         monkeypatch.setattr(f"roughcut.splits.routes.{name}", value)
     frame = varied(120, seed).dropna(subset="y").reset_index(drop=True)
     frame = frame.assign(
@@ -109,6 +109,23 @@ def test_cuts_are_placed_as_in_memory(spread_thin, seed, long, monkeypatch):
     assert everything(result) == everything(expected)
     assert result.predict(frame).tolist() == expected.predict(frame).tolist()
     Checker(frame).check(result, options["keep"])
+
+
+@pytest.mark.parametrize("options", [{"tolerance": 0.3}, {"method": "vppe", "beta": 0.6}, {"max_columns": 1}])
+def test_relaxed_searches_and_updates_for_cuts_equal_memory(client, options):
+    frame = varied(200).drop(columns=["row", "name"])
+    start = rc.reduce(frame[:150], effort=0.1, **options)
+    for more in ({"effort": 0.1, **options}, {"start": start}):
+        assert everything(rc.reduce(in_parts(frame, [90]), **more)) == everything(rc.reduce(frame, **more))
+
+
+def test_a_table_of_few_distinct_rows_is_folded_before_it_is_searched(client, monkeypatch):
+    for name, value in {"WHOLE_CELLS": 0, "WHOLE_ROWS": 100}.items():
+        monkeypatch.setattr(f"roughcut.splits.routes.{name}", value)
+    frame = pd.concat([varied(60).drop(columns=["row", "name"])] * 5, ignore_index=True)
+    assert everything(rc.reduce(in_parts(frame, [130]), effort=0.1)) == everything(
+        rc.reduce(frame, effort=0.1)
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -144,7 +161,12 @@ def test_long_columns_get_the_cuts_that_they_get_in_memory(spread_thin, options)
 
 def test_measures_coarsening_tolerance_and_updates(spread_thin):
     frame = varied(200).assign(kind=lambda own: own.skewed // 2)
-    options = {"hierarchies": {"real": [[0], [-1, 0, 1]]}, "levels": {"skewed": "kind"}, "bins": 2}
+    options = {
+        "hierarchies": {"real": [[0], [-1, 0, 1]]},
+        "levels": {"skewed": "kind"},
+        "bins": 2,
+        "scales": "ladder",
+    }
     spread, memory = (
         rc.DecisionSystem(in_parts(frame, [90]), "y", **options),
         rc.DecisionSystem(frame, "y", **options),
@@ -190,8 +212,8 @@ def test_a_worker_that_is_killed_changes_nothing(client, spread_thin):
             os.kill(killed[0], signal.SIGKILL)
 
     with progress.listening(kill):
-        result = rc.reduce(in_parts(frame, [200, 400]))
-    assert killed and answer(result) == answer(rc.reduce(frame))
+        result = rc.reduce(in_parts(frame, [200, 400]), scales="ladder")
+    assert killed and answer(result) == answer(rc.reduce(frame, scales="ladder"))
     client.wait_for_workers(2)
 
 

@@ -168,3 +168,17 @@ def test_the_options_of_the_search_are_saved_and_inherited(tmp_path):
 def test_options_that_cannot_be_honoured_are_refused(options, message):
     with pytest.raises(rc.RoughcutError, match=message):
         rc.reduce(threshold_rows(0, 20), **options)
+
+
+def test_witnesses_of_a_start_count_only_if_they_are_real():
+    frame = threshold_rows(0, 300)
+    start = rc.reduce(frame)
+    assert sorted(start.columns) == ["a", "b"]
+    updated = rc.reduce(frame.assign(y=frame.a >= start.scales["a"].cuts[0]), start=start)
+    assert (updated.columns, updated.changes.removed) == (["a"], ["b"])
+
+
+def test_the_terminal_counts_splits_and_spells_short_groups_out():
+    frame = pd.DataFrame({"odor": [*"acfmpsyn"], "size": range(8), "y": [0, 1, 1, 1, 1, 1, 1, 0]})
+    text = str(rc.reduce(frame))
+    assert "a, n | c, f, m, p, s, y" in text and " splits " in text and " core " not in text

@@ -195,6 +195,18 @@ class Blocks:
         blocks = self.refine(fields, KEEP_ALL)
         return Blocks.whole(blocks.records[blocks.bounds[:, START]], self.layout)
 
+    def folded(self, fields: Fields) -> "Blocks":
+        sizes = self.layout[fields, record.SIZE].tolist()
+        if (
+            prod(sizes) > 16 * self.size
+        ):  # Even with most combinations of codes unused, few records would meet.
+            return self
+        blocks = self.refine([*fields, record.LABEL], KEEP_ALL)
+        counts = blocks.class_counts()
+        records = blocks.records.take(counts.places, axis=0)
+        record.restamp(records, counts.classes, counts.weights, record.labels_of(records))
+        return Blocks.whole(records, self.layout)
+
     def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
         return function(self, *arguments)
 

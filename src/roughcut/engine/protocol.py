@@ -101,6 +101,9 @@ class BlocksLike(Protocol):
     def representatives(self, fields: Fields) -> "BlocksLike":
         """One record for each group that agrees on the fields; or all records, if that would save little."""
 
+    def folded(self, fields: Fields) -> "BlocksLike":
+        """Where it pays, one record with the weight of all that agree in the fields, class and label."""
+
     def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
         """The sum of `function(blocks, *arguments)` over the shares of the records."""
 

@@ -116,10 +116,11 @@ def _proved(
     """The splits with none to spare, and the blocks that they leave undecided."""
     criterion, fields = raw.criterion, range(len(splittings))
     items = raw.split(criterion.items, splittings)
+    proven, items = still_proven(items, splittings, claims), items.folded(fields)
     may_fall_short = tolerance or wishes.max_columns or wishes.bins
     undecided = undecided_in(items).refine(fields) if may_fall_short else items.emptied()
     if undecided.decided and not tolerance:
-        root, proven = undecided_in(items.representatives(fields)), still_proven(items, splittings, claims)
+        root = undecided_in(items)
         return Pruning(raw, splittings, Separation(root, True), wishes.keep).run(root, proven), undecided
 
     if tolerance and tolerance.met(undecided):

@@ -37,8 +37,12 @@ def _splits_by_column(answer: Answer) -> dict[str, list[str]]:
         splits = len(used_labels(answer.ladders[name], scale.scale)) - 1
         counts.append(f"{splits:,}" + f" (scale {scale.scale}/{scale.of})" * (scale.of > 1))
         ladder = answer.ladders[name]
-        regrouped = isinstance(ladder, GroupLadder) and not ladder.ordered and name not in _with_hierarchy(answer)
-        values.append(_groups_in_words(scale.groups or {}) if regrouped else wording.scale_in_words(answer, name))
+        regrouped = (
+            isinstance(ladder, GroupLadder) and not ladder.ordered and name not in _with_hierarchy(answer)
+        )
+        values.append(
+            _groups_in_words(scale.groups or {}) if regrouped else wording.scale_in_words(answer, name)
+        )
     return {"splits": counts, "values told apart": values}
 
 
@@ -96,7 +100,7 @@ def _memorises(answer: Answer, details: Details) -> bool:
 def _changes(answer: Answer) -> Iterator[Note]:
     if changes := answer.changes:
         moved = (
-            name if old == new and has_placed_splits(answer) else f"{name} (other bins)" if old == new else f"{name} ({old} → {new})"
+            f"{name} (other bins)" if old == new else f"{name} ({old} → {new})"
             for name, (old, new) in changes.rescaled.items()
         )
         parts = {

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -204,20 +203,22 @@ class ClusterBlocks:
             return self.refine([field for field, _ in maps], keep)
         return self.recode(maps).refine(range(len(maps)), keep)
 
-    def representatives(self, fields: Fields) -> BlocksLike:
-        """Only if they are few enough for the client. Otherwise finding them would take a shuffle."""
-        most = prod(self.layout[fields, record.SIZE].tolist()) * len(self.shared)
-        if 8 * self.width * most > shards.FEW_BYTES:
-            return self
-        return Blocks.whole(self._examples_of(list(fields)), self.layout).representatives(fields)
+    def representatives(self, fields: Fields) -> "ClusterBlocks":
+        return self  # Finding them would take a shuffle, which is all that they could save.
 
-    def _examples_of(self, fields: Fields) -> np.ndarray:
-        """From each shard of the heavy blocks, one record for each combination of codes."""
-        parts = cluster.results(cluster.each(folding.examples, futures(self.shared), fields))
-        return np.concatenate([self.sampled[:0], *parts])
+    def folded(self, fields: Fields) -> BlocksLike:
+        """Each shard alone, which needs no shuffle. It pays if few enough are left for the client."""
+        parts = settled(cluster.each(Blocks.folded, futures(self.shared), list(fields)))
+        if 8 * record.width_of(self.layout) * sum(part.size for part in parts) > shards.FEW_BYTES:
+            return self
+        records = [self.sampled[:0], *(part.records for part in cluster.gather(futures(parts)))]
+        return Blocks.whole(np.concatenate(records), self.layout)
 
     def collected(self, field: int) -> Blocks:
-        heavy_blocks = Blocks.whole(self._examples_of([*self.keys, field]), self.layout).refine(self.keys)
+        examples = cluster.results(cluster.each(folding.examples, futures(self.shared), [*self.keys, field]))
+        heavy_blocks = Blocks.whole(np.concatenate([self.sampled[:0], *examples]), self.layout).refine(
+            self.keys
+        )
         parts = cluster.results(cluster.each(folding.thinned, futures(self.local), field))
         return Blocks.side_by_side([heavy_blocks, *parts])
 
