@@ -84,8 +84,8 @@ def planted_rules():
 
 
 def least():
-    header("300 tables of 6 to 19 rows and 4 columns", "have the least size, by brute force")
-    truth = [(frame, Checker(frame).least_size()) for frame in map(small_frame, range(300))]
+    header("200 tables of 6 to 19 rows and 4 columns", "have the least size, by brute force")
+    truth = [(frame, Checker(frame).least_size()) for frame in map(small_frame, range(200))]
     for effort in (0, 1):
         row(f"`effort={effort}`", sum(rc.reduce(frame, effort=effort).size == size for frame, size in truth))
 

@@ -182,3 +182,14 @@ def test_the_terminal_counts_splits_and_spells_short_groups_out():
     frame = pd.DataFrame({"odor": [*"acfmpsyn"], "size": range(8), "y": [0, 1, 1, 1, 1, 1, 1, 0]})
     text = str(rc.reduce(frame))
     assert "a, n | c, f, m, p, s, y" in text and " splits " in text and " core " not in text
+
+
+@pytest.mark.parametrize("long", [False, True])
+def test_postcodes_that_are_numbers_beat_memorising_the_rows(long, monkeypatch):
+    if long:
+        monkeypatch.setattr(routes, "WHOLE_CELLS", 0)
+    rng = np.random.default_rng(0)
+    codes, regions = rng.integers(0, 300, 10_000), rng.integers(0, 5, 300)
+    frame = pd.DataFrame(rng.random((10_000, 6))).assign(postcode=10_000 + 7 * codes, y=regions[codes])
+    result = rc.reduce(frame, effort=0.2)
+    assert planted.splits_by_column(result) == {"postcode": np.count_nonzero(np.diff(regions))}

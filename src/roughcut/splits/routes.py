@@ -12,6 +12,7 @@ from roughcut.scales.ladders import CutLadder
 from roughcut.splits import goals
 from roughcut.splits.greedy import Repair, Taste
 from roughcut.splits.grouping import predecessors
+from roughcut.splits.probing import as_a_code
 from roughcut.splits.problem import Wishes, split_count
 from roughcut.splits.ranking import Ranked
 from roughcut.splits.raw_table import RawTable, Splittings
@@ -116,9 +117,9 @@ def _in_long(
     Noise never is. Then the old splits, or else those of the ladders, are added to until they are sufficient.
     """
     raw, rows, work = sampler.raw, sample.take(slice(PILOT_ROWS)), _PILOT_WORK * wishes.effort
-    splittings, answer = _solved(Ranked(raw, rows, wishes), work, old)
+    splittings, answer = _solved(pilot := Ranked(raw, rows, wishes), work, old)
     if _disagreement(raw, sample, splittings) > _DISAGREEMENT:
-        return _added_to(sampler, on_ladders() if old is None else old, wishes)
+        return _added_to(sampler, old or _coded(pilot, sample) or on_ladders(), wishes)
     # A rule needs few more splits than the pilot did. Rare noise needs more and more.
     most_splits = 2 * split_count(answer.splits) + 16
     for number in range(_ROUNDS):
@@ -130,6 +131,16 @@ def _in_long(
         rows += sampler.failing(undecided, PILOT_ROWS // 2)
         splittings, answer = _solved(Ranked(raw, rows, wishes), work, old, splittings)
     return _added_to(sampler, splittings if old is None else old, wishes)
+
+
+def _coded(pilot: Ranked, sample: Sample) -> Splittings:
+    """A code takes more splits than memorising a few rows does, but fewer than memorising them all."""
+    if start := as_a_code(pilot.problem):
+        answer = goals.Sufficiency(pilot.problem).complete(start, Taste(split_count(start)))
+        splittings = pilot.splittings(answer.splits, {}, sliding=False)
+        if _disagreement(pilot.raw, sample, splittings) <= _DISAGREEMENT:
+            return splittings
+    return {}
 
 
 def _undecided(sampler: Sampler, splittings: Splittings) -> BlocksLike:

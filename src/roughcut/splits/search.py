@@ -9,7 +9,7 @@ from roughcut import progress
 from roughcut.splits.columns import Ordered
 from roughcut.splits.goals import Answer, Goal, Sufficiency
 from roughcut.splits.greedy import Taste
-from roughcut.splits.probing import best_probe
+from roughcut.splits.probing import as_a_code, best_probe
 from roughcut.splits.problem import Problem, Splits, split_count
 from roughcut.splits.weighted import WeightedSearch
 
@@ -47,6 +47,8 @@ def search(goal: Goal, work: float, starts: Iterable[Splits] = ()) -> Answer:
         return found.best
     if isinstance(goal, Sufficiency) and not found.best.shortfall and goal.is_least(found.best.splits):
         return found.best
+    if isinstance(goal, Sufficiency) and (coded := as_a_code(problem)):
+        found.note(goal.complete(coded, tastes[0]))
     if probe := best_probe(problem, problem.work + work * _PROBING):
         found.note(goal.complete(probe, tastes[0]))
     for taste in tastes[1:]:
