@@ -63,12 +63,22 @@ def test_class_weight_moves_the_decision_and_not_the_probabilities():
 
 
 @pytest.mark.parametrize("task", ["rules", "select"])
-@pytest.mark.parametrize(("start", "width"), [(20, 2), (0, 0.5), (35, 10), (98, 1)])
+@pytest.mark.parametrize(
+    ("start", "width"), [(20, 2), (0, 0.5), (3, 0.3), (35, 10), (47, 0.4), (80, 0.3), (98, 1)]
+)
 def test_a_pure_pocket_is_found_anywhere(task, start, width):
     X = np.random.default_rng(0).random((5000, 4)) * 100
     pocket = (X[:, 0] > start) & (X[:, 0] < start + width)
     y = (X[:, 0] > 50) ^ pocket
     assert (RuleClassifier(task).fit(X, y).predict(X) == y)[pocket].mean() > 0.9
+
+
+@pytest.mark.parametrize("start", [7, 30, 64, 91])
+def test_a_pocket_that_no_single_cut_would_find_gets_its_cuts(start):
+    X = np.random.default_rng(0).random((20_000, 2)) * 100
+    y = (X[:, 0] > 50) ^ ((X[:, 0] > start) & (X[:, 0] < start + 0.03))
+    assert (RuleClassifier().fit(X, y).predict(X) == y).all()
+    assert len(RuleClassifier(bins=4).fit(X, y).result_.ladders["x0"].cuts) == 3
 
 
 def test_special_codes_get_their_rules(shared):

@@ -11,6 +11,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
+from roughcut.api.engines import encode
 from roughcut.api.inputs import options_used, result_of, table_of
 from roughcut.api.reducing import reduce
 from roughcut.api.selecting import ClassWeight, class_factors, select, weights_by_label
@@ -24,6 +25,7 @@ from roughcut.model.options import MAX_RULES
 from roughcut.parallel import using_threads
 from roughcut.results.result import Result
 from roughcut.rules.learning.choosing import rule_columns
+from roughcut.rules.learning.pockets import ladders_with_pockets
 from roughcut.rules.predicting import fired
 from roughcut.scales.spelling import find_values
 from roughcut.selection.in_sample import scored_on_table
@@ -45,6 +47,10 @@ def _by_rules(
     """A result like that of `select`, whose columns and scales are the ones that its rules need."""
     with using_threads(threads):
         table, keep = table_of(data, target, options, sample_weight)
+        # A user who has asked for certain bins gets those.
+        if table.options.scales == "auto" and table.options.bins is None and not table.on_cluster:
+            ladders = ladders_with_pockets(table)
+            table = encode(data, target, table.options, sample_weight, pinned=ladders) if ladders else table
         factors = class_factors(table.target, class_weight)
         if isinstance(class_weight, Mapping):
             class_weight = weights_by_label(table.target, factors)

@@ -40,9 +40,11 @@ def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Counted
     by_label = np.full(labels.max() + 1, _FORBIDDEN)
     anchor = 2 * _FRESH * weights.sum()
     rules: list[tuple[CountedRule, np.ndarray]] = []
-    for leaf in leaves.tolist():
-        start, stop, label = tree.nodes[leaf, [START, STOP, LABEL]].tolist()
-        while not covering[start:stop].all() and len(rules) < 2 * most:
+    room = most  # Grows by one for each widened rule, up to twice as much, since those may prove spare.
+    for leaf, (start, stop, label) in zip(
+        leaves.tolist(), tree.nodes[leaves][:, [START, STOP, LABEL]].tolist(), strict=True
+    ):
+        while np.count_nonzero(covering[start:stop]) < stop - start and len(rules) < room:
             conditions, covered, certain = draft(tree, slots, leaf), np.arange(start, stop), label % 2 == 0
             if editor.work < budget:
                 # One uncovered block outweighs all others, so that the rule cannot wander off its leaf.
@@ -54,13 +56,13 @@ def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Counted
                     conditions, Stakes(labels, by_label, earnings, offsets), prices, 0.0
                 )
                 by_label[wanted] = _FORBIDDEN
-                covered = editor.matches(conditions)
+                covered, room = editor.matches(conditions), min(room + 1, 2 * most)
             support, covered = int(weights[covered].sum()), covered[labels[covered] == label]
             covering[covered] += 1
             earnings[covered] = weights[covered]
             rule = CountedRule(conditions, "certain" if certain else "likely", label // 2, {}, support)
             rules.append((rule, covered.astype(np.int32)))
-        if len(rules) == 2 * most:
+        if len(rules) == room:
             break
 
     needed = []

@@ -14,10 +14,10 @@ from roughcut.rules.learning.tree import CHOICE, COLUMN, LABEL, MATCHING, WEIGHT
 from roughcut.rules.matching import Matcher
 from roughcut.rules.slots import BlockCounts, Slots
 
-MOST_WORK = 600_000_000  # Cells looked at. After that, rules are still judged but no longer edited.
+MOST_WORK = 150_000_000  # Cells looked at. After that, rules are still judged but no longer edited.
 NO_CONDITION = np.empty(0, np.int64)
 
-EVIDENCE = 2.0  # The bits that the best tree must save, after paying in full, for there to be any rule.
+EVIDENCE = 3.0  # The bits that the best tree must save, after paying in full, for there to be any rule.
 
 # Once a table is known not to be noise, an exception in it is real more often the less noise it has. So
 # prices are scaled by the share of the loss that the best tree leaves, from the first of these to the second.
@@ -33,7 +33,9 @@ def smoothed_rules(
     slots: Slots, counts: BlockCounts, rows: np.ndarray, priors: np.ndarray, most: int
 ) -> list[np.ndarray]:
     """The conditions of about `most` rules at most, in order. `rows` are the entries' weights."""
-    limits = Limits(len(rows) + 1, float(2 * rows.sum() / most), tolerated=1.0, caution=1.0)
+    limits = Limits(
+        len(rows) + 1, float(2 * rows.sum() / most), tolerated=1.0, caution=1.0, naming=slots.naming
+    )
     tree = Tree.grow(slots, counts.codes, counts.classes, rows, limits)
     entries = Entries(counts.classes[tree.order].astype(np.int64), rows[tree.order], priors)
     losses, split_on = losses_as_leaves(tree, entries), tree.nodes[:, COLUMN]
@@ -72,37 +74,46 @@ def _polished(
     move(entries, np.arange(len(rows)), first, mixes, 1.0)
     # The first rule that each entry meets after the one that is being edited, and that one where it is met.
     later, current = np.full(len(rows), len(rules)), np.empty_like(first)
-    weights, offsets = ALONE * rows, ALONE * rows * np.log2(priors[classes])
+    # Two sets of stakes, in which entries that an earlier rule takes count for a little, and for nothing.
+    weights = np.outer([ALONE, 0], rows)
+    offsets = weights * np.log2(priors[classes])
 
     def offer(which: np.ndarray) -> None:
         """These entries meet no earlier rule, so they are worth what a rule saves over the later ones."""
         owners, codes = later[which], classes[which]
         shares = (mixes[owners, codes] + priors[codes]) / (mixes[owners, -1] + 1)
-        weights[which], offsets[which] = rows[which], rows[which] * np.log2(shares)
+        weights[:, which], offsets[:, which] = rows[which], rows[which] * np.log2(shares)
+
+    def shift(which: np.ndarray, source: np.ndarray, destination: np.ndarray) -> float:
+        return move(entries, which, source, mixes, -1.0) + move(entries, which, destination, mixes, 1.0)
 
     offer(by_rule[len(rules)])
     kept = []
     for place in reversed(range(len(rules))):
-        conditions, decided = rules[place], by_rule[place]
-        if not len(decided):
+        if not len(by_rule[place]):
             continue
         by_class = np.log2((mixes[place, :-1] + priors).clip(1e-300) / (mixes[place, -1] + 1))
-        mixes[place] = 0
-        move(entries, decided, later, mixes, 1.0)
-        offer(decided)
-        if editor.work < MOST_WORK:
-            stakes = Stakes(classes, by_class, weights, offsets)
-            conditions = editor.improved(conditions, stakes, slots.prices, VALUE)
-        met = editor.matches(conditions)
-        taken = met[first[met] >= place]
-        current[taken] = place
-        change = move(entries, taken, later, mixes, -1.0) + move(entries, taken, current, mixes, 1.0)
-        if -change > _price(slots, conditions):
+        saved_before = shift(by_rule[place], first, later)
+        offer(by_rule[place])
+        for attempt in range(2):
+            conditions = rules[place]
+            if editor.work < MOST_WORK:
+                stakes = Stakes(classes, by_class, weights[attempt], offsets[attempt])
+                conditions = editor.improved(conditions, stakes, slots.prices, VALUE)
+            met = editor.matches(conditions)
+            taken = met[first[met] >= place]
+            current[taken] = place
+            saved = -shift(taken, later, current)
+            # Very many rows that earlier rules take can outweigh a pocket. If so, try again without them.
+            if attempt or saved > saved_before - slots.prices.max():
+                break
+            shift(taken, current, later)
+        if saved > _price(slots, conditions):
             kept.append(conditions)
             later[met] = place
             offer(taken)
         else:
-            move(entries, taken, later, mixes, 1.0)
+            shift(taken, current, later)
     return kept[::-1]
 
 

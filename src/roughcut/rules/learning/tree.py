@@ -28,6 +28,7 @@ class Limits(NamedTuple):
     least_weight: float = 0.0  # It weighs no more than this.
     tolerated: float = 0.0  # No more than this weight lies outside its label.
     caution: float = 0.0  # The bits that a split pays for each bit of choice that it had.
+    naming: float = 0.0  # The bits that a column pays further down, unless it saves as many at the root.
 
 
 class Tree(NamedTuple):
@@ -143,7 +144,7 @@ def _grow(
     """
     cells, order, nodes, sums = tree
     sizes, ordered, starts = slots.sizes, slots.ordered, slots.starts
-    most_leaves, least_weight, tolerated, caution = limits
+    most_leaves, least_weight, tolerated, caution, naming = limits
     width, slot_count, label_count = len(sizes), len(slots.columns), labels.max() + 1
     by_label, present = np.zeros(label_count), np.zeros(label_count, np.int64)
     group_of, sides = np.zeros(label_count, np.int64), np.zeros((2, _GROUPS))
@@ -152,6 +153,7 @@ def _grow(
     values, found = np.zeros(slot_count, np.int64), np.zeros(width, np.int64)
     # [slot] The last node that had it, and the last split that sent it left. Stamps need no clearing.
     met_in, left_in = np.zeros(slot_count, np.int64), np.zeros(slot_count, np.int64)
+    surcharges = np.full(width, naming)
     nodes[0, START], nodes[0, STOP], nodes[0, PARENT] = 0, len(cells), -1
     waiting, heaviest, node_count, mark = [0], [0.0], 1, 0
     while waiting:
@@ -194,7 +196,9 @@ def _grow(
                     for group in range(groups):
                         counts[slot, group] = 0.0
                 counts[slot, entry_group] += weight
-        best, chosen = np.inf, -1
+        best, chosen, unsplit = np.inf, -1, x_log_x(total, table)
+        for group in range(groups):
+            unsplit -= x_log_x(sides[_WHOLE, group], table)
         for column in range(width):
             count, missing = found[column], starts[column] + sizes[column] - 1
             if count < 2:
@@ -208,8 +212,11 @@ def _grow(
             for way in range(first, first + ways):
                 _rank(column_values, count, counts, groups, way, missing, keys)
                 loss, cut = _best_cut(column_values, count, counts, groups, sides, table)
-                if loss + caution * choice < best:
-                    best, chosen, mark = loss + caution * choice, column, mark + 1
+                loss += caution * choice + (surcharges[column] if node else 0.0)
+                if not node and unsplit - loss > naming:
+                    surcharges[column] = 0.0
+                if loss < best:
+                    best, chosen, mark = loss, column, mark + 1
                     sums[node, CHOICE] = choice
                     for place in range(cut):
                         left_in[column_values[place]] = mark
