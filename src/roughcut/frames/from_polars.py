@@ -97,7 +97,8 @@ class PolarsSource(Source):
         return types
 
     def matrix(self, positions: Sequence[int], rows: slice = slice(None)) -> np.ndarray:
-        frame = pl.DataFrame([self.frame.to_series(position) for position in positions])
+        # Unlike `select`, this takes no name for a pattern, and makes no series for each column.
+        frame = self.frame[[self.names[position] for position in positions]]
         return (frame if rows == slice(None) else frame[rows]).to_numpy()
 
     def text_types(self, positions: Sequence[int]) -> Sequence[Any]:

@@ -7,14 +7,20 @@ from typing import Literal
 import numpy as np
 
 from roughcut.frames.column import Column, python_values
+from roughcut.parallel import spans
 from roughcut.scales import small_numbers
 from roughcut.scales.cutting import Cuts, Cutter
 from roughcut.scales.encoded import Encoded, LazyCuts, Scaled, encode_values, encode_with, scaled_values
 from roughcut.scales.ladders import CutLadder, GroupLadder, ordered_ladder
+from roughcut.scales.ranking import encode_numbers
 from roughcut.scales.rounding import cut_between
 from roughcut.scales.sorting import sort_rows
 
 _UNWEIGHTED = np.empty(0, np.int64)
+# A column is counted with a counter for each byte and class. Sorting one row costs as much as this many.
+_COUNTERS_A_ROW = 8
+_FEW_COUNTERS = 1 << 10
+_COUNTERS_A_BATCH = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -95,19 +101,36 @@ class Learner:
     cut_numbers: bool  # False under scales="none".
     copy: bool  # Whether values that are kept for later must be safe from their owner.
 
-    def small(self, matrix: np.ndarray) -> Encoded | None:
-        """Columns of small whole numbers; None if they are not, or if sorting them is cheaper."""
-        narrowed = small_numbers.as_bytes(matrix)
+    @property
+    def _tallied_classes(self) -> int:
+        return self.cutter.class_count if self.cut_numbers else 1
+
+    @property
+    def widest(self) -> int:
+        """The most whole numbers that a column may span, if counting it is to be cheaper than sorting it."""
+        counters = max(_COUNTERS_A_ROW * len(self.classes), _FEW_COUNTERS)
+        return min(counters // self._tallied_classes, 256)
+
+    def small(self, matrix: np.ndarray) -> list[Encoded] | None:
+        """Columns of small whole numbers, in batches from left to right; None if some column is not."""
+        narrowed = small_numbers.as_bytes(matrix, self.widest)
         if narrowed is None:
             return None
         cells, offsets, width = narrowed
-        class_count, columns = self.cutter.class_count, cells.shape[1]
-        if columns * width * class_count > max(cells.size // 4, 1 << 18):
-            return None
-        counts = small_numbers.tally(cells, width, self.classes, class_count, self.weights).reshape(-1)
-        entries = np.flatnonzero(counts)
+        counters = len(offsets) * width * self._tallied_classes
+        return [
+            self._counted(matrix[:, a:b], cells[:, a:b], offsets[a:b], width)
+            for a, b in spans(len(offsets), -(-counters // _COUNTERS_A_BATCH))
+        ]
+
+    def _counted(self, matrix: np.ndarray, cells: np.ndarray, offsets: np.ndarray, width: int) -> Encoded:
+        class_count, columns = self._tallied_classes, len(offsets)
+        classes = self.classes if self.cut_numbers else np.zeros_like(self.classes)
+        counts = small_numbers.tally(cells, width, classes, class_count, self.weights).reshape(-1)
+        entries = np.flatnonzero(counts > 0)
         slots = entries // class_count
-        tables = np.zeros(columns * width, np.uint8)  # The code of each *slot*, one byte of one column.
+        # The code of each *slot*, one byte of one column.
+        tables: np.ndarray = np.zeros(columns * width, np.uint8)
         if self.cut_numbers:
             ends = np.searchsorted(slots, np.arange(columns + 1) * width)
             ranges = np.column_stack([ends[:-1], ends[1:]])
@@ -139,6 +162,8 @@ class Learner:
 
     def sorted(self, matrix: np.ndarray, original: np.ndarray) -> Encoded:
         """Columns of any numbers, with NaN for missing. `matrix` may be a copy that is quicker to read."""
+        if not self.cut_numbers:
+            return encode_numbers(matrix)
         codes, learned, cuts, binned = self._cut_sorted("number", matrix, self.classes, self.weights)
         scaled = partial(_scaled, learned, binned, self._kept(original, binned))
         return Encoded(codes.T, cuts.bins + learned.missing, cuts.heights, binned, scaled)

@@ -38,15 +38,11 @@ class ByteColumns:
         return np.flatnonzero(fits)[known], codes.compress(known, axis=1).astype(np.uint8)
 
 
-def as_bytes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, int] | None:
-    """The matrix less each column's offset, the offsets, and a bound on the bytes; None if too large."""
+def as_bytes(matrix: np.ndarray, widest: int = 256) -> tuple[np.ndarray, np.ndarray, int] | None:
+    """The matrix less each column's offset, the offsets, and a bound on the bytes; None if over `widest`."""
     columns = matrix.shape[1]
-    if matrix.dtype == np.uint8:
-        return (
-            matrix if matrix.flags.forc else matrix.copy("K"),
-            np.zeros(columns, np.int64),
-            int(matrix.max()) + 1,
-        )
+    if matrix.dtype == np.uint8 and (width := int(matrix.max()) + 1) <= widest:
+        return matrix if matrix.flags.forc else matrix.copy("K"), np.zeros(columns, np.int64), width
     cells = np.empty_like(matrix, np.uint8)
     by_row = cells.flags.c_contiguous
     source, target = (matrix, cells) if by_row else (matrix.T, cells.T)
@@ -55,12 +51,12 @@ def as_bytes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, int] | None:
     if None in ends:
         return None
     lowest, highest = min(end[0] for end in ends if end), max(end[1] for end in ends if end)
-    if highest - lowest < 256:
+    if highest - lowest < widest:
         offsets, width = np.full(columns, lowest, np.int64), highest - lowest + 1
     else:
         offsets = matrix.min(axis=0).astype(np.int64)
         width = int((matrix.max(axis=0).astype(np.int64) - offsets).max()) + 1
-    if width > 256:
+    if width > widest:
         return None
     if offsets.any():
         cells -= offsets.astype(np.uint8)  # Both sides have wrapped round alike.

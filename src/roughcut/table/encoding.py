@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
+from itertools import islice
 from operator import call
 from typing import Any
 
@@ -35,6 +36,7 @@ _HEAD_ROWS = 64
 _COUNTED_CELLS = 1 << 23  # In one batch of a frame's columns, which may be copied into a matrix.
 _SORTED_CELLS = _STACKED_CELLS = 1 << 17
 _FEWEST_CELLS = 1 << 14
+_LONG_COLUMN = 1 << 13  # Rows beside which the cost of a job for each column is small.
 _NEIGHBOURS = 4  # Columns of an array that lies by row are fetched together: they share cache lines.
 
 
@@ -97,6 +99,13 @@ def encode_column(
 
 def _in_threads(jobs: list[partial[list[Part]]]) -> list[Part]:
     return [part for parts in run(call, [(job,) for job in jobs]) for part in parts]
+
+
+def _ranges(matrix: np.ndarray) -> np.ndarray:
+    """Each column's greatest number less its least, or NaN if it has none."""
+    exact = np.float64 if matrix.dtype.kind == "f" else np.uint64  # Whole numbers wrap round alike.
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.fmax.reduce(matrix).astype(exact) - np.fmin.reduce(matrix).astype(exact)
 
 
 class Encoder:
@@ -201,11 +210,11 @@ class Encoder:
             return [partial(self._counted, group)]
         head = self.source.matrix(group, slice(_HEAD_ROWS))
         if self._screening:
-            aside = [at for at in identifiers.suspects(head) if self._is_set_aside(group[at])]
-            if aside:
+            narrow = np.flatnonzero(~(_ranges(head) >= self.source.rows))  # As row numbers are.
+            suspects = narrow[identifiers.suspects(head[:, narrow])].tolist()
+            if aside := [at for at in suspects if self._is_set_aside(group[at])]:
                 group, head = np.delete(group, aside).tolist(), np.delete(head, aside, axis=1)
-        with np.errstate(invalid="ignore", over="ignore"):
-            small = np.subtract(head.max(axis=0), head.min(axis=0), dtype=np.float64) < 256
+        small = _ranges(head) < self.learner.widest
         if head.dtype.kind == "f":
             # Far from 0, a narrow float does not print as the whole number that it is.
             small &= ((np.floor(head) == head) & (abs(head) < 2.0 ** np.finfo(head.dtype).nmant)).all(axis=0)
@@ -219,22 +228,27 @@ class Encoder:
         return jobs + self._sorting_jobs(others)
 
     def _counted(self, positions: list[int]) -> list[Part]:
-        if encoded := self.learner.small(self.used.matrix(positions)):
-            return [(positions, encoded)]
+        if batches := self.learner.small(self.used.matrix(positions)):
+            remaining = iter(positions)
+            return [(list(islice(remaining, len(batch.sizes))), batch) for batch in batches]
         # Some column is not as small as its first rows were. Halving finds it.
-        if len(positions) > 1 and self.used.rows > _SORTED_CELLS // 16:
+        if len(positions) > 1 and self.used.rows > _LONG_COLUMN:
             middle = len(positions) // 2
             return self._counted(positions[:middle]) + self._counted(positions[middle:])
         return _in_threads(self._sorting_jobs(positions))
 
     def _sorting_jobs(self, positions: list[int]) -> list[partial[list[Part]]]:
-        if not self.learner.cut_numbers:
+        if not positions:
+            return []
+        # A long column of whole numbers can often be ranked with no sorting.
+        long_and_uncut = self.used.rows > _LONG_COLUMN and not self.learner.cut_numbers
+        if long_and_uncut and self.used.matrix(positions[:1], slice(1)).dtype.kind != "f":
             return [partial(self._single, position) for position in positions]
         batches = spans(len(positions), -(-self.used.rows * len(positions) // _SORTED_CELLS))
         native = self.used.native
         if isinstance(native, np.ndarray) and native.flags.c_contiguous and len(batches) > 4 * _NEIGHBOURS:
             batches = spans(len(positions), max(len(batches) // _NEIGHBOURS, thread_count()))
-        return [partial(self._sorted, positions[a:b]) for a, b in batches if a < b]
+        return [partial(self._sorted, positions[a:b]) for a, b in batches]
 
     def _sorted(self, positions: list[int]) -> list[Part]:
         matrix = self.used.matrix(positions)
