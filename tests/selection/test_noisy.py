@@ -70,11 +70,25 @@ def test_the_path_scores_as_new_rows_do():
     assert "no column" in str(result) and "score so far" not in str(result)
 
 
-def test_leaving_a_row_out_does_not_break_its_ties_against_it():
+@pytest.mark.parametrize("rows", [300, 5_000, 60_000])
+@pytest.mark.parametrize("kind", ["flag", "step", "categories"])
+def test_leaving_a_row_out_does_not_break_its_ties_against_it(kind, rows):
     rng = np.random.default_rng(0)
-    flag = rng.random(1_000) < 0.3
-    y = rng.random(1_000) < 0.1 + 0.3 * flag
-    assert rc.select({"flag": flag}, y).path.steps[1].score == pytest.approx(roc_auc_score(y, flag), abs=1e-4)
+    x = rng.random(rows)
+    y = rng.random(rows) < 0.05 + 0.35 * (x < 0.3)
+    column = {"flag": x < 0.3, "step": x, "categories": (x * 10).astype(int).astype(str)}[kind]
+    step = rc.select({"x": column}, y).path.steps[1]
+    assert step.score == pytest.approx(roc_auc_score(y, x < 0.3), abs=2 * step.spread)
+
+
+def test_categories_that_differ_only_by_luck_share_a_group():
+    counts = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        work = rng.choice(["none", "freelance", "retired", "salaried"], 3_000)
+        y = rng.random(3_000) < np.where(work < "r", 0.3, 0.15)
+        counts.append(len(rc.select({"work": work}, y).scales["work"].groups))
+    assert counts.count(2) >= 9
 
 
 def test_only_a_column_that_says_the_same_could_stand_in():

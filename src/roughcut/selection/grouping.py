@@ -17,6 +17,7 @@ from roughcut.selection.fine_bins import FineBins, joined
 
 _SIZES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48)  # Of the ladder's scales, beside the chosen one.
 _SMOOTH_TOLL = 0.7  # Smoothing has taken out the noise, so this only keeps the bins few.
+_CATEGORY_TOLL = 4.0  # Categories have no neighbours to smooth their noise away.
 _SHARE_OF_GAIN = 0.0002  # On a long table, where any difference is significant, it must also matter.
 _SHARE_IN_CELLS = 0.002  # The same within cells, as a share of the table's deviance.
 _SHARE_IN_VIEW = 0.02  # Of the column's own χ².
@@ -89,7 +90,9 @@ def additive_effect(raw: Effect, bins: FineBins, freedom: int, whole_gain: float
     if bins.piled or raw.explained(steps) - steps.max() * toll > shape.evidence:
         return replace(raw, toll=max(toll, least))
     smoothed = shape.smoothed(raw.weights, raw.sums) * raw.weights[:, np.newaxis]
-    return Effect(raw.weights, smoothed, max(_SMOOTH_TOLL * freedom, least))
+    return Effect(
+        raw.weights, smoothed, max((_SMOOTH_TOLL if bins.in_order else _CATEGORY_TOLL) * freedom, least)
+    )
 
 
 def plain_effect(raw: Effect, bins: FineBins, freedom: int) -> Effect:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from roughcut.selection.outcomes import Outcomes
-from roughcut.selection.tally import OPINIONS, Tile
+from roughcut.selection.tally import Tile
 from roughcut.selection.tally_kernels import PRECISION
 
 _BUCKETS = 1 << 12
+_LEEWAY = 2  # Times how far leaving a row out moved its prediction.
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,10 @@ def metric_for(outcomes: Outcomes) -> Metric:
     return Metric("accuracy" if outcomes.factors.min() == 1 else "weighted accuracy", _hits, _accuracy)
 
 
-def _blended(blend: np.ndarray, tile: Tile) -> np.ndarray:
+def _blended(blend: np.ndarray, tile: Tile, left_out: bool = True) -> np.ndarray:
     """By output and row, less the baseline. A matrix product could round a row by where it lies."""
-    return np.sum([weight * opinion for weight, opinion in zip(blend, tile.vectors, strict=False)], axis=0)
+    opinions = zip(blend, tile.vectors(left_out), strict=False)
+    return np.sum([weight * opinion for weight, opinion in opinions], axis=0)
 
 
 def _weighted(values: list[np.ndarray], tile: Tile) -> np.ndarray:
@@ -39,7 +41,7 @@ def _weighted(values: list[np.ndarray], tile: Tile) -> np.ndarray:
 
 
 def _squared_errors(blend: np.ndarray, tile: Tile) -> np.ndarray:
-    actual = tile.vectors[OPINIONS, 1]
+    actual = tile.actual[1] - tile.baseline[1]
     errors, with_none = ((actual - _blended(blend, tile)[1]) ** 2).clip(max=1), actual**2
     return _weighted([errors, with_none, errors**2, errors * with_none, with_none**2], tile)
 
@@ -53,7 +55,7 @@ def _r_squared(sums: np.ndarray, unit: float) -> tuple[float, float]:
 
 def _hits(blend: np.ndarray, tile: Tile) -> np.ndarray:
     predicted = (_blended(blend, tile) + tile.baseline[:, np.newaxis]).argmax(axis=0)
-    right = predicted == (tile.vectors[OPINIONS] + tile.baseline[:, np.newaxis]).argmax(axis=0)
+    right = predicted == tile.actual.argmax(axis=0)
     return _weighted([tile.factors * right, tile.factors, tile.factors**2], tile)
 
 
@@ -63,31 +65,30 @@ def _accuracy(sums: np.ndarray, unit: float) -> tuple[float, float]:
 
 
 def _ranks(blend: np.ndarray, tile: Tile) -> np.ndarray:
-    """By class: weights by bucket of the prediction; and by a hash of the bins, weights and their buckets."""
-    lifts = _blended(blend, tile)[1] / max(tile.baseline.min(), 1e-6)
-    # Buckets are narrowest near the baseline, where most rows lie if an event is rare.
-    buckets = ((lifts / (1 + abs(lifts)) + 1) * (_BUCKETS // 2)).astype(np.int64)
-    cells = np.zeros(len(buckets), np.uint64)
-    for bins in tile.bins:
-        cells = (cells + bins + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    cells = (cells >> np.uint64(64 - _BUCKETS.bit_length() + 1)).astype(np.int64)
-    second = _BUCKETS * (tile.vectors[OPINIONS, 1] + tile.baseline[1] > 0.5)
-    counted = (buckets, tile.weights), (cells, tile.weights), (cells, tile.weights * buckets)
-    sums = [np.bincount(second + slots, weights, 2 * _BUCKETS) for slots, weights in counted]
-    return np.array(sums, np.int64).reshape(3, 2, _BUCKETS)
+    """Weights by class and by bucket of the prediction: once for its low end, and once for its high end.
+
+    Leaving a row out moves its prediction away from its own class. So two rows that new data would tie are
+    always ranked the wrong way round. Each prediction is therefore a range, and two that overlap are a tie.
+    """
+    predicted = _blended(blend, tile)[1]
+    leeway = _LEEWAY * abs(_blended(blend, tile, left_out=False)[1] - predicted)
+    second_class, sums = _BUCKETS * (tile.actual[1] > 0), []
+    for side in (-1, 1):
+        lifts = (predicted + side * leeway) / max(tile.baseline.min(), 1e-6)
+        # Buckets are narrowest near the baseline, where most rows lie if an event is rare.
+        buckets = ((lifts / (1 + abs(lifts)) + 1) * (_BUCKETS // 2)).astype(np.int64)
+        sums.append(np.bincount(second_class + buckets, tile.weights, 2 * _BUCKETS))
+    return np.array(sums, np.int64).reshape(2, 2, _BUCKETS)
 
 
 def _area(sums: np.ndarray, unit: float) -> tuple[float, float]:
-    by_bucket, by_cell, bucket_sums = sums.astype(np.float64)
-    totals = by_bucket.sum(axis=1)
+    totals = sums[0].sum(axis=1)
     if not totals.all():
         return np.nan, np.nan
-    first, second = by_bucket / totals[:, np.newaxis]
+    (first_low, second_low), (first_high, second_high) = sums / totals[:, np.newaxis]
+    right = second_low @ (first_high.cumsum() - first_high)
+    wrong = first_low @ (second_high.cumsum() - second_high)
+    first, second = (first_low + first_high) / 2, (second_low + second_high) / 2
     below, above = first.cumsum() - first / 2, 1 - second.cumsum() + second / 2
-    area = second @ below
-    variances = np.array([first @ (above - area) ** 2, second @ (below - area) ** 2])  # DeLong's.
-    # Leaving a row out moves its prediction away from its own class. So two rows with the same bins are
-    # ranked the wrong way round, where new rows would tie.
-    means = bucket_sums / by_cell.clip(1)
-    ties = by_cell.prod(axis=0) @ (means[1] < means[0]).astype(np.float64) / totals.prod()
-    return min(area + ties / 2, 1), np.sqrt(variances @ (unit / totals))
+    variances = np.array([first @ (above - first @ above) ** 2, second @ (below - second @ below) ** 2])
+    return (1 + right - wrong) / 2, np.sqrt(variances @ (unit / totals))  # The error is DeLong's.

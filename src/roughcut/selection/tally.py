@@ -58,11 +58,22 @@ class Models:
 class Tile:
     """Some rows, with what the models make of them."""
 
-    vectors: np.ndarray  # The opinions and last the actual shares, by output and row, less the baseline.
+    summed: np.ndarray  # For the ferns and then the additive model, as `tally_kernels.opine` takes it.
+    actual: np.ndarray  # The shares, by output and row.
     baseline: np.ndarray
-    bins: np.ndarray  # Columns of the models × rows.
+    output_factors: np.ndarray
     factors: np.ndarray  # How much each row's class counts.
     weights: np.ndarray
+
+    def vectors(self, left_out: bool = True) -> np.ndarray:
+        """The opinions and last the actual shares, by output and row, less the baseline."""
+        vectors = np.empty((OPINIONS + 1, *self.actual.shape))
+        taken_out = self.actual if left_out else np.zeros_like(self.actual)
+        for model, summed in enumerate(self.summed):
+            kernels.opine(summed, taken_out, self.output_factors, vectors[2 * model : 2 * model + 2])
+        vectors[OPINIONS] = self.actual
+        vectors -= self.baseline[:, np.newaxis]
+        return vectors
 
 
 class PartTally:
@@ -120,19 +131,16 @@ class PartTally:
         return sums.reshape(len(columns), *shape)
 
     def tile(self, models: Models, part: int, rows: slice) -> Tile:
-        factors, outputs, bins = self.outcomes.factors, self.outputs[rows], self.bins[models.columns, rows]
-        vectors = np.empty((OPINIONS + 1, len(factors), len(outputs)))
-        actual, shares = vectors[OPINIONS], self.shares[rows] / self.outcomes.full_share
-        np.multiply(outputs == np.arange(len(factors), dtype=np.uint8)[:, np.newaxis], shares, out=actual)
+        factors, outputs = self.outcomes.factors, self.outputs[rows]
+        shares = self.shares[rows] / self.outcomes.full_share
+        actual = (outputs == np.arange(len(factors), dtype=np.uint8)[:, np.newaxis]) * shares
         actual[0] += 1 - shares
-        entries, summed = np.ascontiguousarray(bins, np.uint16), np.zeros((2, len(outputs), len(factors) + 1))
+        entries = np.ascontiguousarray(self.bins[models.columns, rows], np.uint16)
+        summed = np.zeros((2, len(outputs), len(factors) + 1))
         kernels.look_up(np.ascontiguousarray(self.leaves[:, rows]), models.ferns[part], summed[0])
         kernels.look_up(entries[models.beside], models.beside_ferns[part], summed[0])
         kernels.look_up(entries, models.additive[part], summed[1])
-        for model in range(2):
-            kernels.opine(summed[model], actual, factors, vectors[2 * model : 2 * model + 2])
-        vectors -= models.baseline[part, :, np.newaxis]
-        return Tile(vectors, models.baseline[part], bins, factors.take(outputs), self.weights[rows])
+        return Tile(summed, actual, models.baseline[part], factors, factors.take(outputs), self.weights[rows])
 
 
 class Tally:
@@ -218,4 +226,4 @@ class Tally:
 
 
 def inner_products(tile: Tile) -> np.ndarray:
-    return kernels.products(tile.vectors, tile.factors, tile.weights)
+    return kernels.products(tile.vectors(), tile.factors, tile.weights)
