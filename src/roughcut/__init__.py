@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from roughcut.errors import RoughcutError, RoughcutWarning
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names are imported on first use, so that `roughcut --help` waits for none of NumPy, Numba and polars.
 _HOMES = {

@@ -26,7 +26,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, _: Any) -> None:
         if not self.told:
             _CompileNotice.told = True
-            note("Compiling roughcut's kernels for this machine. Later runs will not wait for this.")
+            note("Compiling kernels that no earlier job needed. `roughcut compile` does the usual ones at once.")
 
     def on_end(self, _: Any) -> None:
         pass
