@@ -15,7 +15,7 @@ from roughcut.frames.names import matching
 from roughcut.frames.sources import Source
 from roughcut.frames.types import Costs, Names, Table
 from roughcut.parallel import using_threads
-from roughcut.profiling.checks import Check, Claim, rows_allowed
+from roughcut.profiling.checks import Claim, ClaimCheck, rows_allowed
 from roughcut.profiling.raw import DistinctRows, Profiled
 from roughcut.profiling.searches import by_preference, cheapest_key, minimal_keys, one_key
 from roughcut.profiling.streams import Dependencies, Keys
@@ -121,7 +121,7 @@ def dependencies(
 
 def check_key(
     data: Table, columns: Names, *, tolerance: float = 0, k: int | None = None, threads: int | None = None
-) -> Check:
+) -> ClaimCheck:
     """Do these columns tell all rows apart? A repeated row fails. It also runs on Dask.
 
     Args:
@@ -137,7 +137,7 @@ def check_key(
 
 def check_dependency(
     data: Table, columns: Names, of: str, *, tolerance: float = 0, threads: int | None = None
-) -> Check:
+) -> ClaimCheck:
     """Do rows that agree on these columns agree on another? It also runs on Dask.
 
     Args:
@@ -150,7 +150,7 @@ def check_dependency(
     return _checked(data, Claim(as_names(columns), str(of), None, checked_tolerance(tolerance)), threads)
 
 
-def _checked(data: Table, claim: Claim, threads: int | None) -> Check:
+def _checked(data: Table, claim: Claim, threads: int | None) -> ClaimCheck:
     source = _opened(data)
     names = claim.columns if claim.of is None else [*claim.columns, claim.of]
     if not names:

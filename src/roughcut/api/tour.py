@@ -5,7 +5,6 @@ from collections import deque
 import numpy as np
 import polars as pl
 
-from roughcut import progress
 from roughcut.api.bireducts import bireducts
 from roughcut.api.enumerating import reducts, shortest
 from roughcut.api.keys import check_key, dependencies, keys
@@ -26,7 +25,6 @@ def take_tour() -> None:
     # Short and long tables take different routes, and their codes have different widths.
     for rows in (200, 12_000):
         table = _table(rows)
-        progress.report("Compiling", None)
         result = reduce(table, effort=0.1)
         for each in (
             result,

@@ -20,6 +20,7 @@ def application() -> Typer:
         "applying",
         "checking",
         "points",
+        "compiling",
     ):
         import_module(f"roughcut.cli.{module}")  # This registers its commands.
     return app

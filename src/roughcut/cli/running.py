@@ -23,10 +23,13 @@ _PATIENCE = 1.0  # Seconds before the bar appears.
 class _CompileNotice(event.Listener):
     told = False
 
+    def __init__(self, wanted: bool) -> None:
+        self.wanted = wanted
+
     def on_start(self, _: Any) -> None:
-        if not self.told:
+        if self.wanted and not self.told:
             _CompileNotice.told = True
-            note("Compiling kernels that no earlier job needed. `roughcut compile` does the usual ones at once.")
+            note("Compiling kernels that no earlier job needed. `roughcut compile` does the usual ones.")
 
     def on_end(self, _: Any) -> None:
         pass
@@ -63,13 +66,13 @@ class _Bar:
             self._display.stop()
 
 
-def watched(job: Callable[[], T]) -> T:
+def watched(job: Callable[[], T], compile_notice: bool = True) -> T:
     """Run a job that writes no file. It runs in a thread, because compiled code does not see Ctrl-C."""
-    bar, outcome = _Bar(), Future[T]()
+    bar, notice, outcome = _Bar(), _CompileNotice(compile_notice), Future[T]()
 
     def work() -> None:
         try:
-            with progress.listening(bar.listen), event.install_listener("numba:compile", _CompileNotice()):
+            with progress.listening(bar.listen), event.install_listener("numba:compile", notice):
                 outcome.set_result(job())
         except BaseException as error:
             outcome.set_exception(error)

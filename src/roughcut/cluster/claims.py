@@ -18,7 +18,7 @@ import polars as pl
 from roughcut.cluster import tasks as cluster
 from roughcut.cluster.frames import Parts, deaths_explained
 from roughcut.frames.adapting import as_source
-from roughcut.profiling.checks import Check, Claim, Tally, tally, verdict
+from roughcut.profiling.checks import Claim, ClaimCheck, GroupFigures, tally, verdict
 from roughcut.profiling.raw import Facts, check_size
 
 _TEXT = "string[pyarrow]"
@@ -58,7 +58,7 @@ class RowsOnCluster:
         with deaths_explained():
             return len(self._frame[_labels(fields)].drop_duplicates(split_out=self._frame.npartitions))
 
-    def check(self, claim: Claim) -> Check:
+    def check(self, claim: Claim) -> ClaimCheck:
         fields = {facts.name: field for field, facts in enumerate(self.facts)}
         by = _labels([fields[name] for name in claim.columns])
         finer = by if claim.of is None else list(dict.fromkeys([*by, str(fields[claim.of])]))
@@ -102,7 +102,7 @@ def _numbered(part: tuple[pd.DataFrame, list[Facts]], first_row: int) -> pd.Data
     return part[0].assign(row=first_row + np.arange(len(part[0])), all=True)
 
 
-def _tallied(frame: pd.DataFrame, claim: Claim, by: list[str], finer: list[str]) -> Tally | None:
+def _tallied(frame: pd.DataFrame, claim: Claim, by: list[str], finer: list[str]) -> GroupFigures | None:
     if frame.empty:
         return None
     groups, kinds = (frame.groupby(labels, sort=False).ngroup().to_numpy() for labels in (by, finer))

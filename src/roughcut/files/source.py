@@ -13,8 +13,6 @@ from roughcut.errors import RoughcutError
 from roughcut.files.limits import check_memory, check_unpacked
 from roughcut.files.options import option
 
-# For the commonest encoding. Among digits every score is near 0, and `größe` would as soon be taken for Thai.
-_HEAD_START = 0.005
 _UNPACKED_AT_ONCE = 2**27
 
 
@@ -74,13 +72,7 @@ def _detected(data: bytes) -> str | None:
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
-    guesses = chardet.detect_all(
-        data, ignore_threshold=True, encoding_era=era, max_bytes=len(data), prefer_superset=True
-    )
-    best = max(
-        guesses, key=lambda guess: guess["confidence"] + _HEAD_START * (guess["encoding"] == "Windows-1252")
-    )
-    return best["encoding"]
+    return chardet.detect(data, encoding_era=era, max_bytes=len(data), prefer_superset=True)["encoding"]
 
 
 def first_word_outside_ascii(utf8: bytes) -> str:

@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 
 from roughcut.model.answer import Answer
 from roughcut.model.applying import BinnedRows
-from roughcut.monitoring.findings import ColumnCheck, Mix, Verdict
+from roughcut.monitoring.findings import ColumnCheck, Shift, Verdict
 from roughcut.scales.spelling import UNSEEN
 
 # The thresholds that are customary in credit scoring.
@@ -16,13 +16,13 @@ _MOVED_A_LITTLE, _MOVED = 0.1, 0.25
 _BY_CHANCE = 0.01
 
 
-def mix_of(bins: Sequence[str], then: Sequence[float] | None, now: np.ndarray) -> Mix:
+def mix_of(bins: Sequence[str], then: Sequence[float] | None, now: np.ndarray) -> Shift:
     """Bins that had no rows and have none are left out."""
     old = np.zeros(len(now)) if then is None else np.array(then, float)
     used = (old > 0) | (now > 0)
     labels, old, now = list(compress(bins, used)), old[used], now[used]
     if then is None:
-        return Mix(labels, None, now.tolist(), None, "unknown")
+        return Shift(labels, None, now.tolist(), None, "unknown")
     # An empty bin would make the index infinite, so each side gets one more row, shared out as all rows are.
     pooled = (old / old.sum() + now / now.sum()) / 2
     before, after = ((rows + pooled) / (rows.sum() + 1) for rows in (old, now))
@@ -31,7 +31,7 @@ def mix_of(bins: Sequence[str], then: Sequence[float] | None, now: np.ndarray) -
     verdict: Verdict = "stable"
     if psi >= _MOVED_A_LITTLE and chdtrc(len(now) - 1, psi / (1 / old.sum() + 1 / now.sum())) < _BY_CHANCE:
         verdict = "moved" if psi >= _MOVED else "moved a little"
-    return Mix(labels, list(compress(then, used)), now.tolist(), psi, verdict)
+    return Shift(labels, list(compress(then, used)), now.tolist(), psi, verdict)
 
 
 def column_check(

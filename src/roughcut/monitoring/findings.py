@@ -24,7 +24,7 @@ LEGEND = (
 )
 
 
-class Mix(Struct, frozen=True):
+class Shift(Struct, frozen=True):
     """How rows fall into some bins. `then` and `psi` are None if the model lacks the old counts."""
 
     bins: list[str]
@@ -44,7 +44,7 @@ class Mix(Struct, frozen=True):
         return [shares[at] for at in sorted(by_shift[:_MOST_BINS])]
 
 
-class ColumnCheck(Mix, frozen=True):
+class ColumnCheck(Shift, frozen=True):
     """The three shares are of the new rows."""
 
     unseen: float
@@ -65,7 +65,7 @@ class Check(Struct, frozen=True, kw_only=True):
     target: str
     rows: int
     columns: dict[str, ColumnCheck]
-    predictions: Mix | None  # The mix of predicted classes…
+    predictions: Shift | None  # The mix of predicted classes…
     mean_prediction: list[float] | None  # …or, for a measurement, the mean prediction then and now.
     labelled: int  # The rows that have a target.
     figures: dict[str, float]  # The model's, on those rows.

@@ -20,7 +20,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Tally:
+class GroupFigures:
     """The figures of some whole groups. A group is the rows that agree on the claim's columns."""
 
     rows: int
@@ -32,7 +32,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Check:
+class ClaimCheck:
     """How a claim fared. It is true, as in `assert check`, if the claim holds.
 
     Attributes:
@@ -87,7 +87,7 @@ def commonest_counts(
     return commonest, leading & (np.bincount(group_of, leading) == 1)[group_of]
 
 
-def tally(claim: Claim, groups: np.ndarray, kinds: np.ndarray, weights: np.ndarray) -> Tally:
+def tally(claim: Claim, groups: np.ndarray, kinds: np.ndarray, weights: np.ndarray) -> GroupFigures:
     """Each row has a weight, a group, and a kind: its group together with its value of `claim.of`.
 
     Groups and kinds are numbered from 0, with no gaps. `offending` is a truth value for each row.
@@ -102,13 +102,15 @@ def tally(claim: Claim, groups: np.ndarray, kinds: np.ndarray, weights: np.ndarr
     else:
         staying, offending = len(sizes), (sizes > 1)[groups]
     rows = int(sizes.sum())
-    return Tally(rows, len(sizes), rows - int(staying), int(sizes.min()), int(sizes[small].sum()), offending)
+    return GroupFigures(
+        rows, len(sizes), rows - int(staying), int(sizes.min()), int(sizes[small].sum()), offending
+    )
 
 
-def verdict(claim: Claim, tallies: Sequence[Tally]) -> Check:
+def verdict(claim: Claim, tallies: Sequence[GroupFigures]) -> ClaimCheck:
     """From tallies that share no group, and whose `offending` are positions in the table."""
     rows, broken = sum(part.rows for part in tallies), sum(part.broken for part in tallies)
-    return Check(
+    return ClaimCheck(
         **asdict(claim),
         holds=broken <= rows_allowed(claim.tolerance, rows),
         rows=rows,

@@ -16,7 +16,7 @@ _MOST_WORDS, _MOST_CELLS = 1 << 20, 1 << 28
 _SAMPLED_ROWS, _NEIGHBOURS, _FIRST_EDGES = 1 << 12, 4, 1 << 10
 
 
-class Pool:
+class DifferencePool:
     def __init__(self, table: DistinctRows) -> None:
         self._table = table
         records, width = table.whole.records, len(table.sizes)

@@ -16,7 +16,7 @@ from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column
 from roughcut.frames.sources import Source
 from roughcut.parallel import run, task_count
-from roughcut.profiling.checks import Check, Claim, tally, verdict
+from roughcut.profiling.checks import Claim, ClaimCheck, tally, verdict
 from roughcut.table.codes import pack_columns
 from roughcut.table.identifiers import are_whole
 
@@ -57,7 +57,7 @@ class Profiled(Protocol):
     def distinct(self, fields: Sequence[int]) -> int:
         """How many combinations of values these fields have."""
 
-    def check(self, claim: Claim) -> Check: ...
+    def check(self, claim: Claim) -> ClaimCheck: ...
 
 
 def check_size(rows: int) -> None:
@@ -131,7 +131,7 @@ class DistinctRows:
         twins = self.twins.refine(fields)
         return self.whole.size - twins.size + len(twins.bounds)
 
-    def check(self, claim: Claim) -> Check:
+    def check(self, claim: Claim) -> ClaimCheck:
         fields = [self.fields[name] for name in claim.columns]
         groups = self.groups(fields)
         kinds = groups if claim.of is None else self.groups([*fields, self.fields[claim.of]])

@@ -13,13 +13,13 @@ from roughcut.enumeration.conflicts import Batch, Conflicts, Tolerated
 from roughcut.enumeration.search import minimal_sets
 from roughcut.enumeration.shortest import Bounds
 from roughcut.profiling.breaking import Breakage
-from roughcut.profiling.differences import Pool, all_but
+from roughcut.profiling.differences import DifferencePool, all_but
 from roughcut.profiling.raw import DistinctRows, Facts
 
 
 def key_conflicts(table: DistinctRows, allowed: int) -> Conflicts:
     if allowed <= table.repeats:  # The repeats use up the tolerance.
-        return Pool(table).for_keys()
+        return DifferencePool(table).for_keys()
     breakage = Breakage(table, allowed, of_keys=True)
     return Tolerated(table.twins, np.arange(len(table.sizes)), breakage.is_key, breakage.sample)
 
@@ -33,7 +33,7 @@ def minimal_dependencies(
     table: DistinctRows, targets: Sequence[int], allowed: int, most_columns: float
 ) -> Iterator[Batch]:
     """Each set ends with one more step: the number of fields, plus its target."""
-    pool, breakage = None if allowed else Pool(table), Breakage(table, allowed)
+    pool, breakage = None if allowed else DifferencePool(table), Breakage(table, allowed)
     for done, target in enumerate(targets):
         progress.report(f"Searching for what decides column {done + 1:,}", done / len(targets))
         conflicts = pool.for_target(target) if pool else _tolerated(breakage, target)

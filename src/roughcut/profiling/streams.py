@@ -23,7 +23,7 @@ from roughcut.table.options import as_names, whole_number
 T = TypeVar("T")
 
 
-class Summary(Struct, frozen=True):
+class Totals(Struct, frozen=True):
     count: int
     complete: bool
     by_size: dict[int, int]  # Number of columns → answers. A dependency's target is not counted.
@@ -84,10 +84,10 @@ class _RawStream(Stream[T]):
         self._places = order.argsort()  # Each field's place in table order.
         self._names = np.array([table.facts[field].name for field in order], object)
 
-    def summary(self) -> Summary:
+    def summary(self) -> Totals:
         """Count the answers that are left, storing none, and describe all of them."""
         by_size = self._count_by_size(self._offset)
-        return Summary(self.count, self.complete, by_size, self.rows, self.repeats)
+        return Totals(self.count, self.complete, by_size, self.rows, self.repeats)
 
     def _named(self, fields: np.ndarray, sizes: np.ndarray) -> list[list[str]]:
         """Each set in table order. One sort does it for all, since a set's number comes before a place."""

@@ -10,7 +10,7 @@ import numpy as np
 from rich.console import Group
 
 from roughcut.display import notes_grid, plain, table_of
-from roughcut.profiling.checks import REPORTED_K, Check, rows_allowed
+from roughcut.profiling.checks import REPORTED_K, ClaimCheck, rows_allowed
 from roughcut.profiling.short_dependencies import NEARLY_CONSTANT
 from roughcut.profiling.streams import Dependency, DependencyHighlights, Key, KeyHighlights
 from roughcut.words import Note, counted, listed
@@ -133,7 +133,7 @@ def _dependency_notes(short: DependencyHighlights) -> Iterator[Note]:
         yield "Left out", f"{listed(short.nearly_constant)}: {how}"
 
 
-def rendered_check(check: Check) -> Group:
+def rendered_check(check: ClaimCheck) -> Group:
     columns, rows = joined(check.columns), counted(check.rows, "row")
     if check.of is not None:
         claim = f"{columns} → {check.of} {'holds' if check.holds else 'fails'} in {rows}"
