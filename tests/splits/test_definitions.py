@@ -12,6 +12,12 @@ from tests.tables import answer
 EXACT_METHODS = ["adas", "entropy", "vppe", "positive-region"]
 
 
+@pytest.fixture(params=["short", "long"])
+def either_route(request):
+    if request.param == "long":
+        request.getfixturevalue("long_route")
+
+
 def reduced_and_checked(seed, **more):
     frame, options = mixed_frame(seed)
     method = EXACT_METHODS[seed % 4]
@@ -19,7 +25,7 @@ def reduced_and_checked(seed, **more):
     if checker.twin.degenerate:
         with pytest.raises(rc.RoughcutError, match="nothing is left to tell apart"):
             rc.reduce(frame, method=method, **options)
-        return None
+        return
     keep = list(frame.columns[-2:-1]) if seed % 5 == 0 else []
     options |= {"method": method, "keep": keep, "effort": 0.05 * (seed % 3), **more}
     result = rc.reduce(frame, **options)
@@ -28,7 +34,6 @@ def reduced_and_checked(seed, **more):
     assert result.score == pytest.approx(float(checker.twin.score(checker.twin.finest())))
     assert result.steps[-1:] == pytest.approx([result.full_score] * bool(result.columns))
     assert answer(rc.reduce(frame.sample(frac=1, random_state=seed), threads=3, **options)) == answer(result)
-    return result
 
 
 @pytest.mark.parametrize("seed", range(100))
@@ -56,10 +61,7 @@ def test_weights_are_the_same_as_repeated_rows(seed):
     assert answer(rc.reduce(frame, sample_weight=weights, **options)) == answer(repeated)
 
 
-@pytest.mark.parametrize("long", [False, True])
-def test_the_kind_of_frame_does_not_matter(long, request):
-    if long:
-        request.getfixturevalue("long_route")
+def test_the_kind_of_frame_does_not_matter(either_route):
     rng = np.random.default_rng(0)
     numbers = rng.integers(0, 90, (3, 200)).tolist()
     columns = {"a": [None, *numbers[0][1:]], "b": numbers[1], "c": numbers[2], "y": rng.integers(0, 2, 200)}
@@ -67,11 +69,8 @@ def test_the_kind_of_frame_does_not_matter(long, request):
     assert answer(results[0]) == answer(results[1])
 
 
-@pytest.mark.parametrize("long", [False, True])
 @pytest.mark.parametrize("seed", range(25))
-def test_caps_are_kept_and_exact_says_whether_they_cost_anything(seed, long, request):
-    if long:
-        request.getfixturevalue("long_route")
+def test_caps_are_kept_and_exact_says_whether_they_cost_anything(seed, either_route):
     frame, options = mixed_frame(seed)
     caps = [{"max_columns": 1}, {"bins": 2}, {"max_columns": 2, "bins": 3}][seed % 3]
     result, checker = rc.reduce(frame, effort=0.05, **options, **caps), Checker(frame, options=options)
@@ -85,11 +84,8 @@ def test_caps_are_kept_and_exact_says_whether_they_cost_anything(seed, long, req
         assert all(f"{name}={value}" in str(result) for name, value in caps.items())
 
 
-@pytest.mark.parametrize("long", [False, True])
 @pytest.mark.parametrize("seed", range(24))
-def test_a_tolerance_is_met_and_no_split_can_go(seed, long, request):
-    if long:
-        request.getfixturevalue("long_route")
+def test_a_tolerance_is_met_and_no_split_can_go(seed, either_route):
     frame, options = mixed_frame(seed)
     frame = frame[[name for name in frame if frame[name].nunique() <= 16 and np.inf not in list(frame[name])]]
     if frame.shape[1] == 1:
@@ -116,11 +112,8 @@ def test_a_tolerance_is_met_and_no_split_can_go(seed, long, request):
         assert all(share_lost(step) > 0.3 - 1e-9 for step in [without(bins, name), *steps])
 
 
-@pytest.mark.parametrize("long", [False, True])
 @pytest.mark.parametrize("seed", range(25))
-def test_an_update_is_exact_and_changes_nothing_that_is_still_right(seed, long, request):
-    if long:
-        request.getfixturevalue("long_route")
+def test_an_update_is_exact_and_changes_nothing_that_is_still_right(seed, either_route):
     frame, options = mixed_frame(seed)
     start = rc.reduce(frame[: len(frame) // 2], effort=0.05, **options)
     updated = rc.reduce(frame, start=start)
