@@ -1,15 +1,18 @@
 """Columns that are encoded many at a time must come out as each does by itself."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 
 import roughcut as rc
 from roughcut.frames.adapting import as_source
 from roughcut.scales import learning
+from roughcut.table import encoding
 from roughcut.table.encoding import Encoder, encode_table
 from roughcut.table.options import TableOptions
 from tests.tables import answer
@@ -50,8 +53,8 @@ def one_at_a_time(monkeypatch):
     )
 
 
-def contents(data, y, scales):
-    table = encode_table(as_source(data), y, TableOptions(scales=scales, categorical=["y"]))
+def contents(data, y, scales, weights=None):
+    table = encode_table(as_source(data), y, TableOptions(scales=scales, categorical=["y"]), weights)
     catalog = pickle.loads(pickle.dumps(table.catalog))
     columns = [
         (name, catalog.ladder(at), table.codes(at).tolist(), table.original(at).distinct()[0])
@@ -102,3 +105,49 @@ def test_a_batch_may_hold_an_empty_column(monkeypatch):
 def test_polars_takes_no_name_for_a_pattern():
     source = as_source(pl.DataFrame({"^a.*$": [1], "ab": [2], "*": [3], "": [4]}))
     assert source.matrix([0, 2, 3]).tolist() == [[1, 3, 4]]
+
+
+@pytest.fixture
+def by_entries(monkeypatch):
+    for name, value in {"_SPARSE_CELLS": 0, "_CELLS_AN_ENTRY": 0, "_ENTRIES_A_BATCH": 500}.items():
+        monkeypatch.setattr(encoding, name, value)
+
+
+@pytest.mark.parametrize("scales", ["none", "ladder", "quantile"])
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_sparse_columns_equal_dense_ones(scales, variant, weighted, by_entries):
+    rng = np.random.default_rng(2)
+    X, y = skewed(300, 9)
+    X = VARIANTS[variant](X)
+    X[rng.random(X.shape) < np.linspace(1, 0, X.shape[1])] = 0  # From an empty column to a full one.
+    X[:, 3] = np.where(np.isfinite(X[:, 3]), X[:, 3], 0)
+    weights = rng.integers(0, 4, len(y)) if weighted else None
+    assert contents(sparse.csr_array(X), y, scales, weights) == contents(X, y, scales, weights)
+
+
+@pytest.mark.parametrize("scales", ["none", "ladder"])
+def test_repeated_entries_add_up_and_stored_zeros_are_zeros(scales, by_entries):
+    matrix = sparse.csc_array(([1, 2, 0, 4, -4, -1], [0, 0, 1, 2, 2, 0], [0, 3, 6]), (4, 2))
+    y = [0, 1, 0, 1]
+    assert contents(matrix, y, scales) == contents(matrix.toarray(), y, scales)
+    assert matrix.nnz == 6
+
+
+@pytest.mark.parametrize("options", [{"scales": "none"}, {"scales": "auto"}, {"missing": ["2"]}])
+def test_a_sparse_matrix_has_the_answer_of_the_dense_one(options, by_entries):
+    X, y = skewed(60, 30)
+    X[:, 10:] *= 3
+    assert answer(rc.reduce(sparse.csr_array(X), y, **options)) == answer(rc.reduce(X, y, **options))
+
+
+def test_a_large_sparse_matrix_is_never_held_dense():
+    rng = np.random.default_rng(0)
+    matrix = sparse.coo_array((np.ones(9_000), rng.integers(0, 4_000, (2, 9_000))), (4_000, 4_000))
+    source, y = as_source(matrix), np.arange(4_000) % 2
+    encode_table(source, y, TableOptions())  # Loading the kernels takes memory too.
+    tracemalloc.start()
+    encode_table(source, y, TableOptions())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4_000 * 4_000 // 2

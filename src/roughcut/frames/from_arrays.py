@@ -33,6 +33,13 @@ class ArraySource(Source):
         cells = self.native[rows, as_slice(positions)]
         return cells if isinstance(cells, np.ndarray) else cells.toarray()
 
+    def sparse(self, positions: Sequence[int]) -> Any:
+        if isinstance(self.native, np.ndarray):
+            return None
+        matrix = self.native[:, as_slice(positions)].tocsc(copy=True)
+        matrix.sum_duplicates()
+        return matrix
+
     def text_types(self, positions: Sequence[int]) -> Sequence[Any]:
         return ["text" if self.native.dtype.kind in "bOU" else None] * len(positions)
 

@@ -11,8 +11,10 @@ from msgspec import Struct, field
 from roughcut.frames.column import Column, Value, inferred, text_column
 from roughcut.frames.sources import Coded, Source
 from roughcut.numerals import parse_number, read_numeral
+from roughcut.parallel import spans
 
 FILE_MARKS = ("", "?")  # What every file's reader takes for missing.
+_CELLS_A_BATCH = 1 << 22  # A matrix may be a copy, and of a sparse table a far larger one.
 
 
 class Reading(Struct, frozen=True, kw_only=True):
@@ -121,12 +123,17 @@ class WithoutMarks(Source):
         types, numbers = list(self._source.number_types()), numbers_among(self._marks)
         for dtype in set(types) - {None} if numbers else ():
             positions = [position for position, other in enumerate(types) if other == dtype]
-            for position in np.compress(np.isin(self.matrix(positions), numbers).any(axis=0), positions):
-                types[position] = None
+            for a, b in spans(len(positions), self.rows * len(positions) // _CELLS_A_BATCH):
+                marked = np.isin(self.matrix(positions[a:b]), numbers).any(axis=0)
+                for position in np.compress(marked, positions[a:b]):
+                    types[position] = None
         return types
 
     def matrix(self, positions: Sequence[int], rows: slice = slice(None)) -> np.ndarray:
         return self._source.matrix(positions, rows)
+
+    def sparse(self, positions: Sequence[int]) -> Any:
+        return self._source.sparse(positions)
 
     def text_types(self, positions: Sequence[int]) -> Sequence[Any]:
         return self._source.text_types(positions)

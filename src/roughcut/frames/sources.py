@@ -38,6 +38,10 @@ class Source(ABC):
     def matrix(self, positions: Sequence[int], rows: slice = slice(None)) -> np.ndarray:
         """Columns of one number type, rows × columns."""
 
+    def sparse(self, positions: Sequence[int]) -> Any:
+        """Columns of one number type as a CSC copy with no repeated entry, if the table is sparse."""
+        return None
+
     @abstractmethod
     def text_types(self, positions: Sequence[int]) -> Sequence[Any]:
         """For each of these columns that may be unordered text, a key that those of its dtype share."""

@@ -21,11 +21,12 @@ def encode_numbers(matrix: np.ndarray) -> Encoded:
     sizes = ranks[:, -1].astype(np.int64) + 1
     codes = np.empty(ranks.shape, np.uint8 if sizes.max() <= 256 else np.int32)
     np.put_along_axis(codes, order, ranks, axis=1)
-    scaled = partial(_scaled, ascending[is_new], sizes.cumsum())
+    scaled = partial(scaled_numbers, ascending[is_new], sizes.cumsum())
     return Encoded(codes.T, sizes, np.ones_like(sizes), np.zeros(len(sizes), bool), scaled)
 
 
-def _scaled(distinct: np.ndarray, ends: np.ndarray, column: int) -> Scaled:
+def scaled_numbers(distinct: np.ndarray, ends: np.ndarray, column: int) -> Scaled:
+    """`distinct` has each column's values in turn, ascending, and `ends` says where they end."""
     numbers = distinct[ends[column - 1] if column else 0 : ends[column]]
     missing = bool(np.isnan(numbers[-1]))
     values = python_values("number", numbers[: len(numbers) - missing])

@@ -7,7 +7,9 @@ from itertools import repeat
 import numpy as np
 
 from roughcut.engine import records as record
+from roughcut.engine.sparse import pack_sparse
 from roughcut.scales.encoded import Encoded
+from roughcut.scales.sparse_numbers import SparseEncoded
 from roughcut.table.catalog import Catalog, Entry
 
 Part = tuple[Sequence[int], Encoded]  # A batch of columns, with their positions in the table.
@@ -19,7 +21,7 @@ class Codes:
 
     catalog: Catalog
     sizes: np.ndarray
-    parts: list[tuple[np.ndarray, np.ndarray]]  # Positions in the catalog, and their rows × columns codes.
+    parts: list[tuple[np.ndarray, Encoded]]  # Each batch, after its positions in the catalog.
 
     @classmethod
     def of(cls, names: Sequence[str], parts: Sequence[Part]) -> "Codes":
@@ -40,11 +42,17 @@ class Codes:
         return cls(
             catalog,
             sizes,
-            [(places[end - len(at) : end], part.codes) for end, (at, part) in zip(ends, parts, strict=True)],
+            [(places[end - len(at) : end], part) for end, (at, part) in zip(ends, parts, strict=True)],
         )
 
     def pack(self, records: np.ndarray, layout: np.ndarray) -> None:
-        pack_columns(records, layout, self.parts)
+        dense = []
+        for places, part in self.parts:
+            if isinstance(part, SparseEncoded):
+                pack_sparse(records, layout[places], part.codes[0], *part.others)
+            else:
+                dense.append((places, part.codes))
+        pack_columns(records, layout, dense)
 
 
 def pack_columns(

@@ -24,6 +24,7 @@ from roughcut.scales.encoded import Encoded, encode_values, encode_with
 from roughcut.scales.ladders import CutLadder, Ladder
 from roughcut.scales.learning import Learner
 from roughcut.scales.sorting import in_columns
+from roughcut.scales.sparse_numbers import encode_sparse
 from roughcut.scales.texts import Texts
 from roughcut.scales.uniform import uniform_ladder
 from roughcut.table import identifiers
@@ -37,6 +38,9 @@ _COUNTED_CELLS = 1 << 23  # In one batch of a frame's columns, which may be copi
 _SORTED_CELLS = _STACKED_CELLS = 1 << 17
 _FEWEST_CELLS = 1 << 14
 _LONG_COLUMN = 1 << 13  # Rows beside which the cost of a job for each column is small.
+# A sparse matrix is read by its entries if it has this many cells in all, and this many for each entry.
+_SPARSE_CELLS, _CELLS_AN_ENTRY = 1 << 23, 32
+_ENTRIES_A_BATCH = 1 << 17
 _NEIGHBOURS = 4  # Columns of an array that lies by row are fetched together: they share cache lines.
 
 
@@ -145,7 +149,7 @@ class Encoder:
         jobs = self._other_jobs(by_type.pop(None, []), special)
         for group in by_type.values():
             one_by_one = self.options.scales == "uniform"  # Each column has cuts that no other shares.
-            jobs += [partial(self._single, at) for at in group] if one_by_one else self._number_jobs(group)
+            jobs += [partial(self._single, at) for at in group] if one_by_one else self._batch_jobs(group)
         # Threads gain nothing on short jobs, which spend their time in Python.
         if source.rows * len(positions) > max(_SORTED_CELLS, len(jobs) * _FEWEST_CELLS):
             parts = _in_threads(jobs)
@@ -202,6 +206,24 @@ class Encoder:
         if len(kept) < len(positions) or self._rows is not None:
             texts = Texts.of(stacked, texts.cells[kept][:, slice(None) if self._rows is None else self._rows])
         return [([positions[at] for at in kept], texts.encoded())] if kept else []
+
+    def _batch_jobs(self, group: list[int]) -> list[partial[list[Part]]]:
+        cells = self.used.rows * len(group)
+        matrix = self.used.sparse(group) if cells >= _SPARSE_CELLS else None
+        if matrix is None or matrix.nnz * _CELLS_AN_ENTRY > cells:
+            return self._number_jobs(group)
+        # Columns with NaN or an infinity go the dense way.
+        odd = np.unique(
+            np.searchsorted(matrix.indptr, np.flatnonzero(~np.isfinite(matrix.data)), "right") - 1
+        )
+        jobs = self._sorting_jobs(np.take(group, odd).tolist())
+        finite = np.delete(group, odd).tolist()
+        entries = matrix.nnz + len(finite) * self.learner.cutter.class_count
+        batches = spans(len(finite), entries // _ENTRIES_A_BATCH)
+        return jobs + [partial(self._sparse, finite[a:b]) for a, b in batches if a < b]
+
+    def _sparse(self, positions: list[int]) -> list[Part]:
+        return [(positions, encode_sparse(self.used.sparse(positions), self.learner))]
 
     def _number_jobs(self, group: list[int]) -> list[partial[list[Part]]]:
         rows = self.used.rows
