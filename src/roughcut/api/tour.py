@@ -18,13 +18,14 @@ def _table(rows: int) -> pl.DataFrame:
     size, count, kind = rng.random(rows), rng.integers(0, 9, rows), rng.choice([*"abcde"], rows)
     noise = rng.random(rows) < 0.05
     classes = ((size > 0.5) * 1 + ((count > 3) & (kind < "c")) + noise) % 3
-    return pl.DataFrame({"size": size, "count": count, "kind": kind, "idle": rng.random(rows), "y": classes})
+    idle = {"weight": rng.random(rows), "rank": rng.integers(0, 50, rows), "shop": rng.choice([*"xyz"], rows)}
+    return pl.DataFrame({"size": size, "count": count, "kind": kind, **idle, "y": classes})
 
 
 def take_tour() -> None:
     # Short and long tables take different routes, and their codes have different widths.
-    for rows in (200, 12_000):
-        table = _table(rows)
+    # The command line reads text as categories.
+    for table in (_table(200).cast({pl.String: pl.Categorical}), _table(12_000)):
         result = reduce(table, effort=0.1)
         for each in (
             result,
