@@ -15,6 +15,7 @@ CASES = {
     "synthetic 100,000 × 50": partial(tables.synthetic, 100_000, 50),
     "connect-4": partial(tables.public_codes, "connect-4"),
     "synthetic 200 × 10,000": partial(tables.synthetic, 200, 10_000),
+    "skewed 150 × 8,000": partial(tables.skewed, 150, 8_000),
     **{name: partial(tables.public_codes, name) for name in ("kr-vs-kp", "mushroom", "dermatology")},
 }
 
@@ -32,27 +33,22 @@ def check_reduct(kept, y, whose):
 
 
 def main():
-    header(
-        "table",
-        "scikit-rough",
-        "`rc.reduce`",
-        "ratio",
-        "`ReductSelector`",
-        "pandas, numbers",
-        "pandas, text",
-        "columns",
-    )
+    same_job = partial(rc.reduce, scales="none")
+    others = "`ReductSelector`", "pandas, numbers", "pandas, text", "by default"
+    header("table", "scikit-rough", "`rc.reduce`", "ratio", *others, "columns", "by default")
     for name, make in CASES.items():
         X, y = make()
         theirs, their_columns = run_peer(X, y)
-        ours, result = best_time(partial(rc.reduce, X, y), least=5), rc.reduce(X, y)
+        ours, results = best_time(partial(same_job, X, y), least=5), (same_job(X, y), rc.reduce(X, y))
         check_reduct(X[:, their_columns], y, "scikit-rough's")
-        check_reduct(result.transform(X, "codes"), y, "roughcut's")
-        ratios = [theirs / best_time(partial(ReductSelector().fit, X, y), least=5)]
+        for result in results:
+            check_reduct(result.transform(X, "codes"), y, "roughcut's")
+        ratios = [theirs / best_time(partial(ReductSelector(scales="none").fit, X, y), least=5)]
         for form in ("numbers", "text"):
-            ratios.append(run_peer(X, y, form)[0] / best_time(partial(rc.reduce, as_frame(X, y, form), "y")))
-        sizes = f"{len(result.columns)} (peer {len(their_columns)})"
-        row(name, seconds(theirs), seconds(ours), times(theirs / ours), *map(times, ratios), sizes)
+            ratios.append(run_peer(X, y, form)[0] / best_time(partial(same_job, as_frame(X, y, form), "y")))
+        ratios.append(theirs / best_time(partial(rc.reduce, X, y)))
+        sizes = f"{len(results[0].columns)} (peer {len(their_columns)})", len(results[1].columns)
+        row(name, seconds(theirs), seconds(ours), times(theirs / ours), *map(times, ratios), *sizes)
 
 
 if __name__ == "__main__":

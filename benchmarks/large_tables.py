@@ -19,13 +19,13 @@ ROWS = 1_000_000
 def costs():
     header("what", "measured", "budget")
     X, y = tables.synthetic(ROWS, 50)
-    million = best_time(partial(rc.reduce, X, y))
+    million = best_time(partial(rc.reduce, X, y, scales="ladder"))
     row(
         "peak memory beyond the input",
-        f"{time_and_memory(partial(rc.reduce, X, y))[1] / X.size:.1f} bytes a cell",
+        f"{time_and_memory(partial(rc.reduce, X, y, scales='ladder'))[1] / X.size:.1f} bytes a cell",
         4,
     )
-    taken = best_time(partial(rc.reduce, *tables.synthetic(10 * ROWS, 50)), least=2)
+    taken = best_time(partial(rc.reduce, *tables.synthetic(10 * ROWS, 50), scales="ladder"), least=2)
     row(
         "10,000,000 rows against 1,000,000",
         f"{seconds(taken)} / {seconds(million)} = {times(taken / million)}",
@@ -34,7 +34,7 @@ def costs():
 
     X, y = tables.floats(ROWS, 50)
     taken, floor = (
-        best_time(partial(rc.reduce, X, y)),
+        best_time(partial(rc.reduce, X, y, scales="ladder")),
         best_time(lambda: [np.argsort(X[:, at]) for at in range(10)]),
     )
     row(
@@ -44,9 +44,12 @@ def costs():
     )
 
     X, y = tables.four_levels(ROWS, 50)
-    whole, table = best_time(partial(rc.reduce, X, y)), rc.DecisionSystem(X, y).table
+    whole, table = (
+        best_time(partial(rc.reduce, X, y, scales="ladder")),
+        rc.DecisionSystem(X, y, scales="ladder").table,
+    )
     criterion = table.criterion(ADAS)
-    columns = [table.position(name) for name in rc.reduce(X, y).columns]
+    columns = [table.position(name) for name in rc.reduce(X, y, scales="ladder").columns]
     with using_threads(None):
         taken = best_time(partial(coarsen, Prior(table, criterion), criterion, columns))
     row(

@@ -44,9 +44,9 @@ def write(folder, case):
 
 
 def in_memory(folder):
-    rc.reduce(pl.read_parquet(Path(folder, "0000.parquet")))
+    rc.reduce(pl.read_parquet(Path(folder, "0000.parquet")), scales="ladder")
     started = time.perf_counter()
-    result = rc.reduce(pl.read_parquet(folder))
+    result = rc.reduce(pl.read_parquet(folder), scales="ladder")
     return time.perf_counter() - started, outcome(result)
 
 
@@ -65,10 +65,10 @@ def metered(dask_worker):
 
 def on_workers(folder, memory_limit, read):
     with local_cluster(2, memory_limit=memory_limit) as local, Client(local) as client:
-        rc.reduce(read(str(Path(folder, "0000.parquet"))))
+        rc.reduce(read(str(Path(folder, "0000.parquet"))), scales="ladder")
         workers, before = client.run(os.getpid), np.sum([*client.run(metered).values()], axis=0)
         started = time.perf_counter()
-        result = rc.reduce(read(folder))
+        result = rc.reduce(read(folder), scales="ladder")
         taken = time.perf_counter() - started
         if workers != client.run(os.getpid):
             raise SystemExit("A worker ran out of memory and was restarted.")

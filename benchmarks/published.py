@@ -47,7 +47,7 @@ def multi_scale():
     for name in NUMERIC:
         frame, cells = tables.public(name), []
         for method, beta in SETTINGS:
-            job = partial(rc.reduce, frame, method=method, beta=beta)
+            job = partial(rc.reduce, frame, method=method, beta=beta, scales="ladder")
             scales = [own.scale for own in job().scales.values()]
             cells.append(f"{len(scales)}, {mean(scales):.1f}, {seconds(best_time(job, 0.1))}")
         row(f"{name} ({frame.width - 1})", *cells)

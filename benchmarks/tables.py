@@ -26,7 +26,9 @@ def public(name):
 def public_codes(name):
     """A public table as arrays of whole numbers."""
     frame = public(name).to_pandas()
-    codes = np.column_stack([pd.factorize(frame[own], sort=True, use_na_sentinel=False)[0] for own in frame])
+    codes = np.column_stack(
+        [pd.factorize(cells, sort=True, use_na_sentinel=False)[0] for _, cells in frame.items()]
+    )
     return np.ascontiguousarray(codes[:, :-1]), codes[:, -1].copy()
 
 
@@ -34,6 +36,13 @@ def floats(rows, columns, seed=0):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, columns))
     return X, (X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(size=rows) > 0).astype(np.int64)
+
+
+def skewed(rows, columns):
+    """Columns of 2 to 12 values, in which the lowest are the commonest."""
+    rng = np.random.default_rng(0)
+    X = (rng.random((rows, columns)) ** 2 * rng.integers(2, 13, columns)).astype(np.int64)
+    return X, rng.integers(0, 3, rows)
 
 
 def four_levels(rows, columns):

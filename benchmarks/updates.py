@@ -4,7 +4,7 @@ An update's time includes `add_columns` or `add_rows`; a fresh run's includes en
 """
 
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 
 import roughcut as rc
 from benchmarks import tables
@@ -21,7 +21,7 @@ def published(name, form):
     widths = [round(X.shape[1] * tenths / 10) for tenths in range(6, 11)]
     wholes = [X[:, :width] for width in widths]
     additions = [X[:, before:after] for before, after in pairwise(widths)]
-    first = rc.DecisionSystem(wholes[0], y)
+    first = rc.DecisionSystem(wholes[0], y, scales="none")
     start = rc.reduce(first)
 
     def update():
@@ -30,12 +30,12 @@ def published(name, form):
             system = system.add_columns(more)
             result = rc.reduce(system, start=result)
 
-    return best_time(lambda: [rc.reduce(whole, y) for whole in wholes[1:]]), best_time(update)
+    return best_time(lambda: [rc.reduce(whole, y, scales="none") for whole in wholes[1:]]), best_time(update)
 
 
-def grown(make, rows, columns, rows_before, columns_before):
+def grown(make, scales, rows, columns, rows_before, columns_before):
     X, y = make(rows, columns)
-    system = rc.DecisionSystem(X[:rows_before, :columns_before], y[:rows_before])
+    system = rc.DecisionSystem(X[:rows_before, :columns_before], y[:rows_before], scales=scales)
     start = rc.reduce(system)
     if rows_before < rows:
         grow = partial(system.add_rows, X[rows_before:], y[rows_before:])
@@ -44,7 +44,7 @@ def grown(make, rows, columns, rows_before, columns_before):
     changes = rc.reduce(grow(), start=start).changes
     moved = len(changes.added) + len(changes.removed) + len(changes.rescaled)
     return (
-        best_time(partial(rc.reduce, X, y)),
+        best_time(partial(rc.reduce, X, y, scales=scales)),
         best_time(lambda: rc.reduce(grow(), start=start), least=5),
         moved,
     )
@@ -57,10 +57,16 @@ def main():
             fresh, update = published(name, form)
             row(f"{name}, {form}", seconds(fresh), seconds(update), times(fresh / update))
     header("from 1,000,000 × 50", "fresh", "update", "ratio", "columns changed")
-    for kind, make in (("synthetic", tables.synthetic), ("inconsistent", tables.inconsistent)):
+    for scales, make in product(("ladder", "auto"), (tables.synthetic, tables.inconsistent)):
         for change, shape in (("10% more columns", (1_000_000, 55)), ("1% more rows", (1_010_000, 50))):
-            fresh, update, moved = grown(make, *shape, 1_000_000, 50)
-            row(f"{kind}, {change}", seconds(fresh), seconds(update), times(fresh / update), moved)
+            fresh, update, moved = grown(make, scales, *shape, 1_000_000, 50)
+            row(
+                f"{make.__name__}, {scales}, {change}",
+                seconds(fresh),
+                seconds(update),
+                times(fresh / update),
+                moved,
+            )
 
 
 if __name__ == "__main__":
