@@ -13,10 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import roughcut as rc
-from benchmarks.select_planted import random_labels
 from roughcut.evaluation.folds import ranks_of, splits_of
 from roughcut.frames.column import from_array
 from tests.cli.test_commands import WINE, document, run
+from tests.selection.planted import random_labels
 
 
 @pytest.fixture(scope="module")

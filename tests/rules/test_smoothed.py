@@ -8,13 +8,13 @@ import pytest
 
 import roughcut as rc
 from roughcut.estimators import RuleClassifier
-from roughcut.rules.learning.surprise import Entries, move
+from roughcut.rules.learning.surprise import ClassEntries, move
 
 
 def test_the_loss_is_the_dirichlet_marginal_in_any_order():
     rng = np.random.default_rng(0)
     priors = np.array([0.7, 0.2, 0.1])
-    entries = Entries(rng.integers(0, 3, 40), rng.choice([1.0, 1.0, 2.5], 40), priors)
+    entries = ClassEntries(rng.integers(0, 3, 40), rng.choice([1.0, 1.0, 2.5], 40), priors)
     owners, mixes = rng.integers(0, 2, 40), np.zeros((2, 4))
     expected = 0.0
     for rule in range(2):

@@ -12,7 +12,7 @@ from roughcut.api.evaluated_tasks import Task, by_method, methods_of, task_and_o
 from roughcut.api.inputs import table_of
 from roughcut.api.select_inputs import prepared
 from roughcut.api.selecting import class_factors, weights_by_label
-from roughcut.api.trials import Trial, table_of_fold
+from roughcut.api.trials import Contender, table_of_fold
 from roughcut.errors import RoughcutError, needs_memory
 from roughcut.evaluation.classifiers import make_judge
 from roughcut.evaluation.comparison import Comparison
@@ -90,7 +90,7 @@ def evaluate(
         parting = {name: _ranks(source, whole, name, by) for name, by in (("groups", groups), ("time", time))}
         splitting, splits = splits_of(whole, cv, **parting)
         used = source if whole.target.used is None else source.take(whole.target.used)
-        trials = {method: Trial(searching, keywords) for method, keywords in by_method(asked).items()}
+        trials = {method: Contender(searching, keywords) for method, keywords in by_method(asked).items()}
         all_columns, guessing = [], []
         for number, (train, test) in enumerate(splits):
             progress.report(f"Fold {number + 1} of {len(splits)}", number / len(splits))

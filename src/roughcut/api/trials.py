@@ -24,7 +24,7 @@ from roughcut.table.options import TableKeywords, TableOptions
 
 
 @dataclass
-class Trial:
+class Contender:
     """One search with its options, and how it has done in the folds so far."""
 
     task: Task

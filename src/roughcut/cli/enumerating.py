@@ -5,7 +5,17 @@ from typing import Annotated, Any
 
 import roughcut as rc
 from roughcut.cli.app import command
-from roughcut.cli.options import AsJson, Encoding, File, Measure, Reading, Saving, flag, option, split_list
+from roughcut.cli.options import (
+    AsJson,
+    Encoding,
+    File,
+    Measure,
+    ReadOptions,
+    Saving,
+    flag,
+    option,
+    split_list,
+)
 
 Limit = Annotated[int | None, option("N", "Stop after this many.")]
 TimeLimit = Annotated[float | None, option("S", "Stop after this many seconds of searching.")]
@@ -17,7 +27,7 @@ def reducts(
     measure: Measure,
     saving: Saving,
     encoding: Encoding,
-    reading: Reading,
+    reading: ReadOptions,
     tolerance: Annotated[
         float, option("T", "The share of what all columns gain that may be lost [default: 0].")
     ] = 0,
@@ -65,7 +75,7 @@ def scales(
     file: File,
     measure: Measure,
     encoding: Encoding,
-    reading: Reading,
+    reading: ReadOptions,
     columns: Annotated[str | None, option("A,B,C", "The columns to scale [default: all].")] = None,
     limit: Limit = None,
     time_limit: TimeLimit = None,

@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 
 from roughcut.model.answer import Answer
 from roughcut.model.applying import BinnedRows
-from roughcut.monitoring.findings import ColumnCheck, Shift, Verdict
+from roughcut.monitoring.findings import ColumnCheck, Movement, Shift
 from roughcut.scales.spelling import UNSEEN
 
 # The thresholds that are customary in credit scoring.
@@ -28,7 +28,7 @@ def mix_of(bins: Sequence[str], then: Sequence[float] | None, now: np.ndarray) -
     before, after = ((rows + pooled) / (rows.sum() + 1) for rows in (old, now))
     psi = float((after - before) @ np.log(after / before))
     # If nothing has changed, the index is about χ² × (1 / old rows + 1 / new rows).
-    verdict: Verdict = "stable"
+    verdict: Movement = "stable"
     if psi >= _MOVED_A_LITTLE and chdtrc(len(now) - 1, psi / (1 / old.sum() + 1 / now.sum())) < _BY_CHANCE:
         verdict = "moved" if psi >= _MOVED else "moved a little"
     return Shift(labels, list(compress(then, used)), now.tolist(), psi, verdict)

@@ -12,7 +12,7 @@ from roughcut.display import as_text, notes_grid, plain, table_of
 from roughcut.evaluation.scores import HEADINGS, figure_in_words
 from roughcut.words import Note, counted, listed, share_in_words
 
-Verdict = Literal["stable", "moved a little", "moved", "unknown"]
+Movement = Literal["stable", "moved a little", "moved", "unknown"]
 
 _MOST_BREACHES = 5
 _MOST_BINS = 12
@@ -31,7 +31,7 @@ class Shift(Struct, frozen=True):
     then: list[float] | None
     now: list[int]
     psi: float | None
-    verdict: Verdict
+    verdict: Movement
 
     def shares(self) -> list[tuple[str, float | None, float]]:
         """Each bin's share then and now. Of many, only those that changed most."""

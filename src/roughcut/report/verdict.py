@@ -16,13 +16,13 @@ _MEANINGS = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Scoreboard:
     metric: str
     figures: list[tuple[str, str]]  # What predicts, and its score. The first is the answer itself.
     remark: str
 
 
-def verdict_of(evaluation: Evaluation | None, path: Path | None) -> Verdict | None:
+def verdict_of(evaluation: Evaluation | None, path: Path | None) -> Scoreboard | None:
     """An evaluation is the better witness, since its test rows did not choose the columns either."""
     if evaluation:
         name, judge = leading_figure(evaluation), evaluation.classifier
@@ -34,10 +34,10 @@ def verdict_of(evaluation: Evaluation | None, path: Path | None) -> Verdict | No
         }
         figures = [(way, figure_in_words(name, getattr(scores, name).mean)) for way, scores in ways.items()]
         how = f"The whole search was repeated in {evaluation.folds} folds, and tested on other rows."
-        return Verdict(HEADINGS[name], figures, f"{_MEANINGS[HEADINGS[name]]} {how}")
+        return Scoreboard(HEADINGS[name], figures, f"{_MEANINGS[HEADINGS[name]]} {how}")
     if not (path and path.kept):
         return None
     steps = {"these columns": path.steps[path.kept], "guessing": path.steps[0]}
     figures = [(way, figure_in_words(path.metric, step.score)) for way, step in steps.items()]
     how = f"It was tested on {path.tested_on}. All rows chose the columns, so it is a little high."
-    return Verdict(path.metric, figures, f"{_MEANINGS.get(path.metric, '')} {how}")
+    return Scoreboard(path.metric, figures, f"{_MEANINGS.get(path.metric, '')} {how}")

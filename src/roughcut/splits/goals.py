@@ -12,7 +12,7 @@ from roughcut.splits.problem import CALL, GROUPING, Problem, Splits
 
 
 @dataclass(frozen=True)
-class Answer:
+class Solution:
     splits: Splits
     shortfall: float  # 0 if the goal is met. Only a cap on columns or bins can prevent that.
     cost: tuple[float, ...]
@@ -23,11 +23,11 @@ class Answer:
         return self.shortfall, *self.cost
 
 
-class Goal(Protocol):
+class SplitGoal(Protocol):
     @property
     def problem(self) -> Problem: ...
 
-    def complete(self, splits: Splits, taste: Taste, candidates: np.ndarray | None = None) -> Answer:
+    def complete(self, splits: Splits, taste: Taste, candidates: np.ndarray | None = None) -> Solution:
         """Add splits greedily until the goal is met, and then trim: first the columns that got none."""
 
 
@@ -43,14 +43,14 @@ class Sufficiency:
     problem: Problem
     moving: bool = True  # Whether trimming may move cuts and categories, and not only remove and join.
 
-    def complete(self, splits: Splits, taste: Taste, candidates: np.ndarray | None = None) -> Answer:
+    def complete(self, splits: Splits, taste: Taste, candidates: np.ndarray | None = None) -> Solution:
         repair = Repair(self.problem, splits, candidates)
         repaired = repair.run(taste)
         if len(repair.rows):
-            return Answer(repaired, self._loss(repair.rows, repair.blocks), self.problem.cost(repaired))
+            return Solution(repaired, self._loss(repair.rows, repair.blocks), self.problem.cost(repaired))
         return self.trimmed(repaired, _unchanged_first(self.problem, splits, repaired))
 
-    def trimmed(self, splits: Splits, columns: Sequence[int]) -> Answer:
+    def trimmed(self, splits: Splits, columns: Sequence[int]) -> Solution:
         """Make each column in turn as coarse as the others allow."""
         problem, splits = self.problem, dict(splits)
         keys = problem.keys(splits)
@@ -61,7 +61,7 @@ class Sufficiency:
             binning = splits[column] = problem.binning(column, bins)
             keys += binning.keys
         splits = {column: binning for column, binning in splits.items() if binning.splits}
-        return Answer(splits, 0.0, problem.cost(splits))
+        return Solution(splits, 0.0, problem.cost(splits))
 
     def is_least(self, splits: Splits) -> bool:
         """Whether each column needs its splits even if all other columns have their raw values."""
@@ -82,14 +82,14 @@ class Sufficiency:
 
 
 @dataclass(frozen=True)
-class Tolerance:
+class WithinSlack:
     """The blocks may lose up to `slack`, by the measure of the method."""
 
     problem: Problem
     distance: Callable[[Mapping[int, np.ndarray]], float]  # What these bins of some columns lose.
     slack: float
 
-    def complete(self, splits: Splits, taste: Taste, candidates: np.ndarray | None = None) -> Answer:
+    def complete(self, splits: Splits, taste: Taste, candidates: np.ndarray | None = None) -> Solution:
         problem = self.problem
         repaired = Repair(problem, splits, candidates, weighted=True).run(taste, self.is_enough)
         bins = {column: binning.bins for column, binning in repaired.items()}
@@ -101,7 +101,7 @@ class Tolerance:
                     lambda coarser, column=column: self._lost(bins | {column: coarser}) <= self.slack,  # type: ignore[misc]
                 )
         trimmed, lost = problem.splits_of(bins), self._lost(bins)
-        return Answer(trimmed, max(lost - self.slack, 0.0), (*problem.cost(trimmed), lost))
+        return Solution(trimmed, max(lost - self.slack, 0.0), (*problem.cost(trimmed), lost))
 
     def is_enough(self, splits: Splits) -> bool:
         return self._lost({column: binning.bins for column, binning in splits.items()}) <= self.slack

@@ -12,14 +12,14 @@ from roughcut.splits.columns import Kind, Ordered
 from roughcut.splits.placing import Ruler
 from roughcut.splits.problem import Problem, Splits, Wishes, split_count
 from roughcut.splits.raw_table import RawTable, Splitting, Splittings, bins_at
-from roughcut.splits.sampling import Sample
+from roughcut.splits.sampling import DrawnRows
 from roughcut.table.values import from_words
 
 _MANY_SPLITS = 256  # An answer with more memorises the rows, and its cuts slide only once.
 
 
 class Ranked:
-    def __init__(self, raw: RawTable, sample: Sample, wishes: Wishes) -> None:
+    def __init__(self, raw: RawTable, sample: DrawnRows, wishes: Wishes) -> None:
         self.raw = raw
         codes = sample.cells.astype(np.int32)
         self._ascending: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # Words, and which are new values.

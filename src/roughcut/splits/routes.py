@@ -16,7 +16,7 @@ from roughcut.splits.probing import as_a_code
 from roughcut.splits.problem import Wishes, split_count
 from roughcut.splits.ranking import Ranked
 from roughcut.splits.raw_table import RawTable, Splittings
-from roughcut.splits.sampling import Sample, Sampler, everything
+from roughcut.splits.sampling import DrawnRows, Sampler, everything
 from roughcut.splits.search import budget, by_merit, mended, search
 
 # At the default effort, a table is searched whole up to so many cells, or else so many distinct rows.
@@ -34,7 +34,11 @@ OnLadders = Callable[[], Splittings]  # The answer of the column search on the t
 
 
 def find(
-    raw: RawTable, wishes: Wishes, tolerance: Tolerance | None, old: Splittings | None, on_ladders: OnLadders
+    raw: RawTable,
+    wishes: Wishes,
+    tolerance: Tolerance | None,
+    old: Splittings | None,
+    on_ladders: OnLadders,
 ) -> Splittings:
     """Splits that meet the goal, unless the caps forbid it. They may still have some to spare."""
     items, requirement = raw.criterion.items, tolerance or raw.criterion
@@ -57,7 +61,7 @@ def find(
 
 def _solved(
     ranked: Ranked, work: float, old: Splittings | None, earlier: Splittings | None = None
-) -> tuple[Splittings, goals.Answer]:
+) -> tuple[Splittings, goals.Solution]:
     """`old` splits are mended, and `earlier` ones are one more start for the search."""
     problem = ranked.problem
     if old is None:
@@ -92,12 +96,12 @@ def _tolerated_in_long(
     return on_ladders() if old else whole
 
 
-def _tolerant_goal(ranked: Ranked, tolerance: Tolerance, root: BlocksLike) -> goals.Tolerance:
+def _tolerant_goal(ranked: Ranked, tolerance: Tolerance, root: BlocksLike) -> goals.WithinSlack:
     def distance(bins: Mapping[int, np.ndarray]) -> float:
         maps = [(column, found.astype(np.int64)) for column, found in bins.items()]
         return float(tolerance.criterion.distance(root.refine_through(maps)))
 
-    return goals.Tolerance(ranked.problem, distance, tolerance.slack)
+    return goals.WithinSlack(ranked.problem, distance, tolerance.slack)
 
 
 def _without_long_lists(splittings: Splittings) -> Splittings:
@@ -110,7 +114,7 @@ def _without_long_lists(splittings: Splittings) -> Splittings:
 
 
 def _in_long(
-    sampler: Sampler, sample: Sample, wishes: Wishes, old: Splittings | None, on_ladders: OnLadders
+    sampler: Sampler, sample: DrawnRows, wishes: Wishes, old: Splittings | None, on_ladders: OnLadders
 ) -> Splittings:
     """Solve on a few rows, check on all, add rows that fail, and repeat. A rule is found in a few rounds.
 
@@ -133,7 +137,7 @@ def _in_long(
     return _added_to(sampler, splittings if old is None else old, wishes)
 
 
-def _coded(pilot: Ranked, sample: Sample) -> Splittings:
+def _coded(pilot: Ranked, sample: DrawnRows) -> Splittings:
     """A code takes more splits than memorising a few rows does, but fewer than memorising them all."""
     if start := as_a_code(pilot.problem):
         answer = goals.Sufficiency(pilot.problem).complete(start, Taste(split_count(start)))
@@ -147,7 +151,7 @@ def _undecided(sampler: Sampler, splittings: Splittings) -> BlocksLike:
     return sampler.raw.split(sampler.items, splittings, sampler.hash_field).refine(range(len(splittings)))
 
 
-def _disagreement(raw: RawTable, sample: Sample, splittings: Splittings) -> float:
+def _disagreement(raw: RawTable, sample: DrawnRows, splittings: Splittings) -> float:
     """Of the rows beyond the pilot that share a block with an earlier one, the share with another label."""
     before = predecessors(sample.keys(raw, splittings))
     met = PILOT_ROWS + np.flatnonzero(before[PILOT_ROWS:] >= 0)

@@ -25,7 +25,7 @@ _ROWS_A_LABEL = 8  # The most that one undecided block contributes. A power of t
 
 
 @dataclass(frozen=True)
-class Sample:
+class DrawnRows:
     cells: np.ndarray  # Columns × rows: the table's codes, or words for the values that those hide.
     labels: np.ndarray
     classes: np.ndarray
@@ -34,17 +34,17 @@ class Sample:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __add__(self, other: "Sample | int") -> "Sample":
+    def __add__(self, other: "DrawnRows | int") -> "DrawnRows":
         if isinstance(other, int):  # The 0 that a sum starts from.
             return self
-        return Sample(
+        return DrawnRows(
             *(np.hstack([getattr(self, part.name), getattr(other, part.name)]) for part in fields(self))
         )
 
     __radd__ = __add__
 
-    def take(self, rows: np.ndarray | slice) -> "Sample":
-        return Sample(self.cells[:, rows], self.labels[rows], self.classes[rows], self.weights[rows])
+    def take(self, rows: np.ndarray | slice) -> "DrawnRows":
+        return DrawnRows(self.cells[:, rows], self.labels[rows], self.classes[rows], self.weights[rows])
 
     def keys(self, raw: RawTable, splittings: Splittings) -> np.ndarray:
         """A key for each row's block."""
@@ -113,7 +113,7 @@ class _Lots:
         )
 
 
-def everything(raw: RawTable, items: BlocksLike) -> Sample:
+def everything(raw: RawTable, items: BlocksLike) -> DrawnRows:
     return items.over_rows(_sample, len(raw.sizes), raw.types, raw.read)
 
 
@@ -123,7 +123,7 @@ class Sampler:
         self.hash_field = len(record.field_sizes(raw.criterion.items.layout))
         self.items = raw.criterion.items.mapped(partial(_hashed, len(raw.sizes), raw.types, raw.read))
 
-    def lowest(self, count: int) -> Sample:
+    def lowest(self, count: int) -> DrawnRows:
         """So many distinct rows, those with the lowest hashes first."""
         return self._fetched(self.items.over_rows(_any_rows, self.hash_field, count))
 
@@ -134,24 +134,24 @@ class Sampler:
             return self.items
         return self.items.relabelled([self.hash_field], criterion.labelling)
 
-    def failing(self, undecided: BlocksLike, count: int) -> Sample:
+    def failing(self, undecided: BlocksLike, count: int) -> DrawnRows:
         """About so many rows: a few of each label of each block. The blocks' last field is the hash."""
         return self._fetched(undecided.over_rows(_rows_of_each_label, count))
 
-    def _fetched(self, lots: _Lots) -> Sample:
+    def _fetched(self, lots: _Lots) -> DrawnRows:
         raw, wanted = self.raw, np.sort(lots.rows)
         sample = self.items.over_rows(_among, wanted, self.hash_field, len(raw.sizes), raw.types, raw.read)
         # Which of some equal records was drawn is chance, so its class and weight must not count.
         cells, labels = sample.cells[:-1], sample.labels
-        return Sample(cells, labels, labels, np.ones(len(labels))).take(sample.cells[-1].argsort())
+        return DrawnRows(cells, labels, labels, np.ones(len(labels))).take(sample.cells[-1].argsort())
 
 
-def _sample(share: Blocks, columns: int, types: Mapping[int, np.dtype], read: Reader) -> Sample:
+def _sample(share: Blocks, columns: int, types: Mapping[int, np.dtype], read: Reader) -> DrawnRows:
     records = share.compact().records
     cells = np.ascontiguousarray(record.codes_of(records, share.layout, np.arange(columns)).T)
     for column, values in zip(types, read(share.compact(), list(types)), strict=True):
         cells[column] = to_words(values, types[column])
-    return Sample(cells, record.labels_of(records), record.classes_of(records), record.weights_of(records))
+    return DrawnRows(cells, record.labels_of(records), record.classes_of(records), record.weights_of(records))
 
 
 def _among(
@@ -161,14 +161,14 @@ def _among(
     columns: int,
     types: Mapping[int, np.dtype],
     read: Reader,
-) -> Sample:
+) -> DrawnRows:
     """The rows' hashes come after their cells."""
     records = share.records.compress(
         np.isin(share.rows(), wanted, kind="table" if len(wanted) else None), axis=0
     )
     sample = _sample(Blocks.whole(records, share.layout), columns, types, read)
     cells = np.vstack([sample.cells, record.codes_of(records, share.layout, hash_field)])
-    return Sample(cells, sample.labels, sample.classes, sample.weights)
+    return DrawnRows(cells, sample.labels, sample.classes, sample.weights)
 
 
 def _hash(words: Sequence[np.ndarray]) -> np.ndarray:

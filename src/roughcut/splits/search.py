@@ -7,7 +7,7 @@ import numpy as np
 
 from roughcut import progress
 from roughcut.splits.columns import Ordered
-from roughcut.splits.goals import Answer, Goal, Sufficiency
+from roughcut.splits.goals import Solution, SplitGoal, Sufficiency
 from roughcut.splits.greedy import Taste
 from roughcut.splits.probing import as_a_code, best_probe
 from roughcut.splits.problem import Problem, Splits, split_count
@@ -35,7 +35,7 @@ def budget(problem: Problem) -> float:
     return problem.wishes.effort * _WORK * min(max(problem.codes.size / _CELLS, 1) ** 1.5, _MOST_GROWTH)
 
 
-def search(goal: Goal, work: float, starts: Iterable[Splits] = ()) -> Answer:
+def search(goal: SplitGoal, work: float, starts: Iterable[Splits] = ()) -> Solution:
     """With no work to spend it is the greedy answer. `starts` are tried too, and need not be sufficient."""
     problem = goal.problem
     until, tastes = problem.work + work, _STARTS[problem.wishes.fewest]
@@ -66,15 +66,15 @@ def search(goal: Goal, work: float, starts: Iterable[Splits] = ()) -> Answer:
 class _Found:
     """The best answer on each set of columns."""
 
-    def __init__(self, first: Answer) -> None:
+    def __init__(self, first: Solution) -> None:
         self.best = first
         self.by_columns = {frozenset(first.splits): first}
 
-    def is_near(self, answer: Answer) -> bool:
+    def is_near(self, answer: Solution) -> bool:
         """Whether it is little worse than the best."""
         return answer.shortfall <= self.best.shortfall and answer.cost[0] <= self.best.cost[0] * _DETOUR
 
-    def note(self, answer: Answer) -> bool:
+    def note(self, answer: Solution) -> bool:
         """Whether it is news: near the best, and better than any before on its columns."""
         known = self.by_columns.get(frozenset(answer.splits))
         if known and known.rank <= answer.rank:
@@ -85,14 +85,14 @@ class _Found:
             self.by_columns = {frozenset(each.splits): each for each in self.leaders(8 * _RACERS)}
         return self.is_near(answer)
 
-    def leaders(self, count: int) -> list[Answer]:
+    def leaders(self, count: int) -> list[Solution]:
         return sorted(self.by_columns.values(), key=lambda answer: answer.rank)[:count]
 
 
 class _Walk:
     """Remove and repair: take out a column or a few splits, and complete what is left."""
 
-    def __init__(self, goal: Goal, found: _Found) -> None:
+    def __init__(self, goal: SplitGoal, found: _Found) -> None:
         self.goal, self.found, self.current = goal, found, found.best
         self.dull_rounds = 0
 
@@ -117,7 +117,7 @@ class _Walk:
         price = problem.total(splits) / len(splits) if problem.wishes.fewest == "size" else 0.2
         return Taste(price * 2 ** (3.5 * scale - 2), loss < 0.5, 0.3, barred)
 
-    def _round(self, splits: Splits) -> Answer:
+    def _round(self, splits: Splits) -> Solution:
         problem = self.goal.problem
         move, which, barring, count = problem.rng.random(4).tolist()
         if move < 0.7:
@@ -172,7 +172,7 @@ def _promising_columns(problem: Problem, found: _Found) -> list[int]:
     ][: max(_MOST_MOVING_COLUMNS, len(found.best.splits))]
 
 
-def mended(problem: Problem, old: Splits, work: float) -> Answer:
+def mended(problem: Problem, old: Splits, work: float) -> Solution:
     """Old splits brought up to date: those that are still needed stay where they are.
 
     Every attempt starts from the old ones, with at most one taken out, so the answer never drifts far.

@@ -8,7 +8,7 @@ import numpy as np
 
 from roughcut.engine.counts import ClassCounts
 from roughcut.rules.learning.editing import Editor, Stakes
-from roughcut.rules.learning.tree import LABEL, MATCHING, START, STOP, WEIGHT, Limits, Tree, draft
+from roughcut.rules.learning.tree import LABEL, MATCHING, START, STOP, WEIGHT, Tree, TreeLimits, draft
 from roughcut.rules.slots import BlockCounts, CountedRule, Slots
 
 # Cells looked at. After that, the smaller leaves become rules as they are.
@@ -26,7 +26,7 @@ def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Counted
     leaders = counts.classes[by_block.leaders]
     labels = 2 * leaders + (by_block.lengths > 1)  # Odd for a block of several classes.
     codes = counts.codes if len(firsts) == len(counts.codes) else counts.codes[firsts]
-    tree = Tree.grow(slots, codes, labels, by_block.totals, Limits(4 * most))
+    tree = Tree.grow(slots, codes, labels, by_block.totals, TreeLimits(4 * most))
     if len(tree.nodes) == 1:
         return []
     labels, weights = labels[tree.order].astype(np.int64), by_block.totals[tree.order]

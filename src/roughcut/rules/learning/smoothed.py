@@ -9,8 +9,8 @@ edited to lower the loss given all the others, and dropped if it does not pay.
 import numpy as np
 
 from roughcut.rules.learning.editing import Editor, Stakes
-from roughcut.rules.learning.surprise import Entries, losses_as_leaves, move, pruned
-from roughcut.rules.learning.tree import CHOICE, COLUMN, LABEL, MATCHING, WEIGHT, Limits, Tree, draft
+from roughcut.rules.learning.surprise import ClassEntries, losses_as_leaves, move, pruned
+from roughcut.rules.learning.tree import CHOICE, COLUMN, LABEL, MATCHING, WEIGHT, Tree, TreeLimits, draft
 from roughcut.rules.matching import Matcher
 from roughcut.rules.slots import BlockCounts, Slots
 
@@ -33,11 +33,11 @@ def smoothed_rules(
     slots: Slots, counts: BlockCounts, rows: np.ndarray, priors: np.ndarray, most: int
 ) -> list[np.ndarray]:
     """The conditions of about `most` rules at most, in order. `rows` are the entries' weights."""
-    limits = Limits(
+    limits = TreeLimits(
         len(rows) + 1, float(2 * rows.sum() / most), tolerated=1.0, caution=1.0, naming=slots.naming
     )
     tree = Tree.grow(slots, counts.codes, counts.classes, rows, limits)
-    entries = Entries(counts.classes[tree.order].astype(np.int64), rows[tree.order], priors)
+    entries = ClassEntries(counts.classes[tree.order].astype(np.int64), rows[tree.order], priors)
     losses, split_on = losses_as_leaves(tree, entries), tree.nodes[:, COLUMN]
     prices = np.maximum(slots.prices[split_on], slots.naming + tree.sums[:, CHOICE])
     leaves, saved = pruned(tree, losses, prices)
@@ -65,7 +65,7 @@ def smoothed_rules(
 
 
 def _polished(
-    rules: list[np.ndarray], first: np.ndarray, slots: Slots, editor: Editor, entries: Entries
+    rules: list[np.ndarray], first: np.ndarray, slots: Slots, editor: Editor, entries: ClassEntries
 ) -> list[np.ndarray]:
     """One pass over the list, from its end. `first` is the rule that decides each entry so far."""
     classes, rows, priors = entries

@@ -16,7 +16,7 @@ from roughcut.rules.learning.tree import COLUMN, PARENT, START, STOP, Tree
 _BITS = 1 / math.log(2)
 
 
-class Entries(NamedTuple):
+class ClassEntries(NamedTuple):
     classes: np.ndarray  # [entry]
     rows: np.ndarray  # [entry] Its weight, in rows.
     priors: np.ndarray  # [class] Its share of the table.
@@ -32,7 +32,9 @@ def _bits_to_add(rows: float, alike: float, total: float) -> float:
 
 
 @kernel
-def move(entries: Entries, which: np.ndarray, owners: np.ndarray, mixes: np.ndarray, sign: float) -> float:
+def move(
+    entries: ClassEntries, which: np.ndarray, owners: np.ndarray, mixes: np.ndarray, sign: float
+) -> float:
     """Add entries to their owners' mixes (sign 1) or take them out (-1), and return the change in loss.
 
     `owners[entry]` is a rule. `mixes[rule]` has its rows of each class, and last their total.
@@ -49,7 +51,7 @@ def move(entries: Entries, which: np.ndarray, owners: np.ndarray, mixes: np.ndar
 
 
 @kernel
-def losses_as_leaves(tree: Tree, entries: Entries) -> np.ndarray:
+def losses_as_leaves(tree: Tree, entries: ClassEntries) -> np.ndarray:
     """Each node's loss if it were not split. The entries are in the tree's order."""
     classes, weights, priors = entries
     losses, mix = np.zeros(len(tree.nodes)), np.zeros(len(priors))

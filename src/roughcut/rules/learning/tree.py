@@ -21,7 +21,7 @@ _LEFT, _WHOLE = range(2)
 _GROUPS = 32  # More labels than this share counters within a node, which keeps its histogram small.
 
 
-class Limits(NamedTuple):
+class TreeLimits(NamedTuple):
     """When a node is left whole, and what a split pays."""
 
     most_leaves: int  # It cannot hold one of the so many heaviest leaves of one label.
@@ -39,7 +39,7 @@ class Tree(NamedTuple):
 
     @classmethod
     def grow(
-        cls, slots: Slots, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray, limits: Limits
+        cls, slots: Slots, codes: np.ndarray, labels: np.ndarray, weights: np.ndarray, limits: TreeLimits
     ) -> "Tree":
         """Each split is the one that leaves the least entropy. `codes` is entries × columns."""
         nodes, sums = np.empty((2 * len(codes), 5), np.int64), np.zeros((2 * len(codes), 3))
@@ -136,7 +136,7 @@ def _best_cut(
 
 @kernel
 def _grow(
-    tree: Tree, labels: np.ndarray, weights: np.ndarray, slots: Slots, limits: Limits, table: np.ndarray
+    tree: Tree, labels: np.ndarray, weights: np.ndarray, slots: Slots, limits: TreeLimits, table: np.ndarray
 ) -> int:
     """Fill in the tree, and return its number of nodes. `labels` and `weights` move with the entries.
 
