@@ -17,6 +17,7 @@ import numpy as np
 from numba import njit
 
 from roughcut.errors import RoughcutError
+from roughcut.kernel_cache import KernelCache
 
 T = TypeVar("T")
 
@@ -32,15 +33,13 @@ LARGEST_TASK = 1 << 25
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled = njit(**options)(function)
-    try:
-        compiled.enable_caching()
-    except RuntimeError:
-        return compiled  # No folder is writable, so each process compiles for itself.
+    with suppress(RuntimeError, OSError):  # If no folder is writable, each process compiles for itself.
+        compiled._cache = KernelCache(function)
     return compiled
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A helper that only kernels call. Numba's cache notices a change to it only in their own file."""
+    """A helper that only kernels call."""
     return njit(inline="always")(function)
 
 

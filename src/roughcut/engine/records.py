@@ -11,8 +11,6 @@ move: blocks stay contiguous, and can be sent to another machine.
 The *class* is the row's target. The *label* is what a method must tell apart, and starts as the class. The
 *weight* is the number of rows that the record stands for. In every kernel, `records` is rows × words, and
 `layout` or `fields` is fields × (WORD, SHIFT, MASK, SIZE); both are int64.
-
-Numba freezes these constants into cached kernels: after changing one, delete the `__pycache__` folders.
 """
 
 from collections.abc import Sequence
