@@ -20,6 +20,7 @@ def words(text):
     return re.sub("─+", "─", text).split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCKS.search(page.read_text("utf-8"))], ids=lambda page: page.name
 )

@@ -60,6 +60,7 @@ def test_scalar_measures_equal_the_naive_twin():
                 measures.vppe(system, columns, beta=0.6)
 
 
+@pytest.mark.slow
 def test_measures_by_row_equal_the_naive_twin():
     for frame, system, scales, columns, rng in cases(range(100, 160)):
         twin = twin_of(system, frame)

@@ -19,10 +19,7 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("roughcut."):
         frame, level = frame.f_back, level + 1
     distributed = sys.modules.get("distributed")
-    # Dask's function is one more frame.
-    getattr(distributed, "warn", warnings.warn)(
-        message, RoughcutWarning, stacklevel=level + hasattr(distributed, "warn")
-    )
+    getattr(distributed, "warn", warnings.warn)(message, RoughcutWarning, stacklevel=level)
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> RoughcutError:

@@ -66,6 +66,7 @@ def test_json_has_what_the_function_returns():
     }
 
 
+@pytest.mark.slow
 def test_a_headerless_file_from_standard_input_with_its_target_first(shared):
     text = (shared / "as-published" / "agaricus-lepiota.data").read_text()
     mushroom = rc.read_table(shared / "tables" / "mushroom.csv")
@@ -191,6 +192,7 @@ def imports_of(*arguments):
     return {line.rpartition("|")[2].strip() for line in lines}
 
 
+@pytest.mark.slow
 def test_commands_import_only_what_they_need():
     assert not imports_of("--help") & {"numpy", "numba", "polars"}
     assert not imports_of("reduce", WINE) & {"pandas", "sklearn", "dask", "pyarrow", "jinja2"}

@@ -65,6 +65,7 @@ def test_a_model_with_no_columns_predicts_the_commonest_class(folder):
     assert "no rules" in run("rules", "flat.json").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

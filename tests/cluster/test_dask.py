@@ -19,6 +19,8 @@ from tests.tables import METHODS, answer, random_frame, scales_of, synthetic, tw
 distributed = pytest.importorskip("distributed")
 dd = pytest.importorskip("dask.dataframe")
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def client():
@@ -93,7 +95,6 @@ def test_every_method_equals_memory(spread_thin, method, beta):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-@pytest.mark.slow
 def test_cuts_are_placed_in_a_long_table_as_in_memory(spread_thin, seed, monkeypatch):
     for name, value in {"WHOLE_CELLS": 0, "WHOLE_ROWS": 100, "PILOT_ROWS": 40}.items():
         monkeypatch.setattr(f"roughcut.splits.routes.{name}", value)
@@ -113,7 +114,6 @@ def test_cuts_are_placed_in_a_long_table_as_in_memory(spread_thin, seed, monkeyp
 
 
 @pytest.mark.parametrize("options", [{"tolerance": 0.3}, {"method": "vppe", "beta": 0.6}, {"max_columns": 1}])
-@pytest.mark.slow
 def test_relaxed_searches_and_updates_for_cuts_equal_memory(client, options):
     frame = varied(200).drop(columns=["row", "name"])
     start = rc.reduce(frame[:150], effort=0.1, **options)
@@ -121,7 +121,6 @@ def test_relaxed_searches_and_updates_for_cuts_equal_memory(client, options):
         assert everything(rc.reduce(in_parts(frame, [90]), **more)) == everything(rc.reduce(frame, **more))
 
 
-@pytest.mark.slow
 def test_a_table_of_few_distinct_rows_is_folded_before_it_is_searched(client, monkeypatch):
     for name, value in {"WHOLE_CELLS": 0, "WHOLE_ROWS": 100}.items():
         monkeypatch.setattr(f"roughcut.splits.routes.{name}", value)

@@ -9,6 +9,7 @@ from roughcut.engine.scoring import ENTROPY, GINI, PAIRS
 from tests import naive
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sizes", [[2, 3, 4] * 15, [2, 300, 5, 17, 2000, 2]])
 @pytest.mark.parametrize("class_count", [2, 40])
 def test_candidate_losses_equal_the_definitions(sizes, class_count):

@@ -47,6 +47,7 @@ def test_known_reducts(shared):
         assert (len(best.columns), best.lower_bound, best.optimal) == (expected["shortest"],) * 2 + (True,)
 
 
+@pytest.mark.slow
 def test_reducts_equal_brute_force(sampling):
     for system, twin, options, rng in cases(range(150)):
         keep = [int(rng.integers(len(system.columns)))] if rng.random() < 0.3 else []
@@ -64,6 +65,7 @@ def test_reducts_equal_brute_force(sampling):
             )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", ["bit sets", "HiGHS"])
 def test_tolerant_reducts_and_the_cheapest_equal_brute_force(solver, monkeypatch):
     if solver == "HiGHS":
@@ -85,6 +87,7 @@ def test_tolerant_reducts_and_the_cheapest_equal_brute_force(solver, monkeypatch
         assert result.exact == twin.sufficient(scales)
 
 
+@pytest.mark.slow
 def test_optimal_scales_equal_brute_force(sampling):
     rng = np.random.default_rng(0)
     tall = [
@@ -108,6 +111,7 @@ def test_optimal_scales_equal_brute_force(sampling):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", ["bit sets", "HiGHS", "rising ceilings"])
 def test_cheapest_equals_brute_force(sampling, solver, monkeypatch):
     if solver != "bit sets":

@@ -7,6 +7,7 @@ import roughcut as rc
 from roughcut.estimators import RuleClassifier
 
 
+@pytest.mark.slow
 @estimator_checks.parametrize_with_checks(
     [RuleClassifier(), RuleClassifier("select"), RuleClassifier("reduce")]
 )

@@ -28,11 +28,13 @@ MORE_CHECKS = [
 ]
 
 
+@pytest.mark.slow
 @estimator_checks.parametrize_with_checks(SELECTORS)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
 @pytest.mark.parametrize("name", MORE_CHECKS)
 @pytest.mark.parametrize("selector", SELECTORS, ids=repr)
@@ -81,6 +83,7 @@ def test_sparse_input_stays_sparse():
     assert kept.format == "csr" and np.array_equal(kept.toarray(), X.toarray()[:, [7]])
 
 
+@pytest.mark.slow
 def test_grid_search_in_two_processes(table):
     pipeline = make_pipeline(PredictiveSelector(output="codes"), DecisionTreeClassifier())
     search = GridSearchCV(pipeline, {"predictiveselector__max_columns": [1, 2]}, cv=2, n_jobs=2).fit(*table)

@@ -24,6 +24,7 @@ def wine():
     return pd.read_csv(WINE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["select", "reduce"])
 def test_it_equals_the_loop_written_out(wine, task):
     cv, judge = KFold(3, shuffle=True, random_state=0), KNeighborsClassifier()
@@ -45,11 +46,13 @@ def test_it_equals_the_loop_written_out(wine, task):
     assert pickle.loads(pickle.dumps(found)) == found
 
 
+@pytest.mark.slow
 def test_columns_forced_out_of_random_labels_score_as_chance():
     found = rc.evaluate(*random_labels(200, 500, 0), n_columns=3, classifier="knn")
     assert max(found.kept.accuracy.mean, found.at_scales.accuracy.mean) < 0.58
 
 
+@pytest.mark.slow
 def test_row_order_and_the_kind_of_frame_change_nothing(wine):
     shuffled = pl.from_pandas(wine.sample(frac=1, random_state=0))
     assert rc.evaluate(shuffled, classifier="tree", folds=3) == rc.evaluate(wine, classifier="tree", folds=3)
@@ -147,6 +150,7 @@ def test_the_select_command(wine, tmp_path):
     assert "CLASS=WEIGHT" in run("select", WINE, "--class-weight", "x", status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_evaluate_command(wine, tmp_path):
     options = WINE, "--classifier", "tree", "--folds", 2, "--groups", "ash"
     expected = rc.evaluate(wine, classifier="tree", folds=2, groups="ash")

@@ -66,6 +66,7 @@ def test_a_measurement_gets_errors_in_its_own_units():
         rc.evaluate(frame, classifier=LogisticRegression())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", ["floats", "bits"])
 def test_copies_of_coin_flips_score_as_chance(columns):
     rng = np.random.default_rng(0)

@@ -18,6 +18,7 @@ def noisy():
     return frame
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classifier", ["knn", "tree", "svm", "bayes", "forest"])
 def test_the_best_prefix_is_kept_whatever_the_row_order(noisy, classifier):
     result = rc.reduce(noisy, classifier=classifier, cv=2)

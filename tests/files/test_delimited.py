@@ -171,6 +171,7 @@ def test_read_cells(tmp_path):
     assert read_cells(tmp_path / "h.csv") == [["007", "0-9", "*"], ["Zürich", None, "*"]]
 
 
+@pytest.mark.slow
 def test_a_clean_file_needs_no_slow_import(tmp_path):
     (tmp_path / "t.csv").write_text(TEXT)
     script = "import sys, roughcut.files.reading as f; f.read_table(sys.argv[1]); print(*sys.modules)"

@@ -47,6 +47,7 @@ def damage(rng, data):
     return bytes(data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(120))
 def test_a_random_dialect_reads_back(read, seed):
     rng = random.Random(seed)

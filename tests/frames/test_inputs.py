@@ -52,6 +52,7 @@ def test_every_kind_of_frame_gives_the_same_answer(mixed):
             assert pl.DataFrame(same).rows() == expected.transform(mixed, output).rows()
 
 
+@pytest.mark.slow
 def test_arrays_lists_and_sparse_matrices():
     X, y = synthetic(200, 12)
     expected = rc.reduce(X, y)
@@ -98,6 +99,7 @@ def people(rows=40):
     )
 
 
+@pytest.mark.slow
 def test_identifiers_are_set_aside():
     frame = people()
     frame["y"] = frame.y.mask(frame.index == 7)
@@ -177,6 +179,7 @@ def test_bad_input_gets_a_clear_error(arguments, options, message):
         rc.reduce(*arguments, **options)
 
 
+@pytest.mark.slow
 def test_one_system_from_eight_threads():
     X, y = synthetic(40_000, 14)
     methods = ["adas", "vppe", "entropy", "positive-region"] * 2
@@ -187,6 +190,7 @@ def test_one_system_from_eight_threads():
         assert list(map(answer, results)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_fit_in_a_forked_child():
@@ -273,6 +277,7 @@ def test_a_label_of_a_multi_index_can_name_the_target():
     assert rc.reduce(frame, ("a", 1)).columns == ["('b', 2)"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo", "dok", "lil", "dia", "bsr"])
 def test_every_sparse_layout_is_a_table(layout):
     X, y = synthetic(30, 9)

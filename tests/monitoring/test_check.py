@@ -29,6 +29,7 @@ def policy():
     return rc.reduce(loans(0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [5, 30, 3000])
 def test_rows_like_the_old_ones_have_not_moved(policy, rows):
     verdicts = [

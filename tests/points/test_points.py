@@ -135,6 +135,7 @@ def test_explain_names_the_bins_that_moved_a_row_most(kind):
     assert "home" not in second  # A category never seen gets no points.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_saved_model_is_the_same_in_any_row_order(kind, tmp_path):
     result, (frame, _) = fitted(kind), loans(kind)
@@ -190,6 +191,7 @@ def test_bad_requests(kind, call, message):
         call(loans(kind)[0], fitted(kind))
 
 
+@pytest.mark.slow
 def test_the_commands(tmp_path, monkeypatch):
     def run(line):
         done = CliRunner().invoke(application(), line.split())

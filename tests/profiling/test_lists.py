@@ -20,6 +20,7 @@ def length(request, monkeypatch):
         monkeypatch.setattr(breaking, "_FOR_DEPENDENCIES", 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tolerance", [0, 0.05, 0.29])
 def test_lists_equal_brute_force(length, tolerance):
     for seed in range(40):
@@ -37,6 +38,7 @@ def test_lists_equal_brute_force(length, tolerance):
         assert found.summary().by_size == {size: sizes.count(size) for size in sizes}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tolerance", [0, 0.1])
 def test_one_key_the_cheapest_and_the_shortest_few_equal_brute_force(length, tolerance):
     for seed in range(100, 140):

@@ -42,6 +42,7 @@ def test_known_answers(shared):
             )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "beta"), METHODS)
 def test_equals_the_naive_twin(method, beta):
     for system, twin in cases(method, beta, range(120)):
@@ -60,6 +61,7 @@ def test_equals_the_naive_twin(method, beta):
         assert result.steps == pytest.approx([float(twin.score(prefix)) for prefix in prefixes], abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "beta"), METHODS)
 @pytest.mark.parametrize("tolerance", [0.1, 0.5])
 def test_tolerance_equals_the_naive_twin(method, beta, tolerance):
@@ -74,6 +76,7 @@ def test_tolerance_equals_the_naive_twin(method, beta, tolerance):
         assert result.score == pytest.approx(float(twin.score(scales)), abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "beta"), METHODS)
 def test_without_pruning_and_with_kept_columns(method, beta):
     for system, twin in cases(method, beta, range(300, 340)):
@@ -89,6 +92,7 @@ def test_without_pruning_and_with_kept_columns(method, beta):
         assert kept.minimal == (last in twin.core(columns))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "beta"), METHODS)
 def test_coarsen_keeps_the_value_of_any_columns(method, beta):
     for system, twin in cases(method, beta, range(400, 470)):
@@ -100,6 +104,7 @@ def test_coarsen_keeps_the_value_of_any_columns(method, beta):
         assert result.score == pytest.approx(float(twin.score(twin.finest(columns))), abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "beta"), METHODS)
 def test_row_order_threads_and_weights_change_nothing(method, beta, tiny_tasks):
     options = {"method": method, "beta": beta, "keep_identifiers": True, "scales": "ladder"}

@@ -27,6 +27,7 @@ def graded():
     return frame.assign(grade=pd.Categorical(grades, ["low", "mid", "high"], ordered=True))
 
 
+@pytest.mark.slow
 def test_kryszkiewiczs_cars_have_the_reduct_size_and_speed():
     cars = pl.DataFrame(
         [

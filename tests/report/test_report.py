@@ -28,6 +28,7 @@ def awkward_result():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1100, 360])
 def test_in_a_browser_markup_stays_text_and_nothing_is_fetched(tab, tmp_path, width):
     awkward_result().to_html(page := tmp_path / "report.html")
@@ -53,6 +54,7 @@ def test_the_notebook_form_is_a_compact_fragment():
     assert len(fragment) < 10_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(30))
 def test_mixes_and_witnesses_are_those_of_the_rows(seed):
     frame = random_frame(seed, most_rows=250)

@@ -48,7 +48,8 @@ def test_the_sample_of_select():
 
 
 def test_the_manual_names_every_key(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "model-format.md").read_text("utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    manual = "".join((docs / page).read_text("utf-8") for page in ("model-format.md", "python.md"))
     rc.load(SAMPLES / "reduce.json").save(tmp_path / "model.json")
     model = json.loads((tmp_path / "model.json").read_bytes())
     assert {*model, *model["options"], *model["rules"][0]} <= set(re.findall(r"`(\w+)`", manual))

@@ -46,6 +46,7 @@ def check_faithful(result, frame):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(120))
 def test_rules_of_reduce_repeat_the_table_with_nothing_spare(seed):
     frame, (method, beta) = random_frame(seed), METHODS[seed % len(METHODS)]
@@ -67,6 +68,7 @@ def test_rules_of_reduce_repeat_the_table_with_nothing_spare(seed):
         assert any(meets(row, rule.when) and not any(meets(row, when) for when in others) for row in rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(30))
 def test_rules_of_select_report_true_figures_and_are_smoothed(seed):
     frame = random_frame(seed, most_rows=300)
@@ -76,6 +78,7 @@ def test_rules_of_select_report_true_figures_and_are_smoothed(seed):
     assert (result.predict_proba(frame) > 0).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_rules_depend_on_neither_row_order_nor_weights_for_repeats(seed):
     frame = random_frame(seed, most_rows=200)
@@ -86,6 +89,7 @@ def test_rules_depend_on_neither_row_order_nor_weights_for_repeats(seed):
         assert weighted.parts.rules.rule_set == search(repeated, keep_identifiers=True).parts.rules.rule_set
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", [0, 20_000])
 def test_rules_stay_true_when_the_work_runs_out(monkeypatch, work):
     monkeypatch.setattr(faithful, "MOST_WORK", work)
@@ -97,6 +101,7 @@ def test_rules_stay_true_when_the_work_runs_out(monkeypatch, work):
         check_faithful(result, frame)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("values", "classes"), [(4, 100), (900, 3), (300, 70)])
 def test_many_classes_and_many_values(values, classes):
     rng = np.random.default_rng(0)
@@ -109,6 +114,7 @@ def test_many_classes_and_many_values(values, classes):
     assert (result.rules()["confidence"] == 1).all()
 
 
+@pytest.mark.slow
 def test_the_cap_keeps_the_best_supported_and_the_rest_fall_back():
     X, _ = synthetic(1500, 10)
     y = X[:, :8].sum(axis=1) // 5
@@ -169,6 +175,7 @@ def test_conditions_in_words():
     assert set(result.rules()["if"]) == {"v from XS to M", "v in {L, XL}"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mushroom", "car", "kr-vs-kp", "vote", "soybean-large", "wdbc", "zoo"])
 def test_public_tables_are_reproduced(shared, name):
     frame = read_shared(shared, name)

@@ -35,6 +35,7 @@ def random_rules(seed, count):
     return slots, [*rules, np.empty(0, np.int64)], codes, met
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [0, 5, 63, 64, 700])
 @pytest.mark.parametrize("seed", range(5))
 def test_the_matcher_and_the_index_agree_with_plain_loops(monkeypatch, seed, count):
@@ -51,6 +52,7 @@ def test_the_matcher_and_the_index_agree_with_plain_loops(monkeypatch, seed, cou
         assert editor.matches(rule).tolist() == np.flatnonzero(own).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(25))
 def test_new_rows_get_their_first_rule_from_any_frame_and_from_a_saved_model(seed, tmp_path):
     frame = random_frame(seed, most_rows=200)
@@ -96,6 +98,7 @@ def test_an_unseen_category_is_reported_and_meets_only_rules_that_do_not_ask():
     assert why["because"].tolist() == ["if b = v then x", "otherwise x"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [np.uint8, float, object])
 def test_a_large_array_gives_the_same_whether_it_lies_by_row_or_by_column(dtype):
     X, y = synthetic(60_000, 12)

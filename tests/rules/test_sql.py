@@ -26,6 +26,7 @@ def check(result, frame):
     assert in_sqlite(result, frame) == in_duckdb(result, frame) == result.predict(frame).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("search", [rc.reduce, rc.select])
 @pytest.mark.parametrize("seed", range(3))
 def test_awkward_names_values_gaps_and_unseen_categories(search, seed):
@@ -61,6 +62,7 @@ def test_hierarchies_truth_values_and_no_columns():
     check(rc.reduce(frame[:2]), frame)
 
 
+@pytest.mark.slow
 def test_thousands_of_rules_run_in_sqlite():
     X, y = synthetic(12_300, 12)
     frame = pl.DataFrame(X)
@@ -69,6 +71,7 @@ def test_thousands_of_rules_run_in_sqlite():
     assert in_sqlite(result, frame[:300]) == result.predict(frame[:300]).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dialect", ["postgres", "mysql", "tsql", "bigquery", "snowflake", "spark", "oracle"])
 def test_other_dialects_parse_as_one_case_over_the_kept_columns(dialect):
     result = rc.reduce(awkward_frame(0, 60), keep=NAMES)

@@ -75,6 +75,7 @@ def test_batches_equal_single_columns(scales, variant, classes, monkeypatch):
     assert batched == [contents(table, y, scales) for table in tables]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scales", ["none", "ladder", "auto"])
 def test_batches_change_no_answer(scales, monkeypatch):
     monkeypatch.setattr(learning, "_COUNTERS_A_BATCH", 500)
@@ -84,6 +85,7 @@ def test_batches_change_no_answer(scales, monkeypatch):
     assert batched == answer(rc.reduce(X, y, scales=scales))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scales", ["none", "ladder"])
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("factor", [1, 1000, 0.3])

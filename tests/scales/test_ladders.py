@@ -25,6 +25,7 @@ def cuts(column, y, **options):
     return [scale.cuts for scale in system.ladder("a")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scales", "bins"),
     [*(("ladder", bins) for bins in (2, 3, 6, 16, 300)), *(("quantile", 2**n) for n in (1, 4, 9))],
@@ -175,6 +176,7 @@ def test_huge_whole_numbers_are_distinct_and_zeros_are_equal(scales):
     assert reduced([0.0, -0.0, 0.5], [0, 1, 1], scales="none").undecided == 2
 
 
+@pytest.mark.slow
 @both_kinds
 @pytest.mark.parametrize("count", [256, 300, 70_000])
 def test_no_code_wraps_round(scales, count):

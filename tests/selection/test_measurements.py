@@ -16,6 +16,7 @@ def four_strong(rows=3_000):
     return rng, frame, frame[sorted(FOUR)].sum(axis=1) + rng.normal(0, 0.3, rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["count", "skewed", "wild", "mostly zero", "huge", "offset"])
 def test_four_strong_columns_are_found_whatever_the_shape(shape):
     rng, frame, total = four_strong()

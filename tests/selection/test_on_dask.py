@@ -5,8 +5,9 @@ import roughcut as rc
 from tests.cluster.test_dask import client, everything, in_parts, spread_thin  # noqa: F401
 from tests.selection.planted import noise
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 @pytest.mark.parametrize("kind", ["fractions", "counts"])
 def test_a_measurement_gives_what_it_does_in_memory(kind, client, spread_thin):  # noqa: F811
     rng, frame = noise(2_000, 1)

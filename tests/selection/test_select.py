@@ -13,6 +13,7 @@ from tests.selection.planted import RULES, flipped, noise, planted, random_label
 from tests.tables import answer, at_scale, random_frame, read_shared
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("measured", [False, True])
 @pytest.mark.parametrize("rule", RULES)
 def test_a_planted_rule_gives_exactly_its_columns(rule, measured):
@@ -21,6 +22,7 @@ def test_a_planted_rule_gives_exactly_its_columns(rule, measured):
         assert set(rc.select(X, y).columns) == used
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("measured", [False, True])
 def test_random_labels_give_nothing(measured):
     results = [rc.select(*random_labels(300, 60, seed, measured)) for seed in range(20)]
@@ -33,6 +35,7 @@ def test_a_threshold_needs_one_cut():
     assert rc.select(X, y).scales[name].cuts == [pytest.approx(0.37, abs=0.01)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(25))
 def test_any_table_is_described_truthfully(seed):
     frame = random_frame(seed, most_rows=200)
@@ -54,6 +57,7 @@ def test_any_table_is_described_truthfully(seed):
     assert [step.column for step in result.path.steps[: len(kept) + 1]] == [None, *kept]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_the_answer_is_the_same_for_any_order_frame_threads_and_weights(seed, tiny_tasks):
     frame, rng = random_frame(seed + 100, most_rows=300), np.random.default_rng(seed)
@@ -227,6 +231,7 @@ def test_mushroom_needs_few_columns(shared):
     assert result.columns[0] == "odor" and len(result.columns) <= 5 and result.score > 0.99
 
 
+@pytest.mark.slow
 def test_select_imports_neither_scikit_learn_nor_pandas():
     code = (
         "import sys, roughcut as rc; rc.select([[0, 1], [1, 1]] * 20, [0, 1] * 20);"

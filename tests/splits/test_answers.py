@@ -13,6 +13,7 @@ from tests.splits.naive_splits import Checker
 from tests.tables import read_shared
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", planted.RULES)
 def test_a_planted_rule_comes_back_as_its_splits(name):
     frame, truth = planted.RULES[name](0)

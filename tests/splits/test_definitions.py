@@ -36,11 +36,13 @@ def reduced_and_checked(seed, **more):
     assert answer(rc.reduce(frame.sample(frac=1, random_state=seed), threads=3, **options)) == answer(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(100))
 def test_an_answer_is_sufficient_irreducible_and_proved_in_any_row_order(seed):
     reduced_and_checked(seed, fewest="splits" if seed % 7 == 0 else "size")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(100, 160))
 def test_so_is_the_answer_for_a_long_table(seed, long_route):
     reduced_and_checked(seed)
@@ -52,6 +54,7 @@ def test_the_size_of_a_small_table_is_the_least():
     assert [rc.reduce(frame).size - Checker(frame).least_size() for frame in frames] == [0] * 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_weights_are_the_same_as_repeated_rows(seed):
     frame, options = mixed_frame(seed)
@@ -112,6 +115,7 @@ def test_a_tolerance_is_met_and_no_split_can_go(seed, either_route):
         assert all(share_lost(step) > 0.3 - 1e-9 for step in [without(bins, name), *steps])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(25))
 def test_an_update_is_exact_and_changes_nothing_that_is_still_right(seed, either_route):
     frame, options = mixed_frame(seed)

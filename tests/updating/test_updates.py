@@ -86,10 +86,11 @@ class ChangingTable(RuleBasedStateMachine):
                 assert list(scales.items()) == list(before.items())
 
 
-TestChangingTable = ChangingTable.TestCase
+TestChangingTable = pytest.mark.slow(ChangingTable.TestCase)
 TestChangingTable.settings = settings(settings.default, max_examples=80, stateful_step_count=8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "beta"), METHODS)
 @pytest.mark.parametrize("distinct", [90, 14])
 def test_what_a_system_inherits_changes_no_answer(method, beta, distinct, monkeypatch):
@@ -116,6 +117,7 @@ def test_what_a_system_inherits_changes_no_answer(method, beta, distinct, monkey
             assert result.full_score == pytest.approx(float(twin.score(twin.finest())), abs=1e-12)
 
 
+@pytest.mark.slow
 def test_the_old_system_stays_valid():
     X, y = synthetic(500, 12)
     system = rc.DecisionSystem(X[:400, :9], y[:400])
@@ -189,6 +191,7 @@ def test_bad_changes():
             change()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
 def test_the_core_of_a_grown_system_is_that_of_a_fresh_one(seed):
     rng = np.random.default_rng(seed)

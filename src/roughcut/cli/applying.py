@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import roughcut as rc
 from roughcut.cli.app import command, note
-from roughcut.cli.options import AsJson, File, Model, ReadOptions, flag, option
+from roughcut.cli.options import AsJson, File, Model, ReadFlags, flag, option
 from roughcut.terminal import printable
 
 Out = Annotated[
@@ -23,7 +23,7 @@ Carry = Annotated[list[str] | None, option("COL", "Pass this column through, suc
 def apply(
     model: Model,
     file: File,
-    reading: ReadOptions,
+    reading: ReadFlags,
     out: Out = "-",
     carry: Carry = None,
     output: Annotated[
@@ -38,7 +38,7 @@ def apply(
 def predict(
     model: Model,
     file: File,
-    reading: ReadOptions,
+    reading: ReadFlags,
     out: Out = "-",
     carry: Carry = None,
     probabilities: Annotated[bool, flag("--probabilities", "Add a column for each class.")] = False,
@@ -50,7 +50,7 @@ def predict(
 
 
 def _write_for_each_row(
-    model: str, file: str, reading: ReadOptions, out: str, method: Callable[..., Any], **options: Any
+    model: str, file: str, reading: ReadFlags, out: str, method: Callable[..., Any], **options: Any
 ) -> None:
     """Write what a method of the model makes of the file."""
     from roughcut.cli import files

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import roughcut as rc
 from roughcut.cli.app import command
-from roughcut.cli.options import AsJson, Encoding, File, Keywords, ReadOptions, option
+from roughcut.cli.options import AsJson, Encoding, File, Keywords, ReadFlags, option
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Drawing(Keywords):
 
 @command
 def bireducts(
-    file: File, drawing: Drawing, encoding: Encoding, reading: ReadOptions, as_json: AsJson = False
+    file: File, drawing: Drawing, encoding: Encoding, reading: ReadFlags, as_json: AsJson = False
 ) -> None:
     """Show how often each column is in a random ensemble of near-reducts.
 

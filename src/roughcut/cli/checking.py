@@ -6,14 +6,14 @@ import typer
 
 import roughcut as rc
 from roughcut.cli.app import command, note
-from roughcut.cli.options import AsJson, File, Model, ReadOptions, option
+from roughcut.cli.options import AsJson, File, Model, ReadFlags, option
 
 
 @command
 def check(
     model: Model,
     file: File,
-    reading: ReadOptions,
+    reading: ReadFlags,
     target: Annotated[str | None, option("COL", "The file's target, if it has another name there.")] = None,
     fail_above: Annotated[
         float | None,

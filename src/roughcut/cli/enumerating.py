@@ -10,7 +10,7 @@ from roughcut.cli.options import (
     Encoding,
     File,
     Measure,
-    ReadOptions,
+    ReadFlags,
     Saving,
     flag,
     option,
@@ -27,7 +27,7 @@ def reducts(
     measure: Measure,
     saving: Saving,
     encoding: Encoding,
-    reading: ReadOptions,
+    reading: ReadFlags,
     tolerance: Annotated[
         float, option("T", "The share of what all columns gain that may be lost [default: 0].")
     ] = 0,
@@ -75,7 +75,7 @@ def scales(
     file: File,
     measure: Measure,
     encoding: Encoding,
-    reading: ReadOptions,
+    reading: ReadFlags,
     columns: Annotated[str | None, option("A,B,C", "The columns to scale [default: all].")] = None,
     limit: Limit = None,
     time_limit: TimeLimit = None,

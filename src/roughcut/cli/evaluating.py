@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import roughcut as rc
 from roughcut.cli.app import command
-from roughcut.cli.options import Encoding, File, Names, ReadOptions, Relating, Relaxing, Saving, flag, option
+from roughcut.cli.options import Encoding, File, Names, ReadFlags, Relating, Relaxing, Saving, flag, option
 from roughcut.cli.selecting import Choosing, Predicting
 from roughcut.errors import RoughcutError
 
@@ -34,7 +34,7 @@ def evaluate(
     relaxing: Relaxing,
     saving: Saving,
     encoding: Encoding,
-    reading: ReadOptions,
+    reading: ReadFlags,
 ) -> None:
     """Measure how the model does on rows that took no part in making it.
 

@@ -10,7 +10,7 @@ from rich.console import Console, RenderableType
 
 from roughcut import progress
 from roughcut.cli.app import note
-from roughcut.cli.options import Encoding, ReadOptions, Saving
+from roughcut.cli.options import Encoding, ReadFlags, Saving
 from roughcut.cli.running import watched
 from roughcut.cluster import client as cluster
 from roughcut.display import as_text
@@ -28,7 +28,7 @@ from roughcut.table.options import TableOptions, whole_number
 
 def read(
     file: str,
-    reading: ReadOptions,
+    reading: ReadFlags,
     options: TableOptions,
     ladders: Mapping[str, Ladder],
     threads: int | None = None,
@@ -48,7 +48,7 @@ def read(
 
 
 def read_for_analysis(
-    file: str, reading: ReadOptions, encoding: Encoding, start: Result | None = None
+    file: str, reading: ReadFlags, encoding: Encoding, start: Result | None = None
 ) -> tuple[Any, dict[str, Any]]:
     """The table, and the keywords for the function that takes it."""
     keywords = encoding.keywords()

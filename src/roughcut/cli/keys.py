@@ -9,7 +9,7 @@ from typer import Exit
 import roughcut as rc
 from roughcut.cli.app import command, note
 from roughcut.cli.enumerating import Limit, TimeLimit
-from roughcut.cli.options import AsJson, File, Names, ReadOptions, flag, option, split_list
+from roughcut.cli.options import AsJson, File, Names, ReadFlags, flag, option, split_list
 from roughcut.words import counted
 
 # An arrow that is not inside double quotes.
@@ -51,7 +51,7 @@ class Profiling:
     def keywords(self) -> dict[str, Any]:
         return {"tolerance": self.tolerance, "ignore": self.ignore or (), "threads": self.threads}
 
-    def read(self, file: str, reading: ReadOptions) -> Any:
+    def read(self, file: str, reading: ReadFlags) -> Any:
         from roughcut.api.keys import RAW_READING
         from roughcut.cli import files
         from roughcut.table.options import TableOptions
@@ -68,7 +68,7 @@ def keys(
     file: File,
     listing: Listing,
     profiling: Profiling,
-    reading: ReadOptions,
+    reading: ReadFlags,
     shortest: Annotated[bool, flag("--shortest", "Find one with the fewest columns, and prove it.")] = False,
     costs: Annotated[
         str | None, option("COSTS.csv", "Find the cheapest: rows of a name and its cost.")
@@ -117,7 +117,7 @@ def dependencies(
     file: File,
     listing: Listing,
     profiling: Profiling,
-    reading: ReadOptions,
+    reading: ReadFlags,
     of: Annotated[Names, option("COL", "Only what decides this column [default: each in turn].")] = None,
 ) -> None:
     """Find which columns decide which, or check that some do.
@@ -145,7 +145,7 @@ def dependencies(
         files.show(rendered_dependencies(watched(stream.highlights), profiling.tolerance))
 
 
-def _check(file: str, reading: ReadOptions, profiling: Profiling, k: int | None, searching: bool) -> None:
+def _check(file: str, reading: ReadFlags, profiling: Profiling, k: int | None, searching: bool) -> None:
     from roughcut.cli import files
     from roughcut.cli.running import watched
     from roughcut.files.writing import suffix_of, write_table
@@ -181,7 +181,7 @@ def _check(file: str, reading: ReadOptions, profiling: Profiling, k: int | None,
         raise Exit(1)
 
 
-def _numbered_rows(table: Any, positions: Any, reading: ReadOptions) -> Any:
+def _numbered_rows(table: Any, positions: Any, reading: ReadFlags) -> Any:
     import polars as pl
 
     if reading.scheduler:

@@ -41,7 +41,7 @@ class Keywords:
 
 
 @dataclass
-class ReadOptions:
+class ReadFlags:
     """How one file is laid out."""
 
     sheet: Annotated[str | None, option("NAME", "The workbook's sheet, by name or by position from 1.")] = (

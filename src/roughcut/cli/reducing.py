@@ -9,7 +9,7 @@ from roughcut.cli.options import (
     File,
     Measure,
     Model,
-    ReadOptions,
+    ReadFlags,
     Relating,
     Relaxing,
     Saving,
@@ -30,7 +30,7 @@ def reduce(
     relaxing: Relaxing,
     saving: Saving,
     encoding: Encoding,
-    reading: ReadOptions,
+    reading: ReadFlags,
 ) -> None:
     """Find the fewest columns, cuts and groups that lose nothing on this table."""
     from roughcut.cli import files
@@ -59,7 +59,7 @@ def update(
     measure: Measure,
     relaxing: Relaxing,
     encoding: Encoding,
-    reading: ReadOptions,
+    reading: ReadFlags,
     relearn: Annotated[
         bool, flag("--relearn", "Place the cuts anew, in place of starting from the old ones.")
     ] = False,

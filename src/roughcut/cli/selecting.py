@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import roughcut as rc
 from roughcut.cli.app import command
-from roughcut.cli.options import Encoding, File, Keywords, Names, ReadOptions, Saving, option
+from roughcut.cli.options import Encoding, File, Keywords, Names, ReadFlags, Saving, option
 from roughcut.errors import RoughcutError
 
 
@@ -80,7 +80,7 @@ def select(
     predicting: Predicting,
     saving: Saving,
     encoding: Encoding,
-    reading: ReadOptions,
+    reading: ReadFlags,
 ) -> None:
     """Find the few columns and scales that predict unseen rows best."""
     from roughcut.cli import files

@@ -13,7 +13,7 @@ import numpy as np
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.requirements import Requirement, Tolerance
 from roughcut.enumeration.edges import as_bit_sets, minimal_edges, pair_count, sample_edges
-from roughcut.enumeration.prefixes import Prefixes
+from roughcut.enumeration.prefixes import PrefixSearch
 from roughcut.table.encoded_table import EncodedTable, Scales
 
 # A table with this few conflicts left is sampled in full, and its candidates then need no check.
@@ -56,8 +56,8 @@ class Conflicts:
         return edges
 
     @cached_property
-    def _prefixes(self) -> Prefixes:
-        return Prefixes(self.undecided)
+    def _prefixes(self) -> PrefixSearch:
+        return PrefixSearch(self.undecided)
 
     def first_failure(self, steps: np.ndarray, sizes: np.ndarray) -> int:
         """The place of the first set in a batch that is not sufficient, or else the number of sets."""

@@ -17,7 +17,7 @@ _STEP, _BLOCKS, _PAIRS = range(3)
 _COUNT, _LABEL, _MIXED, _PLACE = range(4)
 
 
-class Prefixes:
+class PrefixSearch:
     """The blocks that each prefix of the last set leaves undecided. Level n is for its first n steps."""
 
     def __init__(self, undecided: Blocks) -> None:

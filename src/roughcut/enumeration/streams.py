@@ -3,7 +3,6 @@
 import gc
 import math
 import time
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ import numpy as np
 from msgspec import Struct
 
 from roughcut.enumeration.conflicts import Batch
-from roughcut.errors import RoughcutWarning
+from roughcut.errors import warn
 from roughcut.model.diagnostics import undecided_weights
 from roughcut.scales.ladders import CutLadder
 from roughcut.table.encoded_table import EncodedTable
@@ -59,7 +58,7 @@ class Stream(Generic[T]):
                 if len(sizes) < len(batch[1]):
                     return
         text = f"Time ran out after {found:,} answers. There may be more."
-        warnings.warn(text, RoughcutWarning, stacklevel=3)
+        warn(text)
 
     def _answers(self, steps: np.ndarray, sizes: np.ndarray) -> Iterable[T]:
         raise NotImplementedError

@@ -1,6 +1,5 @@
 """What the estimators share: scikit-learn's conventions for input, threads and fitted attributes."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -13,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from roughcut.api.engines import open_anywhere
-from roughcut.errors import RoughcutError, RoughcutWarning
+from roughcut.errors import RoughcutError, warn
 from roughcut.frames.adapting import as_source
 from roughcut.frames.sources import Source, library_of
 from roughcut.frames.types import Hierarchies, Names, Orders
@@ -68,7 +67,7 @@ class TableEstimator(BaseEstimator):
         threads, self._fitted_on_array = effective_n_jobs(self.n_jobs), source.is_array
         self.result_: Result = search(source, y, sample_weight=sample_weight, threads=threads, **options)
         if self.result_.set_aside:  # An estimator prints no summary that would say so.
-            warnings.warn(": ".join(set_aside_note(self.result_.set_aside)), RoughcutWarning, stacklevel=3)
+            warn(": ".join(set_aside_note(self.result_.set_aside)))
 
     def _options(self, *others: str) -> dict[str, Any]:
         """The parameters that go to the search: all but `n_jobs` and these others."""

@@ -17,10 +17,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Mapping[str, Evaluation]):
-    """A mapping of each method to its `Evaluation`, which prints as one table."""
+    """A mapping of each method to its `Evaluation`, which prints as one table.
+
+    Attributes:
+        evaluations: That mapping.
+        seconds: What each method's search took in each fold.
+    """
 
     evaluations: dict[str, Evaluation]
-    seconds: dict[str, list[float]]  # What each method's search took in each fold.
+    seconds: dict[str, list[float]]
 
     def __getitem__(self, method: str) -> Evaluation:
         return self.evaluations[method]

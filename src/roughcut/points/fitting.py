@@ -19,7 +19,7 @@ _SHARE_A_RULE = 0.0005  # Of the gain of all bins. On a long table a rule must m
 
 
 @dataclass
-class Card:
+class DraftCard:
     """The points for one class, or for a measurement, while they are fitted."""
 
     points: np.ndarray  # By term.
@@ -28,7 +28,7 @@ class Card:
     priors: list[np.ndarray] = field(default_factory=list)  # Each column's `Shape.features`.
 
 
-def fitted_cards(bins: Bins, loss: Loss) -> list[Card]:
+def fitted_cards(bins: Bins, loss: Loss) -> list[DraftCard]:
     fitter = _Fitter(bins, loss)
     fitter.settle(_MOST_SWEEPS)
     least_gain = _SHARE_A_RULE * fitter.gained() / len(fitter.cards)
@@ -52,7 +52,7 @@ class _Fitter:
     def __init__(self, bins: Bins, loss: Loss) -> None:
         self._bins, self._loss = bins, loss
         terms = bins.terms([])
-        self.cards = [Card(np.append(base, np.zeros(bins.first_rule - 1)), terms) for base in loss.start]
+        self.cards = [DraftCard(np.append(base, np.zeros(bins.first_rule - 1)), terms) for base in loss.start]
         self._first_loss, self._parameters = loss.total(), 1.0
 
     def gained(self) -> float:
@@ -118,7 +118,7 @@ class _Fitter:
         self._loss.rescore(place, card.terms.scores(card.points))
         return size
 
-    def _system(self, card: Card, curvatures: np.ndarray, pulls: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _system(self, card: DraftCard, curvatures: np.ndarray, pulls: np.ndarray) -> tuple[np.ndarray, ...]:
         """A basis, terms × coefficients, whose prior is standard normal; and Newton's equations in it."""
         rules = len(pulls) - self._bins.first_rule
         blocks = [

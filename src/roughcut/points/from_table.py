@@ -87,7 +87,7 @@ class Entries:
         bins = replace(self.bins, codes=self.bins.codes.take(kept, axis=1))
         return replace(self, counts=counts, bins=bins, outcomes=self.outcomes[kept])
 
-    def fitted(self) -> list[fitting.Card]:
+    def fitted(self) -> list[fitting.DraftCard]:
         """A measurement's points are in its own units."""
         rows = self.counts.weights / self.unit
         if self.class_count:
@@ -147,7 +147,7 @@ def learn_points(answer: Answer, training: Training, entries: Entries) -> Scorec
 
 
 def _named(
-    answer: Answer, bins: Bins, card: fitting.Card, rows: np.ndarray, outcomes: np.ndarray, decimals: int
+    answer: Answer, bins: Bins, card: fitting.DraftCard, rows: np.ndarray, outcomes: np.ndarray, decimals: int
 ) -> Card:
     """Each column's points are centred on its rows, so that no points are neutral for what was never seen."""
     totals, points = card.terms.sums(rows), card.points.copy()
