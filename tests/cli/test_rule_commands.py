@@ -47,7 +47,7 @@ def test_markup_control_characters_and_formulas_stay_text(folder, monkeypatch, c
     for column in (pl.read_csv("rules.csv")["then"], predicted["prediction"]):
         assert column.str.contains("=END").any() and not column.str.starts_with("=").any()
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    applying.predict("model.json", "table.parquet", applying.Reading())
+    applying.predict("model.json", "table.parquet", applying.ReadFlags())
     shown = capsys.readouterr().out
     assert "\x1b" not in shown and "\\x07" in shown
 
