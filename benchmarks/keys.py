@@ -102,7 +102,7 @@ def planted():
         "postcode → region is",
     )
     with tempfile.TemporaryDirectory() as scratch:
-        for rows in (100_000, 1_000_000):
+        for rows in (100_000, 1_000_000, 10_000_000):
             frame, spoiled = orders(rows)
             frame.to_parquet(path := Path(scratch, "orders.parquet"))
             cells = []
