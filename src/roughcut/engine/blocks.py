@@ -19,7 +19,7 @@ from roughcut.entropy import X_LOG_X
 from roughcut.parallel import run, spans, task_count, thread_count
 
 _CACHED_ROWS = 1 << 15  # A larger block is dealt into buckets first, so that its hash tables fit the cache.
-_SPLIT_COST = 8  # Splitting a record costs about as much as scoring this many cells.
+_SPLIT_COST = 16  # Splitting a record costs about as much as scoring this many cells.
 _SLOTS_A_TASK = 1 << 10  # A slot is one code of one candidate. So many counters stay in the cache.
 _FEW_RECORDS = 1 << 10  # Splitting so few costs no more than the call.
 _BLOCKS_A_SUM = 1 << 12  # Short sums keep rounding far below the tolerance for ties.

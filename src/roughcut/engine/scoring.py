@@ -130,6 +130,10 @@ def candidate_losses(
                         in_class[unsigned(first_slot + (pattern >> shift & mask))] += weight
                 for pattern in range(len(by_pattern)):
                     by_pattern[pattern] = 0
+            elif not sparse and row == start:  # The first class mixes with nothing, so it needs no sweep.
+                _count_codes(records, row, end, plan, in_block)
+                row = end
+                continue
             elif not sparse:
                 _count_codes(records, row, end, plan, in_class)
             else:
@@ -150,7 +154,7 @@ def candidate_losses(
                         mixing[at] += in_class[at] * in_block[at]
                     in_block[at] += in_class[at]
                     in_class[at] = 0
-            else:
+            elif row < stop:  # The last class is swept with the block.
                 for slot in range(slot_count):
                     mixing[slot] += in_class[slot] * in_block[slot]
                     in_block[slot] += in_class[slot]
@@ -164,8 +168,10 @@ def candidate_losses(
                 mixing[at] = in_block[at] = 0
         else:
             for slot in range(slot_count):
-                by_slot[slot] += mixing[slot] / max(in_block[slot] * divide, 1.0)
-                mixing[slot] = in_block[slot] = 0
+                last_class, earlier = in_class[slot], in_block[slot]
+                pairs = mixing[slot] + last_class * earlier
+                by_slot[slot] += pairs / max((earlier + last_class) * divide, 1.0)
+                mixing[slot] = in_block[slot] = in_class[slot] = 0
 
     for field in range(count):
         for slot in range(plan[field, OFFSET], plan[field, OFFSET] + fields[field, SIZE]):

@@ -91,6 +91,45 @@ def _copy(records: np.ndarray, row: int, out: np.ndarray, place: int) -> None:
         out[place, unsigned(word)] = records[row, unsigned(word)]
 
 
+@inlined
+def _number_groups(
+    records: np.ndarray,
+    start: int,
+    size: int,
+    masks: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
+    group_of: np.ndarray,
+) -> int:
+    """Give `size` records from `start` one number in `group_of` if they agree. Returns how many numbers.
+
+    Records claim the slots of a hash table, and the earliest wins. One that agrees with its slot's winner
+    joins it, and the rest try again with another hash. So nothing is cleared, and few branches are guessed.
+    """
+    slots, keys, waiting = scratch
+    for offset in range(size):
+        keys[offset], waiting[offset] = _key(records, unsigned(start + offset), masks), offset
+    groups, count, mixer = 0, size, unsigned(_MIXER)
+    while count:
+        drop = unsigned(_table_for(4 * count)[1])
+        for back in range(count):
+            member = waiting[unsigned(count - 1 - back)]
+            slots[unsigned(keys[member]) * mixer >> drop] = member
+        left = 0
+        for place in range(count):
+            member = waiting[place]
+            winner = slots[unsigned(keys[member]) * mixer >> drop]
+            group_of[member] = groups
+            group_of[member] = group_of[winner]
+            groups += winner == member
+            agrees = keys[member] == keys[winner]
+            if len(masks) > 1:  # Then a key is only a hash.
+                agrees = _agree(records, unsigned(start + member), records, unsigned(start + winner), masks)
+            waiting[unsigned(left)] = member
+            left += not agrees
+        count, mixer = left, mixer * unsigned(_OTHER_MIXER)
+    return groups
+
+
 @kernel
 def split(
     records: np.ndarray,
@@ -112,13 +151,14 @@ def split(
         largest = max(largest, bounds[block, STOP] - bounds[block, START])
         total += bounds[block, STOP] - bounds[block, START]
     most_groups = min(largest, key_count)
-    slots = np.empty(8 * most_groups + 8, np.int32)  # A hash table of groups; -1 is free.
+    hashed = min(largest, key_count // 2 + 1)  # The most records of a block whose keys are hashed.
+    scratch = np.empty(8 * hashed + 8, np.uint32), np.empty(hashed, np.int64), np.empty(hashed, np.uint32)
     group_of = np.empty(largest + 1, np.int32)  # For each record of the block in hand.
-    # For each group: its key, its first record, the bits that any of its labels has and those that all have,
-    # and its size, which becomes its next place in `out` (negative if it is dropped).
-    groups = np.empty((5, min(2 * largest, key_count)), np.int64)
-    keys, firsts, any_label, all_labels, sizes = groups[0], groups[1], groups[2], groups[3], groups[4]
-    new_bounds = np.empty((min(total // min(keep_size, 2), len(bounds) * most_groups), 2), np.int64)
+    # For each group: the bits that any of its labels has and those that all have, and its size, which becomes
+    # its next place in `out` (negative if it is dropped).
+    groups = np.empty((3, min(2 * largest, key_count)), np.int64)
+    any_label, all_labels, sizes = groups[0], groups[1], groups[2]
+    new_bounds = np.empty((min(total // min(keep_size, 2), len(bounds) * most_groups) + 1, 2), np.int64)
     kept, first_at = 0, at
 
     for block in range(len(bounds)):
@@ -128,23 +168,7 @@ def split(
             for offset in range(size):
                 group_of[offset] = records[unsigned(start + offset), word] >> shift & key_count - 1
         else:
-            group_count = 0
-            slot_count, drop = _table_for(4 * size)
-            for slot in range(slot_count):
-                slots[slot] = -1
-            for offset in range(size):
-                row = unsigned(start + offset)
-                key = _key(records, row, masks)
-                slot = _first_slot(key, drop, slot_count)
-                while slots[unsigned(slot)] >= 0:
-                    group = unsigned(slots[unsigned(slot)])
-                    if keys[group] == key and _agree(records, row, records, unsigned(firsts[group]), masks):
-                        break
-                    slot = slot + 1 & slot_count - 1
-                else:
-                    slots[unsigned(slot)], keys[group_count], firsts[group_count] = group_count, key, row
-                    group, group_count = unsigned(group_count), group_count + 1
-                group_of[offset] = group
+            group_count = _number_groups(records, start, size, masks, scratch, group_of)
             if group_count == size and keep_size > 1:
                 continue
 
@@ -160,18 +184,17 @@ def split(
 
         block_at = at
         for part in range(group_count):
-            if sizes[part] >= keep_size or (sizes[part] and any_label[part] != all_labels[part]):
-                new_bounds[kept, START], new_bounds[kept, STOP] = at, at + sizes[part]
-                sizes[part], at, kept = at, at + sizes[part], kept + 1
-            else:
-                sizes[part] = -1 - size
+            count = sizes[part]
+            stays = (count >= keep_size) | ((count > 0) & (any_label[part] != all_labels[part]))
+            new_bounds[unsigned(kept), START], new_bounds[unsigned(kept), STOP] = at, at + count
+            sizes[part], at, kept = at if stays else -1 - size, at + count * stays, kept + stays
         following = unsigned(group_of[0])
         for offset in range(size if at > block_at else 0):
             group, following = following, unsigned(group_of[offset + 1])
             place = sizes[group]
             sizes[group] = place + 1
-            if place >= 0:
-                _copy(records, unsigned(start + offset), out, unsigned(place))
+            # A dropped record goes to the next free place, which costs less than a wrong guess at a branch.
+            _copy(records, unsigned(start + offset), out, unsigned(place if place >= 0 else at))
     return new_bounds[:kept], at - first_at
 
 

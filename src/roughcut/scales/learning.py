@@ -125,8 +125,10 @@ class Learner:
 
     def _counted(self, matrix: np.ndarray, cells: np.ndarray, offsets: np.ndarray, width: int) -> Encoded:
         class_count, columns = self._tallied_classes, len(offsets)
-        classes = self.classes if self.cut_numbers else np.zeros_like(self.classes)
-        counts = small_numbers.tally(cells, width, classes, class_count, self.weights).reshape(-1)
+        if self.cut_numbers:
+            counts = small_numbers.tally(cells, width, self.classes, class_count, self.weights).reshape(-1)
+        else:
+            counts = small_numbers.occurring(cells, width).reshape(-1)
         entries = np.flatnonzero(counts > 0)
         slots = entries // class_count
         # The code of each *slot*, one byte of one column.

@@ -9,6 +9,7 @@ from roughcut.parallel import flat_cells, kernel, run, spans, task_count, thread
 from roughcut.scales.encoded import Scaled
 
 _CACHED_CELLS = 1 << 16
+_HEAD_ROWS = 1 << 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +81,15 @@ def _narrow(source: np.ndarray, target: np.ndarray) -> tuple[int, int] | None:
     return int(lowest), int(highest)
 
 
+def occurring(cells: np.ndarray, width: int) -> np.ndarray:
+    """Whether each column has each byte. The first rows often have them all, and then no more are read."""
+    for rows in (cells[:_HEAD_ROWS], cells) if len(cells) > 8 * _HEAD_ROWS else (cells,):
+        found = tally(rows, width, np.zeros(len(rows), np.int32), 1, np.ones(len(rows), np.int64)) > 0
+        if found.all():
+            break
+    return found
+
+
 def tally(
     cells: np.ndarray, width: int, classes: np.ndarray, class_count: int, weights: np.ndarray
 ) -> np.ndarray:
@@ -110,11 +120,19 @@ def _tally(
     """Add rows start to stop into `counts` (columns × bytes × classes). `cells` are as from `flat_cells`."""
     # 64 columns at a time, so that the counters stay in the cache however the cells lie.
     for first in range(0, len(counts), 64):
-        for row in range(start, stop):
-            label, weight = unsigned(classes[row]), weights[row]
+        # Four rows are read before any is counted, or each read would wait for the addition before it.
+        for a in range(start, stop, 4):
+            b, c, d = min(a + 1, stop - 1), min(a + 2, stop - 1), min(a + 3, stop - 1)
+            labels = unsigned(classes[a]), unsigned(classes[b]), unsigned(classes[c]), unsigned(classes[d])
+            added = weights[a], weights[b] * (b > a), weights[c] * (c > b), weights[d] * (d > c)
             for column in range(first, min(first + 64, len(counts))):
-                byte = cells[unsigned(row * row_step + column * column_step)]
-                counts[unsigned(column), byte, label] += weight
+                at = column * column_step
+                byte_a, byte_b = cells[unsigned(at + a * row_step)], cells[unsigned(at + b * row_step)]
+                byte_c, byte_d = cells[unsigned(at + c * row_step)], cells[unsigned(at + d * row_step)]
+                counts[unsigned(column), byte_a, labels[0]] += added[0]
+                counts[unsigned(column), byte_b, labels[1]] += added[1]
+                counts[unsigned(column), byte_c, labels[2]] += added[2]
+                counts[unsigned(column), byte_d, labels[3]] += added[3]
 
 
 def translate(cells: np.ndarray, tables: np.ndarray) -> np.ndarray:
