@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 _FOLDER = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from (roughcut[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -37,10 +37,27 @@ def source_digest(module: str) -> bytes:
     return digest.digest()
 
 
+class _SignedFiles(IndexDataCacheFile):
+    """Each kernel's file holds its own key.
+
+    Numba numbers these files, and lists one in the index before it writes it. So after a kill, or two
+    processes that save at once, the index can point to another kernel's code.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (key, data))
+
+    def load(self, key: Any) -> Any:
+        stored = super().load(key)
+        return stored[1] if stored and stored[0] == key else None
+
+
 class KernelCache(FunctionCache):
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         self._module = function.__module__
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _SignedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def _index_key(self, *arguments: Any) -> tuple[Any, ...]:
         return (*super()._index_key(*arguments), source_digest(self._module))

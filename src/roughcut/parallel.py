@@ -30,16 +30,23 @@ SMALLEST_TASK = 1 << 18
 LARGEST_TASK = 1 << 25
 
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled = njit(**options)(function)
+    compiled = njit(**_OPTIONS)(function)
     with suppress(RuntimeError, OSError):  # If no folder is writable, each process compiles for itself.
         compiled._cache = KernelCache(function)
     return compiled
 
 
+def subkernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that only kernels call. It is compiled once, and cached as a part of them."""
+    return njit(**_OPTIONS, no_cpython_wrapper=True)(function)
+
+
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A helper that only kernels call."""
+    """A helper for kernels' inner loops. It is compiled again at each call, so it should be short."""
     return njit(inline="always")(function)
 
 

@@ -13,26 +13,12 @@ from numba.core import event
 
 from roughcut import progress
 from roughcut.cli.app import note
+from roughcut.cli.first_run import first_run
 from roughcut.cluster import client as cluster
 
 T = TypeVar("T")
 
 _PATIENCE = 1.0  # Seconds before the bar appears.
-
-
-class _CompileNotice(event.Listener):
-    told = False
-
-    def __init__(self, wanted: bool) -> None:
-        self.wanted = wanted
-
-    def on_start(self, _: Any) -> None:
-        if self.wanted and not self.told:
-            _CompileNotice.told = True
-            note("Compiling kernels that no earlier job needed. `roughcut compile` does the usual ones.")
-
-    def on_end(self, _: Any) -> None:
-        pass
 
 
 class _Bar:
@@ -66,13 +52,13 @@ class _Bar:
             self._display.stop()
 
 
-def watched(job: Callable[[], T], compile_notice: bool = True) -> T:
+def watched(job: Callable[[], T]) -> T:
     """Run a job that writes no file. It runs in a thread, because compiled code does not see Ctrl-C."""
-    bar, notice, outcome = _Bar(), _CompileNotice(compile_notice), Future[T]()
+    bar, outcome = _Bar(), Future[T]()
 
     def work() -> None:
         try:
-            with progress.listening(bar.listen), event.install_listener("numba:compile", notice):
+            with progress.listening(bar.listen), event.install_listener("numba:compile", first_run):
                 outcome.set_result(job())
         except BaseException as error:
             outcome.set_exception(error)

@@ -18,7 +18,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from roughcut.parallel import flat_cells, inlined, kernel, run, signed, spans, task_count, unsigned
+from roughcut.parallel import flat_cells, inlined, kernel, run, signed, spans, subkernel, task_count, unsigned
 
 Fields = Sequence[int] | np.ndarray
 Maps = Sequence[tuple[int, np.ndarray]]  # Fields, each with a new code for each of its codes.
@@ -65,7 +65,7 @@ def _place(fields: np.ndarray, taken: np.ndarray) -> None:
         free += bits
 
 
-@kernel
+@subkernel
 def _bits(size: int) -> int:
     bits = 0
     while (1 << bits) < size:

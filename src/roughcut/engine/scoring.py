@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from roughcut.engine.records import MASK, OFFSET, SHIFT, SIZE, START, STOP, WORD, class_at, slot_at, weight_at
-from roughcut.parallel import inlined, kernel, unsigned
+from roughcut.parallel import inlined, kernel, subkernel, unsigned
 
 GINI, ENTROPY, PAIRS = range(3)
 
@@ -31,7 +31,7 @@ def _entropy_of_mixing(one: float, other: float, x_log_x: np.ndarray) -> float:
     return (one * math.log1p(other / one) + other * math.log1p(one / other)) / math.log(2)
 
 
-@kernel
+@subkernel
 def _count_codes(records: np.ndarray, start: int, stop: int, plan: np.ndarray, counters: np.ndarray) -> None:
     """Add the weight of records[start:stop] to `counters`, the plan's flat array, once for each field."""
     # Four rows at a time, so that the plan is read once for them all and no addition waits for another.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from roughcut.entropy import computed_x_log_x
-from roughcut.parallel import inlined, kernel, signed, unsigned
+from roughcut.parallel import inlined, kernel, signed, subkernel, unsigned
 
 _STRIDE = 128  # So many rows are passed over at once where no cut among them could pass the test.
 _FEW_CLASSES = 8
@@ -52,7 +52,7 @@ class Cutter:
         return Cuts(codes, depths, *shapes)
 
 
-@inlined
+@subkernel
 def _f(count: int, table: np.ndarray, precision: float) -> int:
     """x log x in whole units of 1 / precision."""
     return table[unsigned(count)] if count < len(table) else int(computed_x_log_x(count) * precision)
@@ -72,11 +72,12 @@ def _most_gain(below: np.ndarray, whole: np.ndarray, present: np.ndarray, passed
     squares = 0.0
     for label in present:
         share = whole[label] / total
-        squares += (abs(below[label] - share * passed) + _STRIDE) ** 2 / share
+        reach = abs(below[label] - share * passed) + _STRIDE
+        squares += reach * reach / share
     return squares * total / (passed * float(total - passed - _STRIDE) * math.log(2))
 
 
-@kernel
+@subkernel
 def _choose_gap(
     new_value: np.ndarray,
     classes: np.ndarray,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughcut.parallel import kernel, signed, unsigned
+from roughcut.parallel import kernel, signed, subkernel, unsigned
 from roughcut.splits.columns import Ordered
 from roughcut.splits.grouping import conflicts
 from roughcut.splits.problem import CALL, GROUPING, Problem, Splits
@@ -69,7 +69,7 @@ _BIT_PLACES = np.zeros(37, np.int64)
 _BIT_PLACES[2 ** np.arange(32) % 37] = np.arange(32)
 
 
-@kernel
+@subkernel
 def _best_cut(pool: Pool, waiting: int, target: int, room: np.ndarray, chance: float) -> tuple[int, int, int]:
     """The column and code of the cut that parts the target pair and most other weight; and the work done."""
     lows, highs, weights = (
