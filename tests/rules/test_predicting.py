@@ -8,7 +8,7 @@ import pytest
 
 import roughcut as rc
 from roughcut.rules import matching as rule_matching
-from roughcut.rules.learning.editing import Editor
+from roughcut.rules.learning.editing import Editor, Stakes
 from roughcut.rules.slots import Slots
 from tests.rules.naive_rules import first_rules, shuffled_cells
 from tests.tables import random_frame, synthetic
@@ -47,9 +47,26 @@ def test_the_matcher_and_the_index_agree_with_plain_loops(monkeypatch, seed, cou
     right = answers[:, np.newaxis] == classes
     expected = np.column_stack([(met & ~right) @ weights, (met & right) @ weights])
     assert np.array_equal(matcher.tally(list(codes.T), classes, weights, answers), expected)
-    editor = Editor(slots, (codes + slots.starts).astype(np.int32))
+    seen = (codes >= 0).all(axis=1)  # Rules are edited on training rows, which have no unseen value.
+    editor = Editor(slots, (codes[seen] + slots.starts).astype(np.int32))
     for rule, own in zip(rules[:20], met, strict=False):
-        assert editor.matches(rule).tolist() == np.flatnonzero(own).tolist()
+        assert editor.matches(rule).tolist() == np.flatnonzero(own[seen]).tolist()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(8))
+def test_no_edit_of_one_column_improves_an_improved_rule(seed):
+    slots, rules, codes, _ = random_rules(seed, 6)
+    cells, rng = (codes.clip(0) + slots.starts).astype(np.int32), np.random.default_rng(seed)
+    worth, free = rng.normal(size=len(cells)), np.zeros(len(slots.sizes))
+    stakes = Stakes(np.zeros(len(cells), np.int64), np.ones(1), worth, np.zeros(len(cells)))
+    for rule in filter(len, rules):
+        rule = Editor(slots, cells).improved(rule, stakes, free, 0.0)
+        passes = np.isin(cells, rule) | ~np.isin(np.arange(len(slots.sizes)), slots.columns[rule])
+        for column in range(len(slots.sizes)):
+            near = np.delete(passes, column, axis=1).all(axis=1)
+            best = np.bincount(cells[near, column], worth[near]).clip(0).sum()
+            assert best == 0 or best <= worth[passes.all(axis=1)].sum() + 1e-3
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from roughcut.engine.methods import METHODS
 from roughcut.errors import RoughcutError
@@ -38,7 +38,8 @@ def _answer_document(parts: Parts, evaluation: Evaluation | None) -> Document:
 
 
 def model_document(parts: Parts, evaluation: Evaluation | None) -> Document:
-    rules = {"rules": []} if parts.answer.raw else msgspec.to_builtins(parts.rules.rule_set)
+    """The rules, which can be very many, are left as they are: JSON is written from them directly."""
+    rules = {"rules": []} if parts.answer.raw else asdict(parts.rules.rule_set)
     learned = {
         "points": msgspec.to_builtins(parts.scorecard),
         "portraits": msgspec.to_builtins(parts.portraits),

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from roughcut.display import as_text
@@ -292,7 +293,9 @@ class Result:
         Args:
             path: Where to write it. Only a model file or an empty file is replaced.
         """
-        writing.MODEL.write(path, document.as_model_file(self.__getstate__()))
+        writing.MODEL.write(
+            path, document.as_model_file(document.model_document(self.parts, self.evaluation))
+        )
 
     def _summary(self) -> Summary:
         answer, details = self.parts.answer, self.parts.details
@@ -303,7 +306,7 @@ class Result:
         return (enumeration if answer.task == "shortest" else reduction).summary(answer, details)
 
     def __getstate__(self) -> Document:
-        return document.model_document(self.parts, self.evaluation)
+        return to_builtins(document.model_document(self.parts, self.evaluation))
 
     def __setstate__(self, state: Document) -> None:
         self.parts, self.evaluation = document.parsed(state)

@@ -1,8 +1,5 @@
 """From a fresh result's table to its rules."""
 
-from functools import cache
-from itertools import groupby
-
 import numpy as np
 
 from roughcut import progress
@@ -12,7 +9,7 @@ from roughcut.parallel import using_threads
 from roughcut.rules.learning.assembling import Assembler
 from roughcut.rules.rule_model import slots_of
 from roughcut.rules.rule_set import FALLBACKS, Rule, RuleSet
-from roughcut.rules.slots import BlockCounts, CountedRule
+from roughcut.rules.slots import BlockCounts, CountedRule, by_column
 from roughcut.scales.ladders import to_stored
 from roughcut.table.target import EncodedTarget
 
@@ -26,17 +23,11 @@ def learn_rules(answer: Answer, training: Training) -> RuleSet:
         share = int(counts.weights.sum()) / int(target.class_weights.sum())
         assembler = Assembler(slots, counts, class_factors_of(answer, target), target.unit)
         found = assembler.rules(answer.task != "select" and share == 1, answer.options.max_rules)
-    columns, starts = slots.columns.tolist(), slots.starts.tolist()
 
-    @cache  # Rules share their conditions, which would otherwise be most of a large model's memory.
-    def codes(column: int, *allowed: int) -> list[int]:
-        return [slot - starts[column] for slot in allowed]
-
-    def named(rule: CountedRule) -> Rule:
-        by_column = groupby(rule.conditions.tolist(), columns.__getitem__)
+    def named(rule: CountedRule, conditions: dict[int, list[int]]) -> Rule:
         return Rule(
             kind=rule.kind,
-            when={answer.columns[column]: codes(column, *allowed) for column, allowed in by_column},
+            when={answer.columns[column]: codes for column, codes in conditions.items()},
             then=rule.answer,
             support=target.as_rows(rule.support),
             confidence=rule.right / rule.support,
@@ -51,7 +42,7 @@ def learn_rules(answer: Answer, training: Training) -> RuleSet:
         classes,
         assembler.priors.tolist(),
         covered / found[-1].support,
-        [*map(named, found)],
+        [*map(named, found, by_column(slots, [rule.conditions for rule in found]))],
         share,
         by_log_loss=True,
     )

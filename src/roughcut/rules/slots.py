@@ -5,8 +5,10 @@ the ascending array of the slots that it allows. It asks nothing of a column tha
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -52,6 +54,21 @@ def slots_at(scaled: Sequence[tuple[Ladder, int]], candidates: int = 0) -> Slots
     return Slots.of(sizes, ordered, np.array([ladder.size for ladder, _ in scaled]), candidates)
 
 
+def by_column(slots: Slots, rules: Sequence[np.ndarray]) -> Iterator[dict[int, list[int]]]:
+    """Each rule's conditions, as the codes that each column allows.
+
+    Equal lists are one object. They would otherwise be most of a large model's memory.
+    """
+    allowed = np.concatenate([np.empty(0, np.int64), *rules])
+    owners, columns = np.repeat(np.arange(len(rules)), [*map(len, rules)]), slots.columns[allowed]
+    starts = np.flatnonzero(np.diff(owners * len(slots.sizes) + columns, prepend=-1))
+    codes, edges = (allowed - slots.starts[columns]).tobytes(), 8 * np.append(starts, len(allowed))
+    listed = cache(lambda piece: np.frombuffer(piece, np.int64).tolist())
+    lists, asked = [listed(codes[a:b]) for a, b in pairwise(edges.tolist())], columns[starts].tolist()
+    for a, b in pairwise(owners[starts].searchsorted(np.arange(len(rules) + 1)).tolist()):
+        yield dict(zip(asked[a:b], lists[a:b], strict=True))
+
+
 @dataclass(frozen=True)
 class BlockCounts:
     """The table with equal rows merged: an *entry* is one class of one block. They are sorted by content."""
@@ -68,7 +85,7 @@ class BlockCounts:
         return cls(codes, classes, weights, np.append(0, opens.cumsum()))
 
 
-@dataclass
+@dataclass(slots=True)
 class CountedRule:
     """A rule while it is being learned."""
 

@@ -10,7 +10,7 @@ from roughcut.parallel import run, using_threads
 from roughcut.rules.learning.faithful import faithful_rules
 from roughcut.rules.learning.smoothed import NO_CONDITION, smoothed_rules
 from roughcut.rules.matching import Matcher, shadowed
-from roughcut.rules.slots import BlockCounts, CountedRule, Kind, Slots
+from roughcut.rules.slots import BlockCounts, CountedRule, Kind, Slots, by_column
 
 MOST_FALLBACKS = 1_000
 _FEWEST_FOR_THREADS = 1 << 17  # Cells. With fewer, the time goes to Python, which threads cannot share.
@@ -39,7 +39,8 @@ class Assembler:
         searches = partial(self._faithful, most), partial(self._smoothed, "fallback", most)
         with using_threads(None if self._counts.codes.size > _FEWEST_FOR_THREADS else 1):
             found, fallbacks = run(call, [(search,) for search in searches])
-        if (left := _class_to_leave(self._slots, found)) is not None:
+        has_room = len(found) < max(most, _FEWEST_SOUGHT)
+        if has_room and (left := _class_to_leave(self._slots, found)) is not None:
             # A policy keeps the rules of one class together. Certain rules never disagree, so they can move.
             spelled = [rule for rule in found if rule.answer != left]
             spelled.sort(key=lambda rule: (False, rule.answer) if rule.kind == "certain" else (True, 0))
@@ -131,9 +132,9 @@ class Assembler:
 def _class_to_leave(slots: Slots, rules: list[CountedRule]) -> int | None:
     """The class with most rules, if all are certain and they are half of the list, in rules or conditions."""
     counts, lengths = Counter[int](), Counter[int]()
-    for rule in rules:
+    for rule, conditions in zip(rules, by_column(slots, [rule.conditions for rule in rules]), strict=True):
         counts[rule.answer] += 1
-        lengths[rule.answer] += len(set(slots.columns[rule.conditions].tolist()))
+        lengths[rule.answer] += len(conditions)
     doubtful = {rule.answer for rule in rules if rule.kind != "certain"}
     halving = [
         code

@@ -8,12 +8,11 @@ import numpy as np
 
 from roughcut.engine.counts import ClassCounts
 from roughcut.rules.learning.editing import Editor, Stakes
-from roughcut.rules.learning.tree import LABEL, MATCHING, START, STOP, WEIGHT, Tree, TreeLimits, draft
+from roughcut.rules.learning.tree import LABEL, MATCHING, START, STOP, WEIGHT, Tree, TreeLimits, drafts
 from roughcut.rules.slots import BlockCounts, CountedRule, Slots
 
-# Cells looked at. After that, the smaller leaves become rules as they are.
-MOST_WORK = 8_000_000_000
-_OF_WORK_IF_HOPELESS = 0.1  # Where the leaves are so many that no widening would fit them under the cap.
+MOST_WORK = 4_000_000_000  # After that, the smaller leaves become rules as they are.
+_OF_WORK_IF_HOPELESS = 0.01  # Where the leaves are so many that no widening would fit them under the cap.
 
 # What a rule earns for a row that it is the first to cover, against 1 for any other. A condition costs less.
 _FRESH, _FORBIDDEN, _PRICE = 64.0, -1e30, 0.25
@@ -34,41 +33,72 @@ def faithful_rules(slots: Slots, counts: BlockCounts, most: int) -> list[Counted
     leaves = leaves[np.argsort(-tree.sums[leaves, WEIGHT], kind="stable")]
 
     budget = MOST_WORK * (1 if len(leaves) <= 2 * most else _OF_WORK_IF_HOPELESS)
-    # `covering` counts, for each block, the rules so far that give it its label.
-    editor, covering = Editor(slots, tree.cells), np.zeros(len(labels), np.int64)
-    earnings, offsets, prices = _FRESH * weights, np.zeros(len(labels)), np.full(len(slots.sizes), _PRICE)
-    by_label = np.full(labels.max() + 1, _FORBIDDEN)
-    anchor = 2 * _FRESH * weights.sum()
-    rules: list[tuple[CountedRule, np.ndarray]] = []
-    room = most  # Grows by one for each widened rule, up to twice as much, since those may prove spare.
-    for leaf, (start, stop, label) in zip(
-        leaves.tolist(), tree.nodes[leaves][:, [START, STOP, LABEL]].tolist(), strict=True
-    ):
-        while np.count_nonzero(covering[start:stop]) < stop - start and len(rules) < room:
-            conditions, covered, certain = draft(tree, slots, leaf), np.arange(start, stop), label % 2 == 0
-            if editor.work < budget:
-                # One uncovered block outweighs all others, so that the rule cannot wander off its leaf.
-                earnings[start + covering[start:stop].argmin()] = anchor
-                # Certain rules are tried first, so the others may overlap any block of their class.
-                wanted = slice(label if certain else label - 1, label + 1)
-                by_label[wanted] = 1
-                conditions = editor.improved(
-                    conditions, Stakes(labels, by_label, earnings, offsets), prices, 0.0
-                )
-                by_label[wanted] = _FORBIDDEN
-                covered, room = editor.matches(conditions), min(room + 1, 2 * most)
-            support, covered = int(weights[covered].sum()), covered[labels[covered] == label]
-            covering[covered] += 1
-            earnings[covered] = weights[covered]
-            rule = CountedRule(conditions, "certain" if certain else "likely", label // 2, {}, support)
-            rules.append((rule, covered.astype(np.int32)))
-        if len(rules) == room:
+    cover = _Cover(slots, tree, labels, weights)
+    for place, leaf in enumerate(leaves.tolist()):
+        # Up to half of the widened rules may prove spare, so there is room for twice as many.
+        if not cover.widen(leaf, budget, 2 * most):
+            cover.copy(leaves[place:], min(most, 2 * most - len(cover.widened)))
             break
+    return cover.needed()
 
-    needed = []
-    for rule, covered in sorted(rules, key=lambda pair: pair[0].support):
-        if covering[covered].min() > 1:
-            covering[covered] -= 1
-        else:
-            needed.append(rule)
-    return needed[::-1]
+
+class _Cover:
+    """Rules that are being gathered. `labels` and `weights` are those of the blocks, in the tree's order."""
+
+    def __init__(self, slots: Slots, tree: Tree, labels: np.ndarray, weights: np.ndarray) -> None:
+        self._slots, self._tree, self._editor = slots, tree, Editor(slots, tree.cells)
+        self._labels, self._weights, self._prices = labels, weights, np.full(len(slots.sizes), _PRICE)
+        self._stakes = Stakes(
+            labels, np.full(labels.max() + 1, _FORBIDDEN), _FRESH * weights, np.zeros(len(labels))
+        )
+        self._anchor = 2 * _FRESH * weights.sum()
+        self._covering = np.zeros(len(labels), np.int64)  # The rules so far that give each block its label.
+        self.widened: list[tuple[CountedRule, np.ndarray]] = []  # Each with those blocks.
+        self._copied: list[CountedRule] = []
+
+    def widen(self, leaf: int, budget: float, most: int) -> bool:
+        """Add widened rules until they cover the leaf. False if the work or the room runs out first."""
+        start, stop, _, _, label = self._tree.nodes[leaf].tolist()
+        _, by_label, earnings, _ = self._stakes
+        while not self._covering[bare := start + self._covering[start:stop].argmin()]:
+            if self._editor.work >= budget or len(self.widened) == most:
+                return False
+            earnings[bare] = self._anchor  # It outweighs all others, so the rule cannot wander off its leaf.
+            # Certain rules are tried first, so the others may overlap any block of their class.
+            wanted = slice(label - label % 2, label + 1)
+            by_label[wanted] = 1
+            [conditions] = drafts(self._tree, self._slots, [leaf])
+            conditions = self._editor.improved(conditions, self._stakes, self._prices, 0.0)
+            by_label[wanted] = _FORBIDDEN
+            met = self._editor.matches(conditions)
+            covered = met[self._labels[met] == label]
+            self._covering[covered] += 1
+            earnings[covered] = self._weights[covered]
+            rule = _rule(conditions, label, int(self._weights[met].sum()))
+            self.widened.append((rule, covered.astype(np.int32)))
+        return True
+
+    def copy(self, leaves: np.ndarray, most: int) -> None:
+        """The first `most` of these leaves that have an uncovered block become rules as they are."""
+        nodes, bare_before = self._tree.nodes, np.append(0, (self._covering == 0).cumsum())
+        leaves = leaves[bare_before[nodes[leaves, START]] < bare_before[nodes[leaves, STOP]]][:most]
+        steps = np.zeros(len(bare_before), np.int64)
+        steps[nodes[leaves, START]] += 1
+        steps[nodes[leaves, STOP]] -= 1
+        self._covering += steps.cumsum()[:-1]
+        labels, supports = nodes[leaves, LABEL].tolist(), self._tree.sums[leaves, WEIGHT].astype(int).tolist()
+        self._copied = list(map(_rule, drafts(self._tree, self._slots, leaves), labels, supports))
+
+    def needed(self) -> list[CountedRule]:
+        """Without the widened rules that others have made spare. Best supported first."""
+        needed = []
+        for rule, covered in sorted(self.widened, key=lambda pair: pair[0].support):
+            if self._covering[covered].min() > 1:
+                self._covering[covered] -= 1
+            else:
+                needed.append(rule)
+        return sorted(needed + self._copied, key=lambda rule: rule.support)[::-1]
+
+
+def _rule(conditions: np.ndarray, label: int, support: int) -> CountedRule:
+    return CountedRule(conditions, "likely" if label % 2 else "certain", label // 2, {}, support)

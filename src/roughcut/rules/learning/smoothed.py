@@ -10,11 +10,11 @@ import numpy as np
 
 from roughcut.rules.learning.editing import Editor, Stakes
 from roughcut.rules.learning.surprise import ClassEntries, losses_as_leaves, move, pruned
-from roughcut.rules.learning.tree import CHOICE, COLUMN, LABEL, MATCHING, WEIGHT, Tree, TreeLimits, draft
+from roughcut.rules.learning.tree import CHOICE, COLUMN, LABEL, MATCHING, WEIGHT, Tree, TreeLimits, drafts
 from roughcut.rules.matching import Matcher
 from roughcut.rules.slots import BlockCounts, Slots
 
-MOST_WORK = 150_000_000  # Cells looked at. After that, rules are still judged but no longer edited.
+MOST_WORK = 50_000_000  # After that, rules are still judged but no longer edited.
 NO_CONDITION = np.empty(0, np.int64)
 
 EVIDENCE = 3.0  # The bits that the best tree must save, after paying in full, for there to be any rule.
@@ -53,7 +53,7 @@ def smoothed_rules(
     matching, labels = tree.sums[:, MATCHING], tree.nodes[:, LABEL]
     leaves.remove(max(leaves, key=lambda leaf: (labels[leaf] == priors.argmax(), matching[leaf])))
     leaves.sort(key=lambda leaf: -(matching[leaf] + 1) / (tree.sums[leaf, WEIGHT] + 2))
-    rules, editor = [draft(tree, slots, leaf) for leaf in leaves], Editor(slots, tree.cells)
+    rules, editor = drafts(tree, slots, leaves), Editor(slots, tree.cells)
     columns = list((tree.cells - slots.starts.astype(np.int32)).T)
     for _ in range(PASSES):
         first = Matcher(slots, [*rules, NO_CONDITION]).first(columns, len(rows))
@@ -118,8 +118,9 @@ def _polished(
 
 
 def _price(slots: Slots, conditions: np.ndarray) -> float:
-    columns, named = np.unique(slots.columns[conditions], return_counts=True)
+    named = np.bincount(slots.columns[conditions])
+    columns, named = named.nonzero()[0], named[named > 0]
     # A set is named by its values, or by those that it lacks.
-    values = np.where(slots.ordered[columns], 1, np.minimum(named, slots.sizes[columns] - 1 - named)).clip(1)
+    values = np.where(slots.ordered[columns], 1, np.minimum(named, slots.sizes[columns] - 1 - named))
     prices = slots.prices[columns]
-    return prices.max() + FURTHER * (prices.sum() - prices.max()) + VALUE * (values - 1).sum()
+    return prices.max() + FURTHER * (prices.sum() - prices.max()) + VALUE * np.maximum(values - 1, 0).sum()

@@ -1,12 +1,13 @@
 """A binary tree over counted blocks. Its leaves are first drafts of rules, and its order is their index."""
 
 import heapq
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from roughcut.entropy import X_LOG_X, x_log_x
-from roughcut.parallel import inlined, kernel, unsigned
+from roughcut.parallel import kernel, spans, subkernel, unsigned
 from roughcut.rules.slots import Slots
 
 # A node holds the entries from START to STOP. It splits on COLUMN (-1 in a leaf); LABEL is its commonest.
@@ -18,6 +19,7 @@ WEIGHT, MATCHING, CHOICE = range(3)
 _MISSING_LAST, _MISSING_FIRST, _BY_SHARE, _BY_LEADER = range(4)
 _LEFT, _WHOLE = range(2)
 
+_MARKS_A_BATCH = 1 << 20
 _GROUPS = 32  # More labels than this share counters within a node, which keeps its histogram small.
 
 
@@ -44,32 +46,44 @@ class Tree(NamedTuple):
         """Each split is the one that leaves the least entropy. `codes` is entries × columns."""
         nodes, sums = np.empty((2 * len(codes), 5), np.int64), np.zeros((2 * len(codes), 3))
         tree = cls(codes + slots.starts.astype(np.int32), np.arange(len(codes)), nodes, sums)
-        count = _grow(tree, labels.astype(np.int64), weights.astype(np.float64), slots, limits, X_LOG_X)
+        labels, weights = labels.astype(np.int64), weights.astype(np.float64)
+        count = _grow(tree, labels, int(labels.max()) + 1, weights, slots, limits, X_LOG_X)
         return tree._replace(nodes=nodes[:count].copy(), sums=sums[:count].copy())
 
 
+def drafts(tree: Tree, slots: Slots, nodes: Sequence[int] | np.ndarray) -> list[np.ndarray]:
+    """For each node, the narrowest conditions, on the columns that lead to it, that all its entries meet."""
+    found, width = [], len(slots.columns)
+    for a, b in spans(len(nodes), len(nodes) * width // _MARKS_A_BATCH):
+        allowed = np.zeros((b - a, width), bool)
+        _mark_drafts(tree, slots, np.array(nodes[a:b], np.int64), allowed)
+        found += [marks.nonzero()[0] for marks in allowed]
+    return found
+
+
 @kernel
-def draft(tree: Tree, slots: Slots, node: int) -> np.ndarray:
-    """The narrowest conditions, on the columns that lead to a node, that all its entries meet."""
+def _mark_drafts(tree: Tree, slots: Slots, chosen: np.ndarray, allowed: np.ndarray) -> None:
+    """Set `allowed[place, slot]` for the conditions of the node `chosen[place]`."""
     cells, nodes = tree.cells, tree.nodes
-    asked, allowed = np.zeros(len(slots.sizes), np.bool_), np.zeros(len(slots.columns), np.bool_)
-    above = nodes[node, PARENT]
-    while above >= 0:
-        asked[nodes[above, COLUMN]] = True
-        above = nodes[above, PARENT]
-    for column in asked.nonzero()[0]:
-        missing = slots.starts[column] + slots.sizes[column] - 1
-        lowest, highest = missing, -1
-        for slot in cells[nodes[node, START] : nodes[node, STOP], column]:
-            allowed[slot] = True
-            if slots.ordered[column] and slot != missing:
-                lowest, highest = min(lowest, slot), max(highest, slot)
-        for slot in range(lowest, highest):
-            allowed[slot] = True
-    return allowed.nonzero()[0]
+    for place in range(len(chosen)):
+        node = chosen[place]
+        above = nodes[node, PARENT]
+        while above >= 0:
+            column, above = nodes[above, COLUMN], nodes[above, PARENT]
+            if allowed[place, cells[nodes[node, START], column]]:  # A split further down had this column.
+                continue
+            missing = slots.starts[column] + slots.sizes[column] - 1
+            lowest, highest = missing, -1
+            for entry in range(nodes[node, START], nodes[node, STOP]):
+                slot = cells[entry, column]
+                allowed[place, slot] = True
+                if slots.ordered[column] and slot != missing:
+                    lowest, highest = min(lowest, slot), max(highest, slot)
+            for slot in range(lowest, highest):
+                allowed[place, slot] = True
 
 
-@kernel
+@subkernel
 def _sort(values: np.ndarray, count: int, keys: np.ndarray) -> None:
     """Shell's sort of the first `count` by (key, value). Unlike NumPy's, it allocates nothing."""
     gap = 1
@@ -85,7 +99,7 @@ def _sort(values: np.ndarray, count: int, keys: np.ndarray) -> None:
         gap = 4 * gap // 9 | (gap > 1)
 
 
-@inlined
+@subkernel
 def _rank(
     values: np.ndarray, count: int, counts: np.ndarray, groups: int, way: int, missing: int, keys: np.ndarray
 ) -> None:
@@ -107,7 +121,7 @@ def _rank(
     _sort(values, count, keys)
 
 
-@inlined
+@subkernel
 def _best_cut(
     values: np.ndarray, count: int, counts: np.ndarray, groups: int, sides: np.ndarray, table: np.ndarray
 ) -> tuple[float, int]:
@@ -136,7 +150,13 @@ def _best_cut(
 
 @kernel
 def _grow(
-    tree: Tree, labels: np.ndarray, weights: np.ndarray, slots: Slots, limits: TreeLimits, table: np.ndarray
+    tree: Tree,
+    labels: np.ndarray,
+    label_count: int,
+    weights: np.ndarray,
+    slots: Slots,
+    limits: TreeLimits,
+    table: np.ndarray,
 ) -> int:
     """Fill in the tree, and return its number of nodes. `labels` and `weights` move with the entries.
 
@@ -145,7 +165,7 @@ def _grow(
     cells, order, nodes, sums = tree
     sizes, ordered, starts = slots.sizes, slots.ordered, slots.starts
     most_leaves, least_weight, tolerated, caution, naming = limits
-    width, slot_count, label_count = len(sizes), len(slots.columns), labels.max() + 1
+    width, slot_count = len(sizes), len(slots.columns)
     by_label, present = np.zeros(label_count), np.zeros(label_count, np.int64)
     group_of, sides = np.zeros(label_count, np.int64), np.zeros((2, _GROUPS))
     counts, keys = np.zeros((slot_count, min(label_count, _GROUPS))), np.zeros(max(slot_count, label_count))
