@@ -50,3 +50,11 @@ def long_route(monkeypatch):
 
     for name, value in {"WHOLE_CELLS": 0, "WHOLE_ROWS": 12, "PILOT_ROWS": 6, "FAILING_ROWS": 4}.items():
         monkeypatch.setattr(routes, name, value)
+
+
+@pytest.fixture
+def by_entries(monkeypatch):
+    """Every table counts as sparse."""
+    monkeypatch.setattr("roughcut.engine.sparse.cells.FEWEST_CELLS", 0)
+    monkeypatch.setattr("roughcut.engine.sparse.cells.CELLS_AN_ENTRY", 0)
+    monkeypatch.setattr("roughcut.table.encoding._ENTRIES_A_BATCH", 500)

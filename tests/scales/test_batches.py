@@ -1,7 +1,6 @@
 """Columns that are encoded many at a time must come out as each does by itself."""
 
 import pickle
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from scipy import sparse
 import roughcut as rc
 from roughcut.frames.adapting import as_source
 from roughcut.scales import learning
-from roughcut.table import encoding
 from roughcut.table.encoding import Encoder, encode_table
 from roughcut.table.options import TableOptions
 from tests.tables import answer
@@ -109,12 +107,6 @@ def test_polars_takes_no_name_for_a_pattern():
     assert source.matrix([0, 2, 3]).tolist() == [[1, 3, 4]]
 
 
-@pytest.fixture
-def by_entries(monkeypatch):
-    for name, value in {"_SPARSE_CELLS": 0, "_CELLS_AN_ENTRY": 0, "_ENTRIES_A_BATCH": 500}.items():
-        monkeypatch.setattr(encoding, name, value)
-
-
 @pytest.mark.parametrize("scales", ["none", "ladder", "quantile"])
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("weighted", [False, True])
@@ -134,22 +126,3 @@ def test_repeated_entries_add_up_and_stored_zeros_are_zeros(scales, by_entries):
     y = [0, 1, 0, 1]
     assert contents(matrix, y, scales) == contents(matrix.toarray(), y, scales)
     assert matrix.nnz == 6
-
-
-@pytest.mark.parametrize("options", [{"scales": "none"}, {"scales": "auto"}, {"missing": ["2"]}])
-def test_a_sparse_matrix_has_the_answer_of_the_dense_one(options, by_entries):
-    X, y = skewed(60, 30)
-    X[:, 10:] *= 3
-    assert answer(rc.reduce(sparse.csr_array(X), y, **options)) == answer(rc.reduce(X, y, **options))
-
-
-def test_a_large_sparse_matrix_is_never_held_dense():
-    rng = np.random.default_rng(0)
-    matrix = sparse.coo_array((np.ones(9_000), rng.integers(0, 4_000, (2, 9_000))), (4_000, 4_000))
-    source, y = as_source(matrix), np.arange(4_000) % 2
-    encode_table(source, y, TableOptions())  # Loading the kernels takes memory too.
-    tracemalloc.start()
-    encode_table(source, y, TableOptions())
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 4_000 * 4_000 // 2

@@ -30,7 +30,8 @@ class _FirstRun(event.Listener):
             command, nowhere = [sys.executable, "-P", "-m", "roughcut.api.last_kernels"], subprocess.DEVNULL
             with suppress(OSError):
                 helper = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
-                atexit.register(lambda: (helper.kill(), helper.wait()))
+                atexit.register(helper.wait)
+                atexit.register(helper.kill)  # The last to be registered runs first.
 
     def on_end(self, _: Any) -> None:
         pass

@@ -67,6 +67,19 @@ class Blocks:
     def none(cls, layout: np.ndarray) -> "Blocks":
         return cls.whole(np.empty((0, record.width_of(layout)), np.int64), layout)
 
+    @property
+    def heads(self) -> np.ndarray:
+        """The records, for whoever reads none of their fields. Sparse blocks have only these."""
+        return self.records
+
+    def holding(self, heads: np.ndarray, bounds: np.ndarray | None = None) -> "Blocks":
+        """Some of the `heads` of this table, as one block or as compact ones with these bounds."""
+        return (
+            Blocks.whole(heads, self.layout)
+            if bounds is None
+            else Blocks(heads, self.layout, bounds, len(heads))
+        )
+
     def emptied(self) -> "Blocks":
         return Blocks.none(self.layout)
 
@@ -145,12 +158,10 @@ class Blocks:
         if not self.size:
             return None
         start, stop = self.bounds[0].tolist()
-        other = splitting.find_conflict(self.records, start, stop)
+        other = splitting.find_conflict(self.heads, start, stop)
         if other < 0:
             return None
-        one, other = (
-            self.records.item(place, record.ROW_WORD) >> record.ROW_SHIFT for place in (start, other)
-        )
+        one, other = (self.heads.item(place, record.ROW_WORD) >> record.ROW_SHIFT for place in (start, other))
         return min(one, other), max(one, other)
 
     def recode(self, maps: Maps) -> "Blocks":
@@ -165,7 +176,7 @@ class Blocks:
 
     def compact(self) -> "Blocks":
         """The same blocks with no gaps between them."""
-        if self.size == len(self.records):
+        if self.size == len(self.heads):
             return self
         sizes = self.sizes()
         bounds = _end_to_end(sizes)
@@ -193,19 +204,18 @@ class Blocks:
         if 2 * prod(self.layout[fields, record.SIZE].tolist()) + _FEW_RECORDS > self.size:
             return self
         blocks = self.refine(fields, KEEP_ALL)
-        return Blocks.whole(blocks.records[blocks.bounds[:, START]], self.layout)
+        return self.holding(blocks.heads[blocks.bounds[:, START]])
 
     def folded(self, fields: Fields) -> "Blocks":
         sizes = self.layout[fields, record.SIZE].tolist()
-        if (
-            prod(sizes) > 16 * self.size
-        ):  # Even with most combinations of codes unused, few records would meet.
+        # Even with most combinations of codes unused, few records would meet.
+        if prod(sizes) > 16 * self.size:
             return self
         blocks = self.refine([*fields, record.LABEL], KEEP_ALL)
         counts = blocks.class_counts()
-        records = blocks.records.take(counts.places, axis=0)
+        records = blocks.heads.take(counts.places, axis=0)
         record.restamp(records, counts.classes, counts.weights, record.labels_of(records))
-        return Blocks.whole(records, self.layout)
+        return self.holding(records)
 
     def over_rows(self, function: Callable[..., T], *arguments: Any) -> T:
         return function(self, *arguments)
@@ -236,7 +246,7 @@ class Blocks:
     def relabelled(self, fields: Fields, labelling: Labelling) -> "Blocks":
         blocks = self.refine(fields, KEEP_ALL)
         counts = blocks.class_counts()
-        return Blocks.whole(labelling.fold(blocks.records, counts, labelling.labels(counts)), self.layout)
+        return self.holding(labelling.fold(blocks.heads, counts, labelling.labels(counts)))
 
     def in_content_order(self) -> "Blocks":
         """A single block, sorted so that the order of the table's rows leaves no trace."""
@@ -260,14 +270,19 @@ class Blocks:
 
     def rows(self) -> np.ndarray:
         """The records' row numbers, block by block."""
-        return record.rows_of(self.compact().records)
+        return record.rows_of(self.compact().heads)
+
+    def commonest_counts(self, fields: Fields) -> np.ndarray:
+        """For each field, the number of records that have its commonest code."""
+        records = self.compact().records
+        return np.array([np.bincount(record.codes_of(records, self.layout, at)).max() for at in fields])
 
     def class_counts(self) -> ClassCounts:
-        return ClassCounts.of(self.records, self.bounds, self.size)
+        return ClassCounts.of(self.heads, self.bounds, self.size)
 
     def loss(self, measure: int) -> Fraction:
         def loss_of(bounds: np.ndarray, _: int) -> Fraction:
-            return ClassCounts.of(self.records, bounds, self.size).loss(measure)
+            return ClassCounts.of(self.heads, bounds, self.size).loss(measure)
 
         if not self.size:
             return Fraction()

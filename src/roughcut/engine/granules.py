@@ -98,13 +98,12 @@ class MemoryGranules(Granules):
             return self.table  # The labels are the classes, and folding would save less than the copy costs.
         single = np.ones(self.table.size, bool)
         single[self.twins.rows()] = False
-        folded = labelling.fold(self.twins.records, self._counts, self._twin_labels(labelling))
-        records = np.concatenate([self.table.records.compress(single, axis=0), folded])
-        return Blocks.whole(records, self.table.layout)
+        folded = labelling.fold(self.twins.heads, self._counts, self._twin_labels(labelling))
+        return self.table.holding(np.concatenate([self.table.heads.compress(single, axis=0), folded]))
 
     def row_labels(self, labelling: Labelling) -> np.ndarray:
         """Each row's label, which is negative if the row is left out."""
-        labels = classes_of(self.table.records)
+        labels = classes_of(self.table.heads)
         if not self.consistent:
             labels[self.twins.rows()] = np.repeat(self._twin_labels(labelling), self.twins.sizes())
         return labels

@@ -99,8 +99,8 @@ def _counted_in_place(
     table: BlocksLike, maps: Maps, class_count: int, classes: np.ndarray = _NONE, keys: np.ndarray = _NONE
 ) -> tuple[ClassCounts, np.ndarray]:
     """The counts, and each block's key: its codes, as the digits of one number. See `_count_keys`."""
-    digits, key_count = [], 1
-    for (field, codes), size in zip(maps, _sizes(maps), strict=True):
+    table, digits, key_count = table.with_fields([field for field, _ in maps]), [], 1
+    for field, ((_, codes), size) in enumerate(zip(maps, _sizes(maps), strict=True)):
         digits.append((field, codes * key_count))
         key_count *= size
     plan, lookup = record.lookup_plan(table.layout, digits)

@@ -22,7 +22,7 @@ _ONE, _TWO, _THREE = map(unsigned, (1, 2, 3))
 
 
 @inlined
-def _entropy_of_mixing(one: float, other: float, x_log_x: np.ndarray) -> float:
+def entropy_of_mixing(one: float, other: float, x_log_x: np.ndarray) -> float:
     """What the entropy loss rises by when two sets of rows with no class in common are put together."""
     if one + other < _SMALL:
         return x_log_x[np.uint32(one + other)] - x_log_x[np.uint32(one)] - x_log_x[np.uint32(other)]
@@ -105,7 +105,7 @@ def candidate_losses(
                 one, other = weight_at(records, start), weight_at(records, start + 1)
                 loss = float(one) * other / (one + other if measure == GINI else 1)
                 if measure == ENTROPY:
-                    loss = _entropy_of_mixing(float(one), float(other), x_log_x)
+                    loss = entropy_of_mixing(float(one), float(other), x_log_x)
                 for field in range(count):
                     word = unsigned(fields[field, WORD])
                     differing = (records[start, word] ^ records[start + 1, word]) >> fields[field, SHIFT]
@@ -149,7 +149,7 @@ def candidate_losses(
                 for touch in range(class_touches, touches) if sparse else range(slot_count):
                     at = unsigned(touched[touch] if sparse else touch)
                     if measure == ENTROPY:
-                        by_slot[at] += _entropy_of_mixing(in_class[at], in_block[at], x_log_x)
+                        by_slot[at] += entropy_of_mixing(in_class[at], in_block[at], x_log_x)
                     else:
                         mixing[at] += in_class[at] * in_block[at]
                     in_block[at] += in_class[at]

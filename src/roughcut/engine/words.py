@@ -1,6 +1,6 @@
 """Fields that are worked out from a table's values, and put after those that its records already have."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def with_words(blocks: Blocks, words: Sequence[np.ndarray]) -> Blocks:
     return _widened(blocks, np.column_stack([blocks.records, *words]), fields.reshape(-1, 4))
 
 
-def with_codes(blocks: Blocks, codes: Sequence[np.ndarray], sizes: Sequence[int]) -> Blocks:
+def with_codes(blocks: Blocks, codes: Iterable[np.ndarray], sizes: Sequence[int]) -> Blocks:
     """Compact blocks with one more field for each array of codes, which has so many different ones."""
     width, fields = blocks.records.shape[1], record.lay_out(np.array(sizes, np.int64))[: record.LABEL]
     fields[:, record.WORD] += (width - record.HEAD) * (fields[:, record.SIZE] > 1)

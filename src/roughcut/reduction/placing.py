@@ -80,8 +80,9 @@ class _OnLadders:
     tolerance: float
     core: list[int]
 
-    def __call__(self) -> Splittings:
-        table, criterion, keep = self.prior.table, self.prior.criterion, list(self.wishes.keep)
+    def __call__(self, start: Sequence[int]) -> Splittings:
+        table, criterion = self.prior.table, self.prior.criterion
+        keep = list(dict.fromkeys([*self.wishes.keep, *start]))
         if self.tolerance:
             scales = search.reduce(self.prior, tolerance=self.tolerance, keep=keep).scales
         else:

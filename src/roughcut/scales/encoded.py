@@ -18,6 +18,7 @@ class LazyCuts:
 
     kind: Literal["number", "date"]
     missing: bool
+    depths: np.ndarray
     make: Callable[[], CutLadder]
 
 
@@ -29,6 +30,7 @@ class Scaled:
     by_code: Column | None = None  # If each finest code stands for one value: those values.
     pieces: tuple[Column, ...] = ()  # Otherwise each row's value, in one piece for each batch of rows added.
     ends: tuple[Any, Any] | None = None  # What `extent` gives, if the values are not in memory.
+    expand: Callable[[], Column] | None = None  # Each row's value, if `pieces` have only those that occur.
 
     @cached_property
     def ladder(self) -> Ladder:
@@ -57,7 +59,7 @@ class Scaled:
     def original(self, codes: Callable[[], np.ndarray]) -> Column:
         if self.by_code is not None:
             return self.by_code.take(codes())
-        return reduce(stacked, self.pieces)
+        return self.expand() if self.expand else reduce(stacked, self.pieces)
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ class Learned:
         return CutLadder(self.kind, cuts, self.depths[span].tolist(), bool(self.missing[column]))
 
     def outline(self, column: int) -> LazyCuts:
-        return LazyCuts(self.kind, bool(self.missing[column]), partial(self.ladder, column))
+        depths = self.depths[self._cuts_of(column)]
+        return LazyCuts(self.kind, bool(self.missing[column]), depths, partial(self.ladder, column))
 
     def by_code(self, column: int) -> Column:
         """For a column with one value in each bin: those values, and then a missing one."""

@@ -43,7 +43,7 @@ def encode_sparse(matrix: Any, learner: Learner) -> SparseEncoded:
         cuts = learner.cutter.cut(is_new, classes[order], weights[order], ranges)
         ascending, sizes, heights, binned = cuts.codes, cuts.bins, cuts.heights, cuts.bins < cuts.values
         learned = Learned.of("number", values, ranges, cuts, np.zeros(count, bool))
-        scaled = partial(_scaled, learned, binned, matrix)
+        scaled = partial(_scaled, learned, binned, matrix, learner.copy)
     else:
         ranks = is_new.cumsum() - 1
         ascending = ranks - ranks[edges[:-1]][owners]
@@ -60,8 +60,21 @@ def _exact(numbers: np.ndarray) -> np.ndarray:
     return as_doubles(numbers) if numbers.dtype.kind == "f" else numbers
 
 
-def _scaled(learned: Learned, binned: np.ndarray, matrix: Any, column: int) -> Scaled:
+def _scaled(learned: Learned, binned: np.ndarray, matrix: Any, may_grow: bool, column: int) -> Scaled:
     if not binned[column]:
         return Scaled(learned.outline(column), by_code=learned.by_code(column))
-    values = _exact(matrix[:, column : column + 1].toarray()[:, 0])
-    return Scaled(learned.outline(column), pieces=(Column("number", values),))
+    if may_grow:
+        return Scaled(learned.outline(column), pieces=(_dense(matrix, column),))
+    stored = matrix.data[matrix.indptr[column] : matrix.indptr[column + 1]]
+    occurring = Column(
+        "number", _exact(np.append(stored, np.zeros(int(len(stored) < matrix.shape[0]), stored.dtype)))
+    )
+    return Scaled(learned.outline(column), pieces=(occurring,), expand=partial(_dense, matrix, column))
+
+
+def _dense(matrix: Any, column: int) -> Column:
+    entries = slice(matrix.indptr[column], matrix.indptr[column + 1])
+    stored = _exact(matrix.data[entries])
+    values = np.zeros(matrix.shape[0], stored.dtype)
+    values[matrix.indices[entries]] = stored
+    return Column("number", values)

@@ -149,17 +149,17 @@ class Crossings:
     def residuals(self, fit: AdditiveFit) -> Residuals:
         sample, trends = self._sample, self._trends
         crossed = [sample.bin_rows[..., np.newaxis], *(self._crossed(fit, anchor) for anchor in fit.columns)]
-        by_feature = np.concatenate(crossed, axis=2)
-        overlaps = np.einsum("cb,cbf->cf", trends, by_feature)
+        overlaps = np.hstack([np.einsum("cb,cbf->cf", trends, by_feature) for by_feature in crossed])
         shared = ((overlaps @ fit.inverse) * overlaps).sum(axis=1)
         trend_left = (1 - shared / (sample.bin_rows * trends**2).sum(axis=1).clip(1e-12)).clip(0.01, 1)
         explained = np.vdot(fit.coefficients, fit.moments.sum(axis=0))
         # The degrees of freedom that the fit used up.
         rows_left = max(sample.rows - np.vdot(fit.inverse, fit.gram.sum(axis=0)), 1)
         variance = max((sample.squares - explained) / rows_left / sample.freedom, 1e-12)
-        sums = sample.sums - (by_feature.reshape(-1, len(fit.places)) @ fit.coefficients).reshape(
-            sample.sums.shape
-        )
+        sums = sample.sums.copy()
+        for place, by_feature in enumerate(crossed, _CONSTANT):
+            fitted = by_feature.reshape(-1, by_feature.shape[2]) @ fit.coefficients[fit.places == place]
+            sums -= fitted.reshape(sums.shape)
         return Residuals(sample, sums, variance, trends, trend_left)
 
     def _crossed(self, fit: AdditiveFit, anchor: int) -> np.ndarray:

@@ -99,6 +99,14 @@ def _deviances(counts: np.ndarray, views: np.ndarray, table: np.ndarray, found: 
     by_class, present = np.zeros(class_count, np.int64), np.zeros(class_count, np.int64)
     for column in range(columns):
         for cell in range(cells):
+            occupied = 0
+            for fine in range(width):
+                rows = 0
+                for kind in range(class_count):
+                    rows |= counts[column, cell, fine, kind]
+                occupied += rows != 0
+            if occupied < 2:  # G is 0, whatever the shuffle. In a sparse table, most cells are so.
+                continue
             total, kinds, margins = 0, 0, 0.0
             for kind in range(class_count):
                 rows = 0

@@ -5,10 +5,11 @@ They are usually the table's finest codes. A column with too many has its codes 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
+from roughcut.scales.encoded import LazyCuts
 from roughcut.scales.ladders import CutLadder
 from roughcut.selection.chance import CUTS_TRIED, deviances, surprise
 from roughcut.selection.holdout import Holdout
@@ -47,6 +48,8 @@ def fine_bins_of(
     # Should its last bin be for missing values, that does a test no harm: see `Sample.bins_of`.
     if size == 1 << table.catalog.heights[column] < _MOST_BINS and name not in options.described:
         return _halved(size, handicap)
+    if size < _MOST_BINS and isinstance(outline := table.catalog.outline(column), LazyCuts):
+        return _by_depths(tuple(outline.depths.tolist()), outline.missing, handicap)
     codes, ladder = np.arange(size), table.catalog.ladder(column)
     ordered = isinstance(ladder, CutLadder) or ladder.ordered
     scales = [ladder.parents(scale)[:size] for scale in range(1, ladder.height + 1)]
@@ -77,6 +80,14 @@ def _halved(size: int, handicap: float) -> FineBins:
     codes = np.arange(size)
     scales = [codes >> shift for shift in reversed(range(max(size.bit_length() - 1, 1)))]
     return FineBins(codes, size if size > 2 else 0, _views(codes, scales), handicap)
+
+
+@lru_cache(1 << 12)
+def _by_depths(depths: tuple[int, ...], missing: bool, handicap: float) -> FineBins:
+    """Where the cuts lie does not matter, so they need not be rounded."""
+    ladder = CutLadder("number", list(range(len(depths))), list(depths), missing)
+    scales = [ladder.parents(scale)[: ladder.size] for scale in range(1, ladder.height + 1)]
+    return FineBins(scales[-1], len(depths) + 1, _views(scales[-1], scales), handicap)
 
 
 def _views(of_code: np.ndarray, scales: list[np.ndarray]) -> np.ndarray:

@@ -15,6 +15,7 @@ from roughcut.selection.sample import Context, Sample
 # since chance seldom gives many at once.
 _FIRST_RISK, _MOST_RISK, _RISK_GROWTH = 0.02, 0.1, 0.4
 _TESTS = 2  # The three tests of a column overlap, and are as lucky as about two independent ones.
+_COUNTS_A_BATCH = 1 << 16  # Fisher's test makes a dozen arrays of that size.
 _MOST_CONTEXTS, _CELLS_A_STEP, _MIXING = 3, 1 << 19, 4
 
 
@@ -38,7 +39,10 @@ class Screen:
         self.alone[self._piled] = [bins.evidence for bins in sample.bins if bins.piled]
         self.related = np.zeros(len(sample.bins), bool)  # Which columns have beaten chance, at any step.
         # Each column's highest surprise so far, after its handicaps.
-        self.strongest = np.maximum(self.alone - self._handicaps, cut_surprise(sample.class_counts))
+        batches = np.array_split(sample.class_counts, sample.class_counts.size // _COUNTS_A_BATCH + 1)
+        self.strongest = np.maximum(
+            self.alone - self._handicaps, np.concatenate([*map(cut_surprise, batches)])
+        )
         self.strongest = np.where(self._piled, self.alone, self.strongest - math.log(_TESTS))
 
     def promises(self, chosen: Sequence[int], residuals: Residuals) -> Promises:

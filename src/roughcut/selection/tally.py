@@ -4,7 +4,7 @@ Every answer is whole numbers that add up over any partition of the rows, so no 
 machines changes it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ from roughcut.parallel import run, spans, task_count
 from roughcut.selection import tally_kernels as kernels
 from roughcut.selection.holdout import Holdout
 from roughcut.selection.outcomes import Outcomes
+from roughcut.selection.row_bins import BinMaps, row_bins
 
 OPINIONS = 4  # The ferns' and the additive model's, each as it is and sharpened.
 PLAIN_ADDITIVE = 2
@@ -23,17 +24,18 @@ _SHARES_A_TILE = 1 << 14
 
 
 def squared_weight(table: Blocks) -> int:
-    weights, rows = np.unique(record.weights_of(table.compact().records), return_counts=True)
+    weights, rows = np.unique(record.weights_of(table.compact().heads), return_counts=True)
     return sum(weight**2 * count for weight, count in zip(weights.tolist(), rows.tolist(), strict=True))
 
 
 def code_counts(table: Blocks, outcomes: Outcomes, holdout: Holdout, field: int) -> np.ndarray:
     """Weights by part, the table's finest code and class."""
-    records = table.compact().records
-    shape = holdout.parts, int(record.field_sizes(table.layout)[field]), outcomes.class_count
+    table = table.compact().with_fields([field])
+    records = table.records
+    shape = holdout.parts, int(record.field_sizes(table.layout)[0]), outcomes.class_count
     parts = 0 if holdout.part_of_row is None else holdout.part_of_row[record.rows_of(records)]
     codes, classes = (
-        record.codes_of(records, table.layout, field),
+        record.codes_of(records, table.layout, 0),
         outcomes.classes[record.classes_of(records)],
     )
     counts = np.bincount(
@@ -79,26 +81,21 @@ class Tile:
 class PartTally:
     """The rows of one part: their outcomes, weights and fine bins, and their leaves in some ferns."""
 
-    def __init__(
-        self, records: np.ndarray, layout: np.ndarray, outcomes: Outcomes, maps: Mapping[int, np.ndarray]
-    ) -> None:
-        held, fields = record.classes_of(records), layout[: record.LABEL]
-        self.size, self.outcomes, self.weights = len(records), outcomes, record.weights_of(records)
+    def __init__(self, table: Blocks, outcomes: Outcomes, maps: BinMaps) -> None:
+        held = record.classes_of(table.heads)
+        self.size, self.outcomes, self.weights = table.size, outcomes, record.weights_of(table.heads)
         self.classes = outcomes.classes.astype(np.uint8)[held]
         self.outputs = outcomes.outputs.astype(np.uint8)[held]
         self.shares = outcomes.shares.astype(np.int32)[held]
         self.leaves = np.zeros((1, self.size), np.uint16)
-        self.bins = np.empty((len(fields), self.size), np.uint8)
-        pieces = spans(self.size, task_count(self.bins.size))
-        run(kernels.unpack, [(records, fields, self.bins, a, b) for a, b in pieces])
-        for field, bin_of_code in maps.items():
-            self.bins[field] = bin_of_code[record.codes_of(records, layout, field)]
+        self.bins = row_bins(table, maps)
 
     def placed(self, columns: np.ndarray, bits: np.ndarray) -> "PartTally":
         placed = copy(self)  # On a worker, other tasks share this one.
         placed.leaves = np.zeros((len(bits), self.size), np.uint16)
         pieces = spans(self.size, task_count(placed.leaves.size * len(columns)))
-        run(kernels.place, [(self.bins, columns, bits, placed.leaves, a, b) for a, b in pieces])
+        bins = self.bins.of(columns)
+        run(kernels.place, [(bins, bits, placed.leaves, a, b) for a, b in pieces])
         return placed
 
     def portions(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -123,11 +120,7 @@ class PartTally:
         _, width, kind_count = shape
         sums = np.zeros((len(columns), int(np.prod(shape))), np.int64)
         slots = cells.astype(np.uint32) * np.uint32(width * kind_count) + kinds
-        pieces = spans(len(columns), task_count(len(columns) * self.size))
-        run(
-            kernels.add_by_bin,
-            [(self.bins, slots, weights, kind_count, columns[a:b], sums[a:b]) for a, b in pieces],
-        )
+        self.bins.add_up(slots, weights, kind_count, columns, sums)
         return sums.reshape(len(columns), *shape)
 
     def tile(self, models: Models, part: int, rows: slice) -> Tile:
@@ -135,7 +128,7 @@ class PartTally:
         shares = self.shares[rows] / self.outcomes.full_share
         actual = (outputs == np.arange(len(factors), dtype=np.uint8)[:, np.newaxis]) * shares
         actual[0] += 1 - shares
-        entries = np.ascontiguousarray(self.bins[models.columns, rows], np.uint16)
+        entries = np.ascontiguousarray(self.bins.of(models.columns, rows), np.uint16)
         summed = np.zeros((2, len(outputs), len(factors) + 1))
         kernels.look_up(np.ascontiguousarray(self.leaves[:, rows]), models.ferns[part], summed[0])
         kernels.look_up(entries[models.beside], models.beside_ferns[part], summed[0])
@@ -146,17 +139,14 @@ class PartTally:
 class Tally:
     """A share of the table's rows, by part. `width` is always at least the columns' numbers of bins."""
 
-    def __init__(
-        self, table: Blocks, outcomes: Outcomes, holdout: Holdout, maps: Mapping[int, np.ndarray]
-    ) -> None:
-        """`maps` give some columns a fine bin for each code. In the others, the codes are the fine bins."""
-        records = table.compact().records
-        by_part = [records]
+    def __init__(self, table: Blocks, outcomes: Outcomes, holdout: Holdout, maps: BinMaps) -> None:
+        table = table.compact()
+        by_part = [table]
         if holdout.part_of_row is not None:
-            parts = holdout.part_of_row[record.rows_of(records)]
-            by_part = [records[parts == part] for part in range(holdout.parts)]
+            parts = holdout.part_of_row[table.rows()]
+            by_part = [table.holding(table.heads[parts == part]) for part in range(holdout.parts)]
         self._outcomes, self._tested = outcomes, holdout.tested
-        self._parts = [PartTally(rows, table.layout, outcomes, maps) for rows in by_part]
+        self._parts = [PartTally(rows, outcomes, maps) for rows in by_part]
 
     def __sizeof__(self) -> int:
         return sum(part.bins.nbytes + part.leaves.nbytes + 14 * part.size for part in self._parts)
@@ -202,7 +192,9 @@ class Tally:
         """Weights by part, column, the anchor column's bin and the column's bin."""
         shape = anchor_width, width, 1
         by_part = [
-            part.by_bin(part.bins[anchor], np.zeros(1, np.uint8), part.weights, columns, shape)
+            part.by_bin(
+                part.bins.of(np.array([anchor]))[0], np.zeros(1, np.uint8), part.weights, columns, shape
+            )
             for part in self._parts
         ]
         return np.array(by_part)[..., 0]

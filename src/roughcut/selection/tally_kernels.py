@@ -27,13 +27,11 @@ def unpack(records: np.ndarray, fields: np.ndarray, bins: np.ndarray, start: int
 
 
 @kernel
-def place(
-    bins: np.ndarray, columns: np.ndarray, bits: np.ndarray, leaves: np.ndarray, start: int, stop: int
-) -> None:
-    """Fill in `leaves[fern, row]`. `bits[fern, place, bin]` is what a bin of `columns[place]` adds to it."""
+def place(bins: np.ndarray, bits: np.ndarray, leaves: np.ndarray, start: int, stop: int) -> None:
+    """Fill in `leaves[fern, row]`. `bits[fern, column, bin]` is what a row's bin adds to it."""
     for fern in range(len(bits)):
-        for place in range(len(columns)):
-            column, added, out = bins[columns[place]], bits[fern, place], leaves[fern]
+        for place in range(len(bins)):
+            column, added, out = bins[place], bits[fern, place], leaves[fern]
             for row in range(unsigned(start), unsigned(stop)):
                 out[row] |= added[column[row]]
 
@@ -68,6 +66,34 @@ def add_by_bin(
                 ones[unsigned(slot + signed(one[row]) * stride)] += weight
                 if paired:
                     others[unsigned(slot + signed(other[row]) * stride)] += weight
+
+
+@kernel
+def add_entries_by_bin(
+    usual: np.ndarray,
+    starts: np.ndarray,
+    rows: np.ndarray,
+    bins: np.ndarray,
+    slots: np.ndarray,
+    weights: np.ndarray,
+    totals: np.ndarray,
+    stride: int,
+    columns: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """`add_by_bin` for the four arrays of `SparseCells`. `totals` has the weight of each slot's rows.
+
+    All rows start in the usual bin, and each entry moves its row to another.
+    """
+    for place in range(len(columns)):
+        column = columns[place]
+        shift = usual[column] * stride
+        for slot in range(len(totals) - shift):
+            sums[place, slot + shift] += totals[slot]
+        for entry in range(starts[column], starts[column + 1]):
+            slot, weight = signed(slots[rows[entry]]), weights[rows[entry]]
+            sums[place, slot + shift] -= weight
+            sums[place, slot + bins[entry] * stride] += weight
 
 
 @kernel

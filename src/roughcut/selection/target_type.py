@@ -37,7 +37,9 @@ def neighbours_are_alike(table: EncodedTable) -> bool:
     """
     weights, columns = table.target.class_weights, table.varying_columns()
     columns = columns[:: len(columns) // _MOST_COLUMNS + 1]
-    sums, squares = table.whole.over_rows(_code_moments, columns, len(weights)) / table.target.unit
+    sums, squares = (
+        table.whole.with_fields(columns).over_rows(_code_moments, len(weights)) / table.target.unit
+    )
     rows = weights / table.target.unit
     means = sums.sum(axis=1, keepdims=True) / rows.sum()
     variances = squares.sum(axis=1, keepdims=True) / rows.sum() - means**2
@@ -57,12 +59,12 @@ def neighbours_are_alike(table: EncodedTable) -> bool:
     )
 
 
-def _code_moments(table: Blocks, columns: np.ndarray, class_count: int) -> np.ndarray:
+def _code_moments(table: Blocks, class_count: int) -> np.ndarray:
     """The weighted sums of the codes and of their squares, by column and class."""
     records = table.compact().records
     classes, weights = record.classes_of(records), record.weights_of(records)
-    moments = np.zeros((2, len(columns), class_count), np.int64)
-    for place, column in enumerate(columns.tolist()):
+    moments = np.zeros((2, len(record.field_sizes(table.layout)), class_count), np.int64)
+    for column in range(moments.shape[1]):
         codes = record.codes_of(records, table.layout, column) % 256  # So that no sum can overflow.
-        moments[:, place] = [np.bincount(classes, weights * codes**power, class_count) for power in (1, 2)]
+        moments[:, column] = [np.bincount(classes, weights * codes**power, class_count) for power in (1, 2)]
     return moments

@@ -1,17 +1,13 @@
 """A sample as ranks for the search, and the search's answer as splits for any row, with round cuts."""
 
-from bisect import bisect_left
-
 import numpy as np
 
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
-from roughcut.frames.column import python_values
 from roughcut.scales.ladders import CutLadder
 from roughcut.splits.columns import Kind, Ordered
-from roughcut.splits.placing import Ruler
 from roughcut.splits.problem import Problem, Splits, Wishes, split_count
-from roughcut.splits.raw_table import RawTable, Splitting, Splittings, bins_at
+from roughcut.splits.raw_table import RawTable, Splittings, bins_at
 from roughcut.splits.sampling import DrawnRows
 from roughcut.table.values import from_words
 
@@ -36,7 +32,7 @@ class Ranked:
             ranks = np.where(is_missing, distinct[:, np.newaxis], is_new.cumsum(axis=1) - 1)
             codes[np.array(columns)[:, np.newaxis], order] = ranks
             for place, (column, count) in enumerate(zip(columns, distinct.tolist(), strict=True)):
-                missing = raw.scaled[column].outline.missing
+                missing = raw.scaled(column).outline.missing
                 kinds[column] = Ordered(count + missing, missing)
                 self._ascending[column] = words[place], is_new[place]
         all_kinds = [kinds.get(column) or raw.kind(column) for column in range(len(codes))]
@@ -103,16 +99,5 @@ class Ranked:
             lows, highs = (rest.codes[rows] for rows in rest.conflicts())
             if not len(lows):
                 return np.zeros_like(bins), []
-        codes, values = self._ruler(column, old.get(column)).slid(cuts, lows, highs)
+        codes, values = self.raw.ruler(column, self.marks(column), old.get(column)).slid(cuts, lows, highs)
         return kind.with_cuts(np.array(codes, np.int32)), values
-
-    def _ruler(self, column: int, old: Splitting | None) -> Ruler:
-        marks, between = self.marks(column), self.raw.has_values(column)
-        whole = between and self.raw.cut_ladder(column, []).whole
-        old_cuts = old.cuts if isinstance(old, CutLadder) else []
-        listed = python_values("number", marks) if whole else marks.tolist()
-        if not (
-            between or column in self.raw.types
-        ):  # Bins cannot be cut, so an old cut moves to the next one.
-            old_cuts = [listed[at] for cut in old_cuts if (at := bisect_left(listed, cut)) < len(listed)]
-        return Ruler(self.raw.scaled[column].outline.kind, listed, between, whole, old_cuts)

@@ -1,5 +1,6 @@
 """An encoded table as the search sees it: labelled records, raw values, and how each column can be split."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -11,12 +12,12 @@ from roughcut.engine.criterion import Criterion
 from roughcut.engine.protocol import BlocksLike
 from roughcut.engine.records import codes_of, field_sizes
 from roughcut.engine.words import with_codes, with_words
-from roughcut.frames.column import Column
+from roughcut.frames.column import Column, python_values
 from roughcut.scales.encoded import Scaled
 from roughcut.scales.ladders import CutLadder, GroupLadder, Ladder, ordered_ladder
 from roughcut.scales.regrouping import regrouped
 from roughcut.splits.columns import Kind, Nested, Ordered, Unordered
-from roughcut.splits.placing import is_just_above
+from roughcut.splits.placing import Ruler, is_just_above
 from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.values import RawValues, Reader
 
@@ -39,36 +40,36 @@ class RawTable:
         self.read: Reader = values.read if values else _nothing
         self.sizes = field_sizes(table.whole.layout).tolist()
         self.nested = table.with_hierarchy()
-        self.scaled = [table.catalog.scaled(column) for column in range(len(self.sizes))]
+        self.scaled = table.catalog.scaled
 
     def is_cut(self, column: int) -> bool:
-        return self.scaled[column].ordered and column not in self.nested
+        return self.scaled(column).ordered and column not in self.nested
 
     def kind(self, column: int) -> Kind:
         """Of the table's codes."""
         size = self.sizes[column]
         if column in self.nested:
-            ladder = self.scaled[column].ladder
+            ladder = self.scaled(column).ladder
             scales = [ladder.parents(scale)[:size] for scale in range(1, ladder.height + 1)]
             return Nested([level.astype(np.int32) for level in (np.zeros(size), *scales)])
         if self.is_cut(column):
-            return Ordered(size, self.scaled[column].outline.missing and size > 1)
+            return Ordered(size, self.scaled(column).outline.missing and size > 1)
         return Unordered(size) if size > 2 else Ordered(size)  # Two categories have only one split.
 
     def cut_ladder(self, column: int, cuts: Sequence[int | float]) -> CutLadder:
-        like = self.scaled[column].ladder
+        like = self.scaled(column).ladder
         like = like if isinstance(like, CutLadder) else CutLadder("number", [], [], like.missing)
         return replace(like, cuts=list(cuts), depths=[1] * len(cuts), upper=list(filter(is_just_above, cuts)))
 
     def has_values(self, column: int) -> bool:
         """Whether a cut may lie anywhere between two of its values, and not only on its ladder."""
-        scaled = self.scaled[column]
+        scaled = self.scaled(column)
         known = column in self.types or scaled.by_code is not None
         return known and scaled.outline.kind != "text"
 
     def marks(self, column: int) -> np.ndarray:
         """For a column that is cut: the value of each of the table's codes, or where its bin begins."""
-        scaled = self.scaled[column]
+        scaled = self.scaled(column)
         if scaled.by_code is not None and self.has_values(column):
             return scaled.by_code.data[:-1]
         return np.array([-np.inf, *_cuts_of(scaled)], object)
@@ -81,10 +82,10 @@ class RawTable:
 
     def on_ladder(self, column: int, scale: int) -> Splitting:
         """The splits of one scale of the table's own ladder."""
-        parents = self.scaled[column].ladder.parents(scale)[: self.sizes[column]].astype(np.int32)
+        parents = self.scaled(column).ladder.parents(scale)[: self.sizes[column]].astype(np.int32)
         if not self.is_cut(column):
             return parents
-        cuts = zip(_cuts_of(self.scaled[column]), np.diff(parents).tolist(), strict=False)
+        cuts = zip(_cuts_of(self.scaled(column)), np.diff(parents).tolist(), strict=False)
         return self.cut_ladder(column, [cut for cut, step in cuts if step])
 
     def split(self, items: BlocksLike, splittings: Splittings, carried: int | None = None) -> BlocksLike:
@@ -101,15 +102,25 @@ class RawTable:
             return items.recode(list(maps.items()))
         return items.mapped(partial(_split, list(splittings), maps, hidden, self.read, carried))
 
+    def ruler(self, column: int, marks: np.ndarray, old: Splitting | None = None) -> Ruler:
+        """The places where a column with these ascending marks may be cut. It prefers the `old` cuts."""
+        between = self.has_values(column)
+        whole = between and self.cut_ladder(column, []).whole
+        old_cuts = old.cuts if isinstance(old, CutLadder) else []
+        listed = python_values("number", marks) if whole else marks.tolist()
+        if not (between or column in self.types):  # Bins cannot be cut, so an old cut moves to the next one.
+            old_cuts = [listed[at] for cut in old_cuts if (at := bisect_left(listed, cut)) < len(listed)]
+        return Ruler(self.scaled(column).outline.kind, listed, between, whole, old_cuts)
+
     def ladder(self, column: int, cuts: CutLadder) -> Ladder:
         """What a model holds for a column that is cut."""
-        old = self.scaled[column].ladder
+        old = self.scaled(column).ladder
         return ordered_ladder(old.values, cuts) if isinstance(old, GroupLadder) else cuts
 
     def regrouped(self, column: int, splitting: Splitting) -> tuple[Ladder, np.ndarray]:
         """For a column that hides no values: a model's ladder, and its code for each of the table's."""
         if not isinstance(splitting, CutLadder):
-            return regrouped(self.scaled[column].ladder, [splitting])
+            return regrouped(self.scaled(column).ladder, [splitting])
         with_missing = replace(splitting, missing=True)
         return self.ladder(column, splitting), bins_at(self.marks(column), with_missing).astype(np.int64)
 
@@ -139,11 +150,12 @@ def _split(
     share: Blocks,
 ) -> Blocks:
     ladders = hidden.values()
-    codes = [
+    codes = (
         ladder.encode(values, "") for ladder, values in zip(ladders, read(share, list(hidden)), strict=True)
-    ]
+    )
     split = with_codes(share.recode(list(maps.items())), codes, [ladder.size for ladder in ladders])
-    fields = [[*maps, *hidden].index(column) for column in columns]
+    places = {column: place for place, column in enumerate([*maps, *hidden])}
+    fields = [places[column] for column in columns]
     if carried is not None:
         split = with_words(split, [codes_of(share.records, share.layout, carried)])
         fields.append(len(columns))

@@ -1,6 +1,6 @@
 """From a table to its splits. A short table is searched whole, and a long one through samples."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from roughcut.scales.ladders import CutLadder
 from roughcut.splits import goals
 from roughcut.splits.greedy import Repair, Taste
 from roughcut.splits.grouping import predecessors
+from roughcut.splits.mostly_constant import OnLadders, is_mostly_constant, sufficient
 from roughcut.splits.probing import as_a_code
 from roughcut.splits.problem import Wishes, split_count
 from roughcut.splits.ranking import Ranked
@@ -30,8 +31,6 @@ _MANY_GROUPS = 16
 # those that meet in a block disagree.
 _DISAGREEMENT = 1 / 8
 
-OnLadders = Callable[[], Splittings]  # The answer of the column search on the table's ladders.
-
 
 def find(
     raw: RawTable,
@@ -44,6 +43,9 @@ def find(
     items, requirement = raw.criterion.items, tolerance or raw.criterion
     if old and requirement.met(raw.split(items, old).refine(range(len(old)))):
         return old
+    if is_mostly_constant(raw, min(raw.table.whole.size, WHOLE_ROWS)):
+        splittings = on_ladders(list(old or ()))
+        return splittings if tolerance else sufficient(raw, wishes, splittings)
     most = max(int(WHOLE_CELLS * max(wishes.effort, 1)) // len(raw.sizes), WHOLE_ROWS)
     if items.size > most:
         sampler = Sampler(raw)
@@ -77,7 +79,7 @@ def _tolerated(
 ) -> Splittings:
     goal = _tolerant_goal(ranked, tolerance, ranked.records())
     if old is None:
-        answer = search(goal, budget(ranked.problem), [ranked.splits(_without_long_lists(on_ladders()))])
+        answer = search(goal, budget(ranked.problem), [ranked.splits(_without_long_lists(on_ladders(())))])
         answer = replace(answer, splits=by_merit(ranked.problem, answer.splits))
     else:
         answer = goal.complete(ranked.splits(old), Taste(len(old)))
@@ -88,12 +90,12 @@ def _tolerated_in_long(
     ranked: Ranked, tolerance: Tolerance, old: Splittings | None, on_ladders: OnLadders
 ) -> Splittings:
     """Each test is a pass over the table, so there is no search: the sample only proposes what is lacking."""
-    goal, whole = _tolerant_goal(ranked, tolerance, tolerance.root), old or on_ladders()
+    goal, whole = _tolerant_goal(ranked, tolerance, tolerance.root), old or on_ladders(())
     start = ranked.splits(old or _without_long_lists(whole))
     splits = Repair(ranked.problem, start, weighted=True).run(Taste(len(start)), goal.is_enough)
     if goal.is_enough(splits):
         return ranked.splittings(splits, whole, sliding=False)
-    return on_ladders() if old else whole
+    return on_ladders(()) if old else whole
 
 
 def _tolerant_goal(ranked: Ranked, tolerance: Tolerance, root: BlocksLike) -> goals.WithinSlack:
@@ -123,7 +125,7 @@ def _in_long(
     raw, rows, work = sampler.raw, sample.take(slice(PILOT_ROWS)), _PILOT_WORK * wishes.effort
     splittings, answer = _solved(pilot := Ranked(raw, rows, wishes), work, old)
     if _disagreement(raw, sample, splittings) > _DISAGREEMENT:
-        return _added_to(sampler, old or _coded(pilot, sample) or on_ladders(), wishes)
+        return _added_to(sampler, old or _coded(pilot, sample) or on_ladders(()), wishes)
     # A rule needs few more splits than the pilot did. Rare noise needs more and more.
     most_splits = 2 * split_count(answer.splits) + 16
     for number in range(_ROUNDS):

@@ -44,7 +44,7 @@ def carried_over(raw: RawTable, start: Start, wishes: Wishes) -> Splittings | No
 
 
 def _carried(raw: RawTable, column: int, old: Ladder, scale: int) -> Splitting | None:
-    ladder = raw.scaled[column].ladder
+    ladder = raw.scaled(column).ladder
     if isinstance(kind := raw.kind(column), Nested):
         return kind.levels[min(scale, ladder.height)]
     if isinstance(old, CutLadder):

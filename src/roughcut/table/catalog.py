@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roughcut.scales.encoded import Scaled
+from roughcut.scales.encoded import LazyCuts, Scaled
 from roughcut.scales.ladders import Ladder
 
 Entry = Scaled | tuple[Callable[[int], Scaled], int]
@@ -28,6 +28,11 @@ class Catalog:
         if not isinstance(entry, Scaled):
             entry = self.entries[column] = entry[0](entry[1])
         return entry
+
+    def outline(self, column: int) -> Ladder | LazyCuts:
+        """For a look at every column of a wide table: nothing is kept."""
+        entry = self.entries[column]
+        return (entry if isinstance(entry, Scaled) else entry[0](entry[1])).outline
 
     def ladder(self, column: int) -> Ladder:
         return self.scaled(column).ladder

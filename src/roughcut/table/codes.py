@@ -7,7 +7,9 @@ from itertools import repeat
 import numpy as np
 
 from roughcut.engine import records as record
-from roughcut.engine.sparse import pack_sparse
+from roughcut.engine.blocks import Blocks
+from roughcut.engine.sparse.blocks import SparseBlocks
+from roughcut.engine.sparse.cells import SparseCells
 from roughcut.scales.encoded import Encoded
 from roughcut.scales.sparse_numbers import SparseEncoded
 from roughcut.table.catalog import Catalog, Entry
@@ -49,10 +51,31 @@ class Codes:
         dense = []
         for places, part in self.parts:
             if isinstance(part, SparseEncoded):
-                pack_sparse(records, layout[places], part.codes[0], *part.others)
+                _cells(part, len(records)).pack(records, layout[places])
             else:
                 dense.append((places, part.codes))
         pack_columns(records, layout, dense)
+
+    def cells(self, rows: int) -> SparseCells:
+        cells = SparseCells.side_by_side([_cells(part, rows) for _, part in self.parts])
+        return cells.of_columns(np.concatenate([places for places, _ in self.parts]).argsort())
+
+    def blocks(self, classes: np.ndarray, weights: np.ndarray, may_be_sparse: bool) -> Blocks:
+        """The whole table. If it is mostly columns of a sparse matrix, it stays sparse."""
+        sparse_columns = sum(len(places) for places, part in self.parts if isinstance(part, SparseEncoded))
+        if may_be_sparse and 2 * sparse_columns > len(self.sizes):
+            heads = record.new_records(record.HEAD, classes, weights)
+            return SparseBlocks.of(heads, self.cells(len(heads)), self.sizes)
+        layout = record.lay_out(self.sizes)
+        records = record.new_records(record.width_of(layout), classes, weights)
+        self.pack(records, layout)
+        return Blocks.whole(records, layout)
+
+
+def _cells(part: Encoded, rows: int) -> SparseCells:
+    if isinstance(part, SparseEncoded):
+        return SparseCells.of(rows, part.codes[0], *part.others)
+    return SparseCells.of_matrix(part.codes)
 
 
 def pack_columns(

@@ -13,14 +13,16 @@ from roughcut.engine.granules import Granules, MemoryGranules
 from roughcut.engine.methods import Method
 from roughcut.engine.protocol import BlocksLike, Maps
 from roughcut.engine.records import codes_of, field_sizes, varying_fields
+from roughcut.engine.sparse.cells import SparseCells
 from roughcut.errors import RoughcutError, needs_memory, unknown
 from roughcut.frames.column import Column
 from roughcut.scales.ladders import Ladder
 from roughcut.scales.spelling import spell
 from roughcut.table.catalog import Catalog
 from roughcut.table.options import TableOptions, as_names, whole_number
+from roughcut.table.sparse_values import SparseValues
 from roughcut.table.target import EncodedTarget
-from roughcut.table.values import MemoryValues, RawValues, as_numbers, encoded_anew
+from roughcut.table.values import MemoryValues, RawValues, as_numbers, encoded_anew, exact_type
 
 Scales = dict[int, int]  # Column → scale.
 # Columns with a ladder of their own, and its finest code for each of the table's.
@@ -40,6 +42,8 @@ class EncodedTable:
     fetch_values: Callable[[Catalog, Sequence[int]], RawValues] | None = None
     # For such a table: its records anew, with the target's classes from another ladder.
     encode_classes: Callable[[Ladder], BlocksLike] | None = None
+    # For a sparse table: the ranks of some columns' raw values.
+    rank_values: Callable[[Sequence[int]], SparseCells] | None = None
     seen_through: frozenset[int] = frozenset()  # Binned columns whose raw values the granules account for.
     _criteria: dict[tuple[str, Fraction], Criterion] = field(default_factory=dict, init=False)
 
@@ -136,7 +140,8 @@ class EncodedTable:
 
     def codes(self, column: int) -> np.ndarray:
         """A column's finest codes, by row."""
-        return codes_of(self.in_memory().table.records, self.whole.layout, column)
+        alone = self.in_memory().table.with_fields([column])
+        return codes_of(alone.records, alone.layout, 0)
 
     def original(self, column: int) -> Column:
         """A column's values, by row."""
@@ -157,8 +162,14 @@ class EncodedTable:
     def raw_values(self, binned: Sequence[int]) -> RawValues:
         if self.fetch_values:
             return self.fetch_values(self.catalog, binned)
-        numbers = {at: as_numbers(self.original(at), self.catalog.scaled(at).outline) for at in binned}
-        return MemoryValues(self.in_memory(), numbers)
+        if self.rank_values:
+            return SparseValues(self.in_memory(), self._numbers, binned, self.rank_values(binned))
+        numbers = {column: self._numbers(column) for column in binned}
+        types = {column: exact_type(values) for column, values in numbers.items()}
+        return MemoryValues(self.in_memory(), numbers.__getitem__, types)
+
+    def _numbers(self, column: int) -> Column:
+        return as_numbers(self.original(column), self.catalog.scaled(column).outline)
 
     def with_ladders(self, values: RawValues, ladders: Mapping[int, Ladder]) -> "EncodedTable":
         """The table with some of those values on other ladders. Its granules are those of the values."""

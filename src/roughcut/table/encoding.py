@@ -1,18 +1,20 @@
 """From a table's columns to their codes, each by the route that its type and the options call for."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import islice
 from operator import call
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from roughcut import progress
-from roughcut.engine import records as record
-from roughcut.engine.blocks import Blocks
 from roughcut.engine.granules import MemoryGranules
+from roughcut.engine.sparse import cells as sparse_cells
+from roughcut.engine.sparse.blocks import SparseBlocks
+from roughcut.engine.sparse.cells import SparseCells
 from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column
 from roughcut.frames.decimals import as_doubles
@@ -32,14 +34,13 @@ from roughcut.table.codes import Codes, Part
 from roughcut.table.encoded_table import EncodedTable
 from roughcut.table.options import TableOptions
 from roughcut.table.target import EncodedTarget, find_target, make_target
+from roughcut.table.values import exact_type
 
 _HEAD_ROWS = 64
 _COUNTED_CELLS = 1 << 23  # In one batch of a frame's columns, which may be copied into a matrix.
 _SORTED_CELLS = _STACKED_CELLS = 1 << 17
 _FEWEST_CELLS = 1 << 14
 _LONG_COLUMN = 1 << 13  # Rows beside which the cost of a job for each column is small.
-# A sparse matrix is read by its entries if it has this many cells in all, and this many for each entry.
-_SPARSE_CELLS, _CELLS_AN_ENTRY = 1 << 23, 32
 _ENTRIES_A_BATCH = 1 << 17
 _NEIGHBOURS = 4  # Columns of an array that lies by row are fetched together: they share cache lines.
 
@@ -209,8 +210,10 @@ class Encoder:
 
     def _batch_jobs(self, group: list[int]) -> list[partial[list[Part]]]:
         cells = self.used.rows * len(group)
-        matrix = self.used.sparse(group) if cells >= _SPARSE_CELLS else None
-        if matrix is None or matrix.nnz * _CELLS_AN_ENTRY > cells:
+        matrix = self.used.sparse(group) if cells >= sparse_cells.FEWEST_CELLS else None
+        if matrix is None or matrix.nnz * sparse_cells.CELLS_AN_ENTRY > cells:
+            return self._number_jobs(group)
+        if exact_type(Column("number", matrix.data)) != np.float64:
             return self._number_jobs(group)
         # Columns with NaN or an infinity go the dense way.
         odd = np.unique(
@@ -293,10 +296,23 @@ def encode_table(
     positions = candidate_columns(source, options, name, target_position)
     made = make_target(name, values, options, sample_weight)
     codes, set_aside = Encoder(source, made, options, copy, pinned or {}).encode(positions)
-    layout = record.lay_out(codes.sizes)
-    records = record.new_records(record.width_of(layout), made.codes, made.weights)
-    codes.pack(records, layout)
-    granules = MemoryGranules(Blocks.whole(records, layout), len(made.classes))
+    # A table that is copied is one that may grow, and only records can.
+    whole = codes.blocks(made.codes, made.weights, may_be_sparse=not copy)
+    ranks = partial(_ranks, source, made, options, codes.catalog.names)
     return EncodedTable(
-        granules, codes.catalog, made, options, set_aside, source.names, target_position is not None
+        MemoryGranules(whole, len(made.classes)),
+        codes.catalog,
+        made,
+        options,
+        set_aside,
+        source.names,
+        target_position is not None,
+        rank_values=ranks if isinstance(whole, SparseBlocks) else None,
     )
+
+
+def _ranks(
+    source: Source, target: EncodedTarget, options: TableOptions, names: list[str], columns: Sequence[int]
+) -> SparseCells:
+    encoder = Encoder(source, target, replace(options, scales="none"), False, {})
+    return encoder.encode([source.position(names[column]) for column in columns])[0].cells(len(target.codes))

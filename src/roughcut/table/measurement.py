@@ -10,7 +10,6 @@ from functools import cached_property
 import numpy as np
 
 from roughcut.engine import records as record
-from roughcut.engine.blocks import Blocks
 from roughcut.engine.protocol import BlocksLike
 from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column
@@ -138,6 +137,6 @@ def with_levels(table: EncodedTable, measurement: Measurement, values: Column | 
         return table.encode_classes(measurement.ladder)
     used, whole = table.target.used, table.in_memory().table
     levels = measurement.ladder.encode(values if used is None else values.take(used), table.target.name)
-    records = whole.records.copy()
+    records = whole.heads.copy()
     record.restamp(records, levels, table.target.weights, levels)
-    return Blocks.whole(records, whole.layout)
+    return whole.holding(records)

@@ -13,9 +13,10 @@ import numpy as np
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.criterion import Criterion
 from roughcut.engine.granules import Granules, MemoryGranules
-from roughcut.engine.halving import core_of
+from roughcut.engine.halving import core_of, needed
 from roughcut.engine.protocol import KEEP_TWINS, KEEP_UNDECIDED, Fields, Pair
-from roughcut.engine.records import field_sizes, rows_of, varying_fields
+from roughcut.engine.records import NOTHING, field_sizes, rows_of, varying_fields
+from roughcut.engine.sparse.blocks import SparseBlocks
 from roughcut.engine.words import with_codes, with_words, without_words
 from roughcut.frames.column import Column
 from roughcut.scales.encoded import LazyCuts
@@ -94,8 +95,9 @@ def encoded_anew(ladders: Mapping[int, Ladder], read: Reader, share: Blocks) -> 
     """The records with these columns' fields on other ladders."""
     fields = np.arange(len(field_sizes(share.layout)))
     fields[list(ladders)] = len(fields) + np.arange(len(ladders))
-    codes = [*map(_codes, ladders.values(), read(share, list(ladders)))]
-    return with_codes(share, codes, [ladder.size for ladder in ladders.values()]).with_fields(fields)
+    codes = map(_codes, ladders.values(), read(share, list(ladders)))
+    add = SparseBlocks.with_codes if isinstance(share, SparseBlocks) else with_codes
+    return add(share, codes, [ladder.size for ladder in ladders.values()]).with_fields(fields)  # type: ignore[arg-type]
 
 
 def _codes(ladder: Ladder, numbers: Column) -> np.ndarray:
@@ -109,13 +111,14 @@ def _codes(ladder: Ladder, numbers: Column) -> np.ndarray:
 class MemoryValues:
     """Values are looked at only for rows that agree on the ladders' codes, which are usually few."""
 
-    def __init__(self, binned: MemoryGranules, columns: Mapping[int, Column]) -> None:
-        self._binned, self._columns = binned, columns
-        self.types = {position: exact_type(column) for position, column in columns.items()}
+    def __init__(
+        self, binned: MemoryGranules, values_of: Callable[[int], Column], types: Mapping[int, np.dtype]
+    ) -> None:
+        self._binned, self._values_of, self.types = binned, values_of, types
 
     def read(self, share: Blocks, columns: Sequence[int]) -> Iterator[Column]:
-        rows = rows_of(share.records)
-        return (self._columns[column].take(rows) for column in columns)
+        rows = rows_of(share.heads)
+        return (self._values_of(column).take(rows) for column in columns)
 
     def refine(self, blocks: Blocks, columns: Fields, keep: int = KEEP_UNDECIDED) -> Blocks:
         """Split every block by these columns' raw values."""
@@ -148,13 +151,19 @@ class MemoryValues:
 
     def core(self, criterion: Criterion) -> dict[int, Pair]:
         root = _ByValue(criterion.root, self)  # type: ignore[arg-type]
-        columns = np.union1d(varying_fields(self._binned.table.layout), list(self.types)).astype(np.int64)
-        return core_of(root, root, columns)
+        return core_of(root, root, self._varying())
+
+    def deciding(self, blocks: Blocks) -> list[int]:
+        """Columns whose raw values decide these blocks, with none to spare."""
+        root, columns = _ByValue(blocks, self), self._varying()
+        return [int(columns[at]) for at, _ in needed(root, root, columns, np.full(len(columns), NOTHING))]
+
+    def _varying(self) -> np.ndarray:
+        return np.union1d(varying_fields(self._binned.table.layout), list(self.types)).astype(np.int64)
 
     def granules_of(self, remade: Callable[[Blocks], Blocks]) -> MemoryGranules:
         old, table = self.granules, remade(self._binned.table)
-        records = table.records.take(old.twins.rows(), axis=0)
-        twins = Blocks(records, table.layout, old.twins.bounds, old.twins.size)
+        twins = table.holding(table.heads.take(old.twins.rows(), axis=0), old.twins.bounds)
         return MemoryGranules(table, old.class_count, old.totals, twins)
 
 
