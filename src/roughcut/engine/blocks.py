@@ -189,6 +189,7 @@ class Blocks:
         masks = splitting.key_masks(self.layout, np.asarray(fields, np.int64), records.shape[1])[0]
 
         def agreeing(part: np.ndarray) -> np.ndarray:
+            part = part.take(splitting.sifted(part, masks, examples), axis=0)
             return part.compress(splitting.locate(part, masks, examples) >= 0, axis=0)
 
         pieces = spans(self.size, min(thread_count(), task_count(self.size * _SPLIT_COST)))

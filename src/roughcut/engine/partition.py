@@ -99,8 +99,13 @@ def _counted_in_place(
     table: BlocksLike, maps: Maps, class_count: int, classes: np.ndarray = _NONE, keys: np.ndarray = _NONE
 ) -> tuple[ClassCounts, np.ndarray]:
     """The counts, and each block's key: its codes, as the digits of one number. See `_count_keys`."""
-    table, digits, key_count = table.with_fields([field for field, _ in maps]), [], 1
-    for field, ((_, codes), size) in enumerate(zip(maps, _sizes(maps), strict=True)):
+    if isinstance(table, Blocks):  # This is free, and sparse blocks then pack no other field.
+        table, maps = (
+            table.with_fields([field for field, _ in maps]),
+            list(enumerate(codes for _, codes in maps)),
+        )
+    digits, key_count = [], 1
+    for (field, codes), size in zip(maps, _sizes(maps), strict=True):
         digits.append((field, codes * key_count))
         key_count *= size
     plan, lookup = record.lookup_plan(table.layout, digits)

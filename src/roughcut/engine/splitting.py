@@ -242,6 +242,22 @@ def locate(records: np.ndarray, masks: np.ndarray, examples: np.ndarray) -> np.n
 
 
 @kernel
+def sifted(records: np.ndarray, masks: np.ndarray, examples: np.ndarray) -> np.ndarray:
+    """The places of all records that agree with one of the `examples`, and of a few others."""
+    bit_count, drop = _table_for(64 * len(examples) + 64)
+    bits = np.zeros(bit_count >> 6, np.int64)
+    for example in range(len(examples)):
+        bit = _first_slot(_key(examples, unsigned(example), masks), drop, bit_count)
+        bits[bit >> 6] |= 1 << (bit & 63)
+    places, count = np.empty(len(records), np.int64), 0
+    for row in range(len(records)):
+        bit = _first_slot(_key(records, unsigned(row), masks), drop, bit_count)
+        if bits[unsigned(bit >> 6)] >> (bit & 63) & 1:
+            places[count], count = row, count + 1
+    return places[:count]
+
+
+@kernel
 def find_conflict(records: np.ndarray, start: int, stop: int) -> int:
     """A record whose label is not that of the first, of another class if possible; -1 if there is none."""
     found = -1

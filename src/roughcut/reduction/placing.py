@@ -49,13 +49,18 @@ def reduce(
     raw, enough = RawTable(table, criterion, values), tolerating(criterion, tolerance)
     allowing = enough if isinstance(enough, Tolerance) else None
     splittings: Splittings = {}
+    items = None  # With a field for each column's bins.
     if not criterion.root.decided:
         progress.report("Placing the cuts")
-        old = None if start is None else carried_over(raw, start, wishes)
-        splittings = routes.find(raw, wishes, allowing, old, _OnLadders(prior, raw, wishes, tolerance, core))
+        if old := None if start is None else carried_over(raw, start, wishes):
+            splittings = _with_kept(raw, old, wishes)
+            items = raw.split(criterion.items, splittings)
+        if not (items and enough.met(items.refine(range(len(splittings))))):
+            on_ladders = _OnLadders(prior, raw, wishes, tolerance, core)
+            splittings, items = routes.find(raw, wishes, allowing, old, on_ladders), None
     progress.report("Dropping spare cuts")
     claims = {column: earlier.witnesses for column, earlier in (start or {}).items()}
-    proof, undecided = _proved(raw, _with_kept(raw, splittings, wishes), wishes, allowing, claims)
+    proof, undecided = _proved(raw, _with_kept(raw, splittings, wishes), wishes, allowing, claims, items)
     return _training(raw, proof, undecided, wishes, core, beta, capped=not enough.met(undecided))
 
 
@@ -113,10 +118,14 @@ def _proved(
     wishes: Wishes,
     tolerance: Tolerance | None,
     claims: Mapping[int, list[Pair]],
+    items: BlocksLike | None = None,
 ) -> tuple[Proof, BlocksLike]:
-    """The splits with none to spare, and the blocks that they leave undecided."""
+    """The splits with none to spare, and the blocks that they leave undecided.
+
+    `items` are the criterion's with a field for each column's bins, if they are at hand.
+    """
     criterion, fields = raw.criterion, range(len(splittings))
-    items = raw.split(criterion.items, splittings)
+    items = items or raw.split(criterion.items, splittings)
     proven, items = still_proven(items, splittings, claims), items.folded(fields)
     may_fall_short = tolerance or wishes.max_columns or wishes.bins
     undecided = undecided_in(items).refine(fields) if may_fall_short else items.emptied()

@@ -149,7 +149,9 @@ def still_proven(
 
 def _looked_up(share: Blocks, rows: np.ndarray, fields: int) -> np.ndarray:
     """Rows × (label + 1, and the bins). All 0 for a row that is not in this share, or was folded away."""
-    records = share.records.compress(np.isin(share.rows(), rows, kind="table"), axis=0)
+    records = share.records.take(rows, axis=0, mode="clip") if share.size else share.records
+    if not np.array_equal(record.rows_of(records), rows):  # The records are not the table's rows in order.
+        records = share.records.compress(np.isin(share.rows(), rows, kind="table"), axis=0)
     found = np.zeros((len(rows), 1 + fields), np.int64)
     found[rows.searchsorted(record.rows_of(records))] = np.column_stack(
         [record.labels_of(records) + 1, record.codes_of(records, share.layout, np.arange(fields))]

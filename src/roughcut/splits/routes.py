@@ -39,10 +39,11 @@ def find(
     old: Splittings | None,
     on_ladders: OnLadders,
 ) -> Splittings:
-    """Splits that meet the goal, unless the caps forbid it. They may still have some to spare."""
-    items, requirement = raw.criterion.items, tolerance or raw.criterion
-    if old and requirement.met(raw.split(items, old).refine(range(len(old)))):
-        return old
+    """Splits that meet the goal, unless the caps forbid it. They may still have some to spare.
+
+    `old` splits, which do not meet it, are mended.
+    """
+    items = raw.criterion.items
     if is_mostly_constant(raw, min(raw.table.whole.size, WHOLE_ROWS)):
         splittings = on_ladders(list(old or ()))
         return splittings if tolerance else sufficient(raw, wishes, splittings)

@@ -23,16 +23,23 @@ class Catalog:
     def positions(self) -> dict[str, int]:
         return dict(zip(self.names, range(len(self.names)), strict=True))
 
+    @cached_property
+    def _made(self) -> dict[int, Scaled]:
+        """Apart from `entries`, whose batches can encode new rows of many columns at once."""
+        return {}
+
     def scaled(self, column: int) -> Scaled:
+        if column not in self._made:
+            self._made[column] = self._make(column)
+        return self._made[column]
+
+    def _make(self, column: int) -> Scaled:
         entry = self.entries[column]
-        if not isinstance(entry, Scaled):
-            entry = self.entries[column] = entry[0](entry[1])
-        return entry
+        return entry if isinstance(entry, Scaled) else entry[0](entry[1])
 
     def outline(self, column: int) -> Ladder | LazyCuts:
         """For a look at every column of a wide table: nothing is kept."""
-        entry = self.entries[column]
-        return (entry if isinstance(entry, Scaled) else entry[0](entry[1])).outline
+        return self._make(column).outline
 
     def ladder(self, column: int) -> Ladder:
         return self.scaled(column).ladder

@@ -137,16 +137,19 @@ def extend_target(
         weights = np.rint(weights * (old.unit / unit)).astype(np.int64).clip(1)
     everyone = None
     if used is not None or old.used is not None:
-        before = np.arange(old.given_rows) if old.used is None else old.used
+        earlier = np.arange(old.given_rows) if old.used is None else old.used
         everyone = np.concatenate(
-            [before, old.given_rows + (np.arange(len(column)) if used is None else used)]
+            [earlier, old.given_rows + (np.arange(len(column)) if used is None else used)]
         )
     codes, weights = np.concatenate([old.codes, codes]), np.concatenate([old.weights, weights])
     given, unlabelled = old.given_rows + len(column), old.unlabelled + int(column.missing().sum())
     ordered = old.ordered and len(classes) == len(old.classes)
-    return EncodedTarget(
+    longer = EncodedTarget(
         old.name, classes, old.cuts, codes, weights, old.unit, everyone, given, unlabelled, ordered
-    ), used
+    )
+    before = np.append(old.class_weights, np.zeros(len(classes) - len(old.classes), np.int64))
+    vars(longer)["class_weights"] = _add_weights(codes[len(old.codes) :], weights[len(old.codes) :], before)
+    return longer, used
 
 
 def looks_continuous(values: int, rows: float, fractions: bool) -> bool:

@@ -52,7 +52,12 @@ def with_rows(old: MemoryGranules, table: Blocks, class_count: int) -> MemoryGra
         (measure, argument): total + getattr(after, measure)(argument) - getattr(before, measure)(argument)
         for (measure, argument), total in list(old.totals.items())
     }
-    return MemoryGranules(table, class_count, totals)
+    grown = MemoryGranules(table, class_count, totals)
+    if after.decided:  # A table that needed no labels and no folding still needs none.
+        grown.known_items = {
+            labelling: table for labelling, items in list(old.known_items.items()) if items is old.table
+        }
+    return grown
 
 
 def labelled_near(granules: MemoryGranules, labelling: Labelling, first_row: int, fields: Fields) -> Blocks:
