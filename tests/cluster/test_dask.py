@@ -11,6 +11,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import xlogy
 
 import roughcut as rc
 from tests.splits.naive_splits import LEVELS, Checker
@@ -43,6 +44,7 @@ def spread_thin(client, monkeypatch):
 
     monkeypatch.setattr(shards, "_FEWEST_ROWS", 1)
     monkeypatch.setattr(shards, "FEW_BYTES", 600)
+    monkeypatch.setattr("roughcut.cluster.engine.shuffling.MOST_TASKS", 24)  # Both kinds of shuffle occur.
     monkeypatch.setattr("roughcut.engine.partition._CACHED_COUNTS", 40)
     [before, _] = client.run(set_limits, 40).values()
     yield
@@ -200,6 +202,24 @@ def test_a_shuffle_of_few_large_blocks_fills_its_shards_evenly(spread_thin):
     blocks = table.refine([0, 1], keep=1)
     assert sum(shard.size for shard in blocks.local) == 6400
     assert max(shard.size for shard in blocks.local) < 1.7 * table.shard_rows
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_best_gap_of_a_run_is_that_of_a_plain_scan(seed):
+    from roughcut.cluster.encoding.ranges import _best_gap
+
+    rng = np.random.default_rng(seed)
+    count, rows = 2 + seed % 3, 3000
+    classes = np.where(rng.random(rows) < seed % 4 / 8, np.arange(rows) > 1234, rng.integers(0, count, rows))
+    new = np.append(True, rng.random(rows - 1) < (0.3, 1)[seed % 2])
+    below, above = rng.integers(0, 500, (2, count)) * (seed % 5 > 0)
+    lefts = below + np.vstack([np.zeros(count), np.eye(count)[classes].cumsum(axis=0)])
+    bits = sum(
+        xlogy(side.sum(axis=1), side.sum(axis=1)) - xlogy(side, side).sum(axis=1)
+        for side in (lefts, lefts[-1] + above - lefts)
+    )
+    gaps = np.flatnonzero(np.append(new, True))
+    assert _best_gap(new, classes, below, above) == [gaps[bits[gaps].argmin()]]
 
 
 def test_a_worker_that_is_killed_changes_nothing(client, spread_thin):

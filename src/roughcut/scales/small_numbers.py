@@ -10,6 +10,7 @@ from roughcut.scales.encoded import Scaled
 
 _CACHED_CELLS = 1 << 16
 _HEAD_ROWS = 1 << 12
+_ONE, _TWO, _THREE = map(unsigned, (1, 2, 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,21 +119,23 @@ def _tally(
     counts: np.ndarray,
 ) -> None:
     """Add rows start to stop into `counts` (columns × bytes × classes). `cells` are as from `flat_cells`."""
-    # 64 columns at a time, so that the counters stay in the cache however the cells lie.
-    for first in range(0, len(counts), 64):
-        # Four rows are read before any is counted, or each read would wait for the addition before it.
-        for a in range(start, stop, 4):
-            b, c, d = min(a + 1, stop - 1), min(a + 2, stop - 1), min(a + 3, stop - 1)
-            labels = unsigned(classes[a]), unsigned(classes[b]), unsigned(classes[c]), unsigned(classes[d])
-            added = weights[a], weights[b] * (b > a), weights[c] * (c > b), weights[d] * (d > c)
-            for column in range(first, min(first + 64, len(counts))):
-                at = column * column_step
-                byte_a, byte_b = cells[unsigned(at + a * row_step)], cells[unsigned(at + b * row_step)]
-                byte_c, byte_d = cells[unsigned(at + c * row_step)], cells[unsigned(at + d * row_step)]
-                counts[unsigned(column), byte_a, labels[0]] += added[0]
-                counts[unsigned(column), byte_b, labels[1]] += added[1]
-                counts[unsigned(column), byte_c, labels[2]] += added[2]
-                counts[unsigned(column), byte_d, labels[3]] += added[3]
+    # A tile's cells and counters stay in the cache however the cells lie.
+    for tile in range(start, stop, 256):
+        end = min(tile + 256, stop)
+        for column in range(len(counts)):
+            first = column * column_step
+            # Four rows are read before any is counted, or each read would wait for the addition before it.
+            for row in range(tile, end - 3, 4):
+                at, place = first + row * row_step, unsigned(row)
+                a, b = cells[unsigned(at)], cells[unsigned(at + row_step)]
+                c, d = cells[unsigned(at + 2 * row_step)], cells[unsigned(at + 3 * row_step)]
+                labels = classes[place], classes[place + _ONE], classes[place + _TWO], classes[place + _THREE]
+                counts[column, a, unsigned(labels[0])] += weights[place]
+                counts[column, b, unsigned(labels[1])] += weights[place + _ONE]
+                counts[column, c, unsigned(labels[2])] += weights[place + _TWO]
+                counts[column, d, unsigned(labels[3])] += weights[place + _THREE]
+            for row in range(end - (end - tile) % 4, end):
+                counts[column, cells[first + row * row_step], classes[row]] += weights[row]
 
 
 def translate(cells: np.ndarray, tables: np.ndarray) -> np.ndarray:

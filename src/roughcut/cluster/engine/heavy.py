@@ -98,5 +98,11 @@ def _tally(records: np.ndarray, found: np.ndarray, plan: np.ndarray, counts: np.
     """Add to `counts` (heavy blocks × classes × the plan's slots). `found` has each record's block."""
     for row in range(len(records)):
         block, code, weight = unsigned(found[row]), unsigned(class_at(records, row)), weight_at(records, row)
-        for field in range(len(plan)):
+        # Four slots are found before any is added to, or each search would wait for the addition before it.
+        for field in range(0, len(plan) - 3, 4):
+            a, b = slot_at(records, row, plan, field), slot_at(records, row, plan, field + 1)
+            c, d = slot_at(records, row, plan, field + 2), slot_at(records, row, plan, field + 3)
+            for slot in (a, b, c, d):
+                counts[block, code, slot] += weight
+        for field in range(len(plan) & ~3, len(plan)):
             counts[block, code, slot_at(records, row, plan, field)] += weight
