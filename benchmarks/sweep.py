@@ -12,6 +12,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import polars as pl
+from scipy import sparse
 
 import roughcut as rc
 from benchmarks.measuring import header, row, seconds, times
@@ -28,11 +29,21 @@ SWEEPS = {
     "values": (2, 4_096, {"columns": 100}),
     "classes": (2, 256, {"rows": 1_000}),
 }
-KINDS = {"array": np.asarray, "pandas": pd.DataFrame, "polars": pl.DataFrame}
+KINDS = {
+    "array": np.asarray,
+    "floats": lambda X: X + 0.5,
+    "sparse": sparse.csr_array,
+    "pandas": pd.DataFrame,
+    "nullable": lambda X: pd.DataFrame(np.where(X == 1, np.nan, X)).astype("Int64"),
+    "text": lambda X: pd.DataFrame(np.array([f"v{code}" for code in range(X.max() + 1)], object)[X]),
+    "polars": pl.DataFrame,
+}
 OPTIONS = {"categorical": "y", "threads": 1}  # Or very many classes would be taken for a measurement.
 VERBS = {
     "auto": lambda X, y: rc.reduce(X, y, **OPTIONS),
     "none": lambda X, y: rc.reduce(X, y, scales="none", **OPTIONS),
+    "ladder": lambda X, y: rc.reduce(X, y, scales="ladder", **OPTIONS),
+    "uniform": lambda X, y: rc.reduce(X, y, scales="uniform", **OPTIONS),
     "select": lambda X, y: rc.select(X, y, **OPTIONS),
     "shortest": lambda X, y: rc.shortest(X, y, scales="none", time_limit=0.01, **OPTIONS),
     "keys": lambda X, _: list(rc.keys(X, limit=1, threads=1)),

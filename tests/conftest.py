@@ -57,4 +57,4 @@ def by_entries(monkeypatch):
     """Every table counts as sparse."""
     monkeypatch.setattr("roughcut.engine.sparse.cells.FEWEST_CELLS", 0)
     monkeypatch.setattr("roughcut.engine.sparse.cells.CELLS_AN_ENTRY", 0)
-    monkeypatch.setattr("roughcut.table.encoding._ENTRIES_A_BATCH", 500)
+    monkeypatch.setattr("roughcut.table.encoder._ENTRIES_A_BATCH", 500)

@@ -50,6 +50,16 @@ def test_a_kernel_is_compiled_again_when_anything_that_it_imports_changes(packag
     assert sum_and_cache_hits(package) == [b"6", b"0"]
 
 
+def test_a_run_that_was_killed_between_the_index_and_the_code_leaves_no_old_code_in_use(package):
+    assert sum_and_cache_hits(package) == [b"2", b"0"]
+    [code] = package.rglob("probe*.nbc")
+    old, probe = code.read_bytes(), package / "probe.py"
+    probe.write_text(probe.read_text().replace("+ STEP", "- STEP"))
+    assert sum_and_cache_hits(package) == [b"0", b"0"]
+    code.write_bytes(old)
+    assert sum_and_cache_hits(package) == [b"0", b"0"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
 def test_a_cache_that_cannot_be_written_or_read_costs_only_time(package):
     full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)); "

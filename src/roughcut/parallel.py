@@ -42,7 +42,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def subkernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A helper that only kernels call. It is compiled once, and cached as a part of them."""
-    return njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return njit(**options)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:

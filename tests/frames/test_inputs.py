@@ -245,7 +245,7 @@ def test_text_columns_read_together_equal_those_read_one_by_one(form, seed, monk
         return state.set_aside, [(repr(state.catalog.ladder(at)), state.codes(at).tolist()) for at in columns]
 
     together = encoded()
-    monkeypatch.setattr("roughcut.table.encoding._STACKED_CELLS", 1)
+    monkeypatch.setattr("roughcut.table.encoder._STACKED_CELLS", 1)
     assert together == encoded()
 
 

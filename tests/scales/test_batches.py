@@ -11,7 +11,8 @@ from scipy import sparse
 import roughcut as rc
 from roughcut.frames.adapting import as_source
 from roughcut.scales import learning
-from roughcut.table.encoding import Encoder, encode_table
+from roughcut.table.encoder import Encoder
+from roughcut.table.encoding import encode_table
 from roughcut.table.options import TableOptions
 from tests.tables import answer
 
@@ -68,6 +69,20 @@ def test_batches_equal_single_columns(scales, variant, classes, monkeypatch):
     monkeypatch.setattr(learning, "_COUNTERS_A_BATCH", 40)
     X, y = skewed(300, 9, classes)
     tables = [kind(VARIANTS[variant](X)) for kind in KINDS.values()]
+    batched = [contents(table, y, scales) for table in tables]
+    one_at_a_time(monkeypatch)
+    assert batched == [contents(table, y, scales) for table in tables]
+
+
+@pytest.mark.parametrize("scales", ["none", "ladder"])
+@pytest.mark.parametrize("factor", [1, 1000, 2**58 + 1])
+def test_whole_numbers_with_gaps_in_batches_equal_single_columns(scales, factor, monkeypatch):
+    X, y = skewed(300, 9)
+    frame = pd.DataFrame(X * factor, dtype="Int64").mask(X == 2).add_prefix("x")
+    frame["narrow"], frame["empty"] = pd.array(X[:, 0], "Int8"), pd.array([None] * len(y), "Int64")
+    frame.loc[::5, "narrow"], y = None, np.where(X[:, 1] == 2, np.nan, y)
+    tables = [frame, pl.from_pandas(frame)]
+    assert [source.number_types()[0] is None for source in map(as_source, tables)] == [factor > 2**53] * 2
     batched = [contents(table, y, scales) for table in tables]
     one_at_a_time(monkeypatch)
     assert batched == [contents(table, y, scales) for table in tables]

@@ -9,7 +9,16 @@ import numpy as np
 import pandas as pd
 
 from roughcut.frames.column import Column, from_array, holds_durations, inferred, text_column
-from roughcut.frames.sources import Coded, Source, as_slice, only_text, refuse_repeats, widened
+from roughcut.frames.sources import (
+    EXACT_IN_FLOATS,
+    SHORT_TABLE,
+    Coded,
+    Source,
+    as_slice,
+    only_text,
+    refuse_repeats,
+    widened,
+)
 
 _HEAD_CELLS = 256
 
@@ -52,13 +61,32 @@ class PandasSource(Source):
     def _dtypes(self) -> list[Any]:
         return self.native.dtypes.tolist()
 
+    @cached_property
+    def _as_floats(self) -> dict[int, np.ndarray]:
+        """The columns of pandas' own types of numbers, which may have gaps but are not empty."""
+        floats = {
+            position: self._arrays[position].to_numpy(np.float64, na_value=np.nan)
+            for position, dtype in enumerate(self._dtypes if self.rows <= SHORT_TABLE else ())
+            if not isinstance(dtype, np.dtype) and (dtype.kind in "iu" or isinstance(dtype, pd.Float64Dtype))
+        }
+        return {
+            at: numbers
+            for at, numbers in floats.items()
+            if np.fmax.reduce(abs(numbers), initial=np.nan) < EXACT_IN_FLOATS
+        }
+
     def number_types(self) -> Sequence[Any]:
-        return [
+        types: list[Any] = [
             dtype.char if isinstance(dtype, np.dtype) and dtype.kind in "iuf" else None
             for dtype in self._dtypes
         ]
+        for position in self._as_floats:
+            types[position] = "with gaps"
+        return types
 
     def matrix(self, positions: Sequence[int], rows: slice = slice(None)) -> np.ndarray:
+        if positions[0] in self._as_floats:
+            return np.array([self._as_floats[position][rows] for position in positions]).T
         return self.native.iloc[rows, as_slice(positions)].to_numpy()
 
     @cached_property
@@ -90,7 +118,9 @@ class PandasSource(Source):
         return [self.names[at] for at in suspects if holds_durations(self._arrays[at])]
 
     def take(self, rows: np.ndarray) -> "PandasSource":
-        return PandasSource(self.native.iloc[rows])
+        taken = PandasSource(self.native.iloc[rows])
+        taken._as_floats = {position: numbers[rows] for position, numbers in self._as_floats.items()}
+        return taken
 
     def select(self, positions: Sequence[int]) -> pd.DataFrame:
         return self.native.iloc[:, list(positions)]

@@ -12,7 +12,15 @@ import polars as pl
 from roughcut.errors import RoughcutError
 from roughcut.frames.column import Column, from_array, plain_value, text_column
 from roughcut.frames.from_arrow import coded_columns, from_arrow, unwrapped
-from roughcut.frames.sources import Coded, Source, library_of, refuse_repeats, widened
+from roughcut.frames.sources import (
+    EXACT_IN_FLOATS,
+    SHORT_TABLE,
+    Coded,
+    Source,
+    library_of,
+    refuse_repeats,
+    widened,
+)
 
 _FEW_ROWS = 2_000
 _IN_NUMPY = {
@@ -88,10 +96,15 @@ class PolarsSource(Source):
 
     def number_types(self) -> Sequence[Any]:
         nulls = self.frame.null_count().row(0) if self.names else ()
-        types = [
+        types: list[Any] = [
             type(dtype) if type(dtype) in _IN_NUMPY and (not gaps or dtype.is_float()) else None
             for dtype, gaps in zip(self._dtypes, nulls, strict=True)
         ]
+        for position, dtype in enumerate(self._dtypes if self.rows <= SHORT_TABLE else ()):
+            if 0 < nulls[position] < self.rows and dtype.is_integer() and type(dtype) in _IN_NUMPY:
+                series: Any = self.frame.to_series(position)
+                if max(abs(series.min()), abs(series.max())) < EXACT_IN_FLOATS:
+                    types[position] = type(dtype), "with gaps"
         for position in self._declared:
             types[position] = None
         return types

@@ -14,6 +14,9 @@ from roughcut.frames.column import Column
 # Numbers, and the values that they index (-1 is the last) unless they stand for themselves.
 Coded = tuple[np.ndarray, Sequence[Any] | None]
 
+# Up to so many rows, whole numbers with gaps come as floats, many columns at a time, if floats hold them.
+SHORT_TABLE, EXACT_IN_FLOATS = 1 << 13, 1 << 53
+
 
 class Source(ABC):
     native: Any

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -70,6 +71,10 @@ def _narrow(source: np.ndarray, target: np.ndarray) -> tuple[int, int] | None:
     lowest, highest = np.inf, -np.inf
     for a, b in spans(len(source), source.size // _CACHED_CELLS):
         piece = source[a:b]
+        if piece.dtype.kind != "f" and 0 <= np.bitwise_or.reduce(piece, axis=None) < 256:
+            np.copyto(target[a:b], piece, casting="unsafe")
+            lowest, highest = min(lowest, int(target[a:b].min())), max(highest, int(target[a:b].max()))
+            continue  # The bytes are the numbers, and are quicker to read.
         low, high = piece.min().item(), piece.max().item()
         if not -(1 << 53) < low <= high < 1 << 53:
             return None
@@ -84,11 +89,28 @@ def _narrow(source: np.ndarray, target: np.ndarray) -> tuple[int, int] | None:
 
 def occurring(cells: np.ndarray, width: int) -> np.ndarray:
     """Whether each column has each byte. The first rows often have them all, and then no more are read."""
-    for rows in (cells[:_HEAD_ROWS], cells) if len(cells) > 8 * _HEAD_ROWS else (cells,):
-        found = tally(rows, width, np.zeros(len(rows), np.int32), 1, np.ones(len(rows), np.int64)) > 0
-        if found.all():
-            break
+    found = np.zeros((cells.shape[1], width), bool)
+    _mark(*flat_cells(cells), 0, min(len(cells), _HEAD_ROWS), found)
+    if len(cells) > _HEAD_ROWS and not found.all():
+        pieces = spans(len(cells) - _HEAD_ROWS, task_count(cells.size))
+        parts = [found.copy() for _ in pieces]
+        tasks = [(_HEAD_ROWS + a, _HEAD_ROWS + b, part) for (a, b), part in zip(pieces, parts, strict=True)]
+        run(partial(_mark, *flat_cells(cells)), tasks)
+        found = np.any(parts, axis=0)
     return found
+
+
+@kernel
+def _mark(
+    cells: np.ndarray, row_step: int, column_step: int, start: int, stop: int, found: np.ndarray
+) -> None:
+    """Set `found[column, byte]` for rows start to stop. `cells` are as from `flat_cells`."""
+    for tile in range(start, stop, 256):
+        for column in range(len(found)):
+            for row in range(tile, min(tile + 256, stop)):
+                byte = cells[unsigned(row * row_step + column * column_step)]
+                if not found[column, byte]:  # Nearly always false, and a read costs less than a write.
+                    found[column, byte] = True
 
 
 def tally(

@@ -1,7 +1,6 @@
 """Ladders whose finest bins have equal widths."""
 
-import math
-from fractions import Fraction
+from decimal import Decimal
 from typing import Literal
 
 import numpy as np
@@ -15,14 +14,19 @@ def equal_widths(
 ) -> CutLadder:
     """Each scale halves the bins of the one above. Between whole numbers there is at most one cut."""
     # As the decimals that people see, so that half way from 0.1 to 0.5 is 0.3.
-    start, width = Fraction(str(low)), (Fraction(str(high)) - Fraction(str(low))) / bins
+    (start, below_start), (end, below_end) = (
+        Decimal(str(number)).as_integer_ratio() for number in (low, high)
+    )
+    # In whole multiples of one unit, which are many times as fast as fractions.
+    units, width = below_start * below_end * bins, end * below_start - start * below_end
+    start *= below_end * bins
     depth_of: dict[int | float, int] = {}
     runs = [(0, bins)] if width else []
     while runs := [(first, stop) for first, stop in runs if stop - first > 1]:
         depth, middles = max(depth_of.values(), default=0) + 1, [(first + stop) // 2 for first, stop in runs]
         for middle in middles:
             edge = start + middle * width
-            depth_of.setdefault(math.ceil(edge) if whole else plain_value(float(edge)), depth)  # type: ignore[arg-type]
+            depth_of.setdefault(-(-edge // units) if whole else plain_value(edge / units), depth)  # type: ignore[arg-type]
         runs = [
             run
             for (first, stop), middle in zip(runs, middles, strict=True)

@@ -9,10 +9,11 @@ import math
 
 import numpy as np
 
-from roughcut.parallel import inlined, kernel, run, spans, task_count, unsigned
+from roughcut.parallel import inlined, kernel, run, spans, subkernel, task_count, unsigned
 
 CUTS_TRIED = 30  # The best cut of a long column is as lucky as the best of about so many independent ones.
 _X_LOG_X = np.arange(4096) * np.log(np.arange(4096).clip(1))
+_REMEMBERED = 1 << 11
 _SMOOTH = 3.0  # From this expected count on, a series replaces the exact sum.
 
 
@@ -73,7 +74,7 @@ def _x_log_x(count: int, table: np.ndarray) -> float:
     return table[unsigned(count)] if count < len(table) else count * math.log(count)
 
 
-@inlined
+@subkernel
 def _mean_x_log_x(one: int, other: int, total: int, table: np.ndarray) -> float:
     """The mean of x log x, where x is the overlap of two random sets of these sizes."""
     a, b, n = float(one), float(other), float(total)
@@ -97,6 +98,8 @@ def _deviances(counts: np.ndarray, views: np.ndarray, table: np.ndarray, found: 
     columns, cells, width, class_count = counts.shape
     by_bin = np.zeros((width, class_count), np.int64)
     by_class, present = np.zeros(class_count, np.int64), np.zeros(class_count, np.int64)
+    # All columns have the same cells, so the same few means are asked for again and again.
+    asked, means = np.zeros((_REMEMBERED, 3), np.int64), np.zeros(_REMEMBERED)
     for column in range(columns):
         for cell in range(cells):
             occupied = 0
@@ -132,7 +135,12 @@ def _deviances(counts: np.ndarray, views: np.ndarray, table: np.ndarray, found: 
                     seen, expected = seen - _x_log_x(size, table), expected - _x_log_x(size, table)
                     for kind in range(kinds if size else 0):
                         seen += _x_log_x(by_bin[bin_, kind], table)
-                        expected += _mean_x_log_x(size, by_class[kind], total, table)
+                        other = by_class[kind]
+                        at = unsigned((size + 257 * other + 4099 * total) % _REMEMBERED)
+                        if (asked[at, 0] != size) | (asked[at, 1] != other) | (asked[at, 2] != total):
+                            asked[at, 0], asked[at, 1], asked[at, 2] = size, other, total
+                            means[at] = _mean_x_log_x(size, other, total, table)
+                        expected += means[at]
                         by_bin[bin_, kind] = 0
                 found[column, view, 0] += 2 * seen
                 found[column, view, 1] += 2 * expected

@@ -17,7 +17,7 @@ from roughcut.scales.small_numbers import ByteColumns
 from roughcut.scales.spelling import as_kind, find_values, spell
 from roughcut.table.catalog import Catalog
 from roughcut.table.encoded_table import EncodedTable
-from roughcut.table.encoding import encode_column
+from roughcut.table.encoder import encode_column
 
 _FEWEST_FOR_A_TREND = 8
 _CELLS_A_BATCH = 1 << 20

@@ -16,7 +16,8 @@ from roughcut.frames.adapting import by_position
 from roughcut.frames.from_arrays import ArraySource
 from roughcut.table.codes import Codes, Part, pack_columns
 from roughcut.table.encoded_table import EncodedTable
-from roughcut.table.encoding import Encoder, candidate_columns, learner_for
+from roughcut.table.encoder import Encoder, learner_for
+from roughcut.table.encoding import candidate_columns
 from roughcut.table.opening import open_table
 from roughcut.table.options import TableOptions
 from roughcut.table.target import extend_target, find_target

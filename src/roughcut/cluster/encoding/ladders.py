@@ -20,7 +20,7 @@ from roughcut.scales import hierarchies
 from roughcut.scales.encoded import Scaled
 from roughcut.scales.ladders import CutLadder, Ladder
 from roughcut.table import identifiers
-from roughcut.table.encoding import encode_column, learner_for
+from roughcut.table.encoder import encode_column, learner_for
 from roughcut.table.options import TableOptions
 from roughcut.table.target import EncodedTarget
 
