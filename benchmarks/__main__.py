@@ -9,7 +9,9 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 NAMES = sorted(
-    path.stem for path in HERE.glob("[a-z]*.py") if '"__main__"' in path.read_text(encoding="utf-8")
+    path.stem
+    for path in HERE.glob("[a-z]*.py")
+    if '"__main__"' in path.read_text(encoding="utf-8") and path.stem != "charts"
 )
 
 names = NAMES if sys.argv[1:] == ["all"] else sys.argv[1:] or ["matrix"]

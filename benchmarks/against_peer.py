@@ -35,7 +35,7 @@ def check_reduct(kept, y, whose):
 def main():
     same_job = partial(rc.reduce, scales="none")
     others = "`ReductSelector`", "pandas, numbers", "pandas, text", "by default"
-    header("table", "scikit-rough", "`rc.reduce`", "ratio", *others, "columns", "by default")
+    header("table", "scikit-rough", "`rc.reduce`", "ratio", *others, "columns", "columns by default")
     for name, make in CASES.items():
         X, y = make()
         theirs, their_columns = run_peer(X, y)

@@ -1,9 +1,7 @@
 """Whole processes, against what any such process must pay: python -m benchmarks command_line"""
 
-import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import polars as pl
@@ -56,17 +54,6 @@ def main():
                 budget,
             )
         row("`--help`", seconds(best_time(process(*ROUGHCUT, "--help"))), "", "", "0.3 s")
-        for file in (mushroom, Path(__file__).parents[1] / "examples" / "wine.csv"):
-            os.environ["NUMBA_CACHE_DIR"] = str(Path(scratch, file.stem))
-            started = time.perf_counter()
-            process(*ROUGHCUT, "reduce", file)()
-            row(
-                f"the very first `reduce`, {file.stem}",
-                seconds(time.perf_counter() - started),
-                "",
-                "",
-                "15 s",
-            )
 
 
 if __name__ == "__main__":

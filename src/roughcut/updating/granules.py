@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.granules import MemoryGranules
 from roughcut.engine.labels import Labelling
 from roughcut.engine.protocol import KEEP_ALL, KEEP_TWINS, Fields
-from roughcut.engine.records import classes_of, field_sizes, joined, rows_of
+from roughcut.engine.records import START, classes_of, field_sizes, joined, rows_of
 
 _FEW_ROWS = 1 << 15  # Labelling all of so few rows costs less than seeking out some.
 
@@ -53,11 +54,43 @@ def with_rows(old: MemoryGranules, table: Blocks, class_count: int) -> MemoryGra
         for (measure, argument), total in list(old.totals.items())
     }
     grown = MemoryGranules(table, class_count, totals)
-    if after.decided:  # A table that needed no labels and no folding still needs none.
-        grown.known_items = {
-            labelling: table for labelling, items in list(old.known_items.items()) if items is old.table
-        }
+    for labelling, items in list(old.known_items.items()):
+        if not old.consistent:
+            grown.known_items[labelling] = _relabelled(items, touched, old.fields, labelling)
+        elif after.decided and items is old.table:  # It still needs no labels and no folding.
+            grown.known_items[labelling] = table
     return grown
+
+
+def _relabelled(items: Blocks, touched: Blocks, fields: Fields, labelling: Labelling) -> Blocks:
+    """Folded and labelled records, in which the granules of the `touched` rows are made anew from those."""
+    is_touched = np.zeros(touched.rows().max() + 1, bool)
+    is_touched[touched.rows()] = True
+    rest = Blocks.whole(items.records.compress(~is_touched[items.rows()], axis=0), items.layout)
+
+    granules = touched.refine(fields, KEEP_ALL)
+    counts = granules.class_counts()
+    labels = (
+        _ratio_labels(granules, rest, fields, labelling)
+        if labelling.kind == "ratio"
+        else labelling.labels(counts)
+    )
+    return Blocks.whole(joined(rest.records, labelling.fold(granules.records, counts, labels)), items.layout)
+
+
+def _ratio_labels(granules: Blocks, labelled: Blocks, fields: Fields, labelling: Labelling) -> np.ndarray:
+    """A label for each granule: the one that its ratio of classes has in `labelled`, or else a new one."""
+    old_labels = record.labels_of(labelled.records)
+    places = np.full(max(old_labels.max(initial=0) + 1, labelling.class_count), -1)
+    places[old_labels] = np.arange(labelled.size)
+    mixed = places[labelling.class_count :]
+    examples = labelled.agreeing_with(labelled.records[mixed[mixed >= 0]], fields).refine(fields, KEEP_ALL)
+    # Ratios are numbered afresh, together with one granule for each old label.
+    labels = labelling.labels(Blocks.side_by_side([examples, granules]).class_counts())
+    renumbered = np.arange(labels.max() + 1)
+    renumbered[labelling.class_count :] += len(mixed)
+    renumbered[labels[: len(examples.bounds)]] = record.labels_of(examples.records[examples.bounds[:, START]])
+    return renumbered[labels[len(examples.bounds) :]]
 
 
 def labelled_near(granules: MemoryGranules, labelling: Labelling, first_row: int, fields: Fields) -> Blocks:
