@@ -5,11 +5,11 @@ from roughcut.cli.app import command, note
 
 @command
 def compile() -> None:
-    """Compile the usual kernels now, so that first jobs do not wait for them."""
+    """Compile the code of the usual jobs now, so that their first runs do not wait."""
     from roughcut.api.tour import take_tour
     from roughcut.cli.first_run import first_run
     from roughcut.cli.running import watched
 
-    first_run.tell("Compiling the usual kernels.")
+    first_run.tell("Compiling the code of the usual jobs.")
     watched(take_tour)
-    note("Done. An unusual table can still need one more.")
+    note("Done. An unusual table can still need a little more.")

@@ -23,7 +23,9 @@ class _FirstRun(event.Listener):
             note(message)
 
     def on_start(self, _: Any) -> None:
-        self.tell("Compiling kernels that no earlier job needed. `roughcut compile` does the usual ones.")
+        self.tell(
+            "Compiling code that no earlier job needed. `roughcut compile` does all the usual jobs at once."
+        )
         if not self._helped and thread_count() > 1:
             self._helped = True
             # Numba compiles on one thread in each process. The job needs nothing from this one.

@@ -181,7 +181,8 @@ class Relaxing(Keywords):
         bool | None, flag("--prune/--no-prune", "Drop spare columns after the search [default: prune].")
     ] = None
     classifier: Annotated[
-        str | None, option("NAME", "Keep the best prefix by knn, tree, svm, bayes or forest.")
+        str | None,
+        option("NAME", "Keep as many of the first columns as suit knn, tree, svm, bayes or forest."),
     ] = None
     cv: Annotated[int | None, option("N", "The classifier's folds [default: 5].")] = None
     scoring: Annotated[str | None, option("NAME", "The classifier's score, by its name in scikit-learn.")] = (

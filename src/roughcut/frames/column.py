@@ -77,7 +77,7 @@ def _rank(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if numbers.dtype.kind in "iu" and len(numbers):
         lowest = int(numbers.min())
         if (span := int(numbers.max()) - lowest) <= max(len(numbers), 256) and abs(lowest) < 1 << 62:
-            offsets = np.subtract(numbers, lowest, dtype=np.int64) if lowest else numbers
+            offsets = np.subtract(numbers, lowest, dtype=np.int64)
             used = np.zeros(span + 1, bool)
             used[offsets] = True
             return np.flatnonzero(used) + lowest, (used.cumsum(dtype=np.int32) - 1).take(offsets)
