@@ -1,7 +1,7 @@
-"""Two workers, as `--scheduler local` starts them: python -m benchmarks.on_dask [speed] [huge] [floats]
+"""Two workers, as `--scheduler local` starts them: python -m benchmarks.on_dask [CASE ...]
 
-For the last two, each is limited to 1 GB. Up to 3 GB of Parquet go to a temporary folder, and the workers
-spill several times that. All three take about half an hour, and 16 GB for the runs in memory.
+For `huge` and `floats`, each is limited to 1 GB. Up to 3 GB of Parquet go to a temporary folder, and the
+workers spill several times that. All four take about half an hour, and 16 GB in memory.
 """
 
 import multiprocessing
@@ -19,13 +19,14 @@ import polars as pl
 from distributed import Client
 
 import roughcut as rc
-from benchmarks.measuring import header, resident, row, seconds
+from benchmarks.measuring import header, resident, row, seconds, times
 from roughcut.cluster.client import local_cluster
 from roughcut.cluster.files.parts import FileParts
 
 # Rows, columns and rows a file. At a byte a cell, the huge table is twice what the workers hold.
 CASES = {
     "speed": (10_000_000, 50, 500_000),
+    "few-floats": (4_000_000, 20, 125_000),
     "huge": (80_000_000, 50, 500_000),
     "floats": (20_000_000, 20, 125_000),
 }
@@ -38,7 +39,7 @@ def write(folder, case):
     rows, columns, step = CASES[case]
     for part in range(rows // step):
         X, y = (
-            tables.floats(step, columns, part) if case == "floats" else tables.synthetic(step, columns, part)
+            tables.floats(step, columns, part) if "floats" in case else tables.synthetic(step, columns, part)
         )
         pl.DataFrame(X).with_columns(y=y.astype(np.uint8)).write_parquet(Path(folder, f"{part:04}.parquet"))
 
@@ -83,20 +84,37 @@ def alone(job, *arguments):
 
 
 def main():
-    columns = "two workers", "in memory", "same answer", "shuffled", "unspilled", "the client", "a worker"
+    columns = (
+        "two workers",
+        "in memory",
+        "ratio",
+        "same answer",
+        "shuffled",
+        "unspilled",
+        "the client",
+        "a worker",
+    )
     header("table", "read by", *columns)
     for case in sys.argv[1:] or CASES:
-        name = "{:,} × {}".format(*CASES[case]) + " floats" * (case == "floats")
+        name = "{:,} × {}".format(*CASES[case]) + " floats" * ("floats" in case)
         with tempfile.TemporaryDirectory() as folder:
             alone(write, folder, case)
             floor, expected = alone(in_memory, folder)
             for door, read in READERS.items():
-                limit = "auto" if case == "speed" else "1GB"
+                limit = "1GB" if case in ("huge", "floats") else "auto"
                 taken, found, moved, *peaks = alone(on_workers, folder, limit, read)
                 sizes = [f"{size / 1e9:.1f} GB" for size in moved] + [
                     f"{peak / 1e6:.0f} MB" for peak in peaks
                 ]
-                row(name, door, seconds(taken), seconds(floor), "yes" if found == expected else "NO", *sizes)
+                row(
+                    name,
+                    door,
+                    seconds(taken),
+                    seconds(floor),
+                    times(taken / floor),
+                    "yes" if found == expected else "NO",
+                    *sizes,
+                )
 
 
 if __name__ == "__main__":
