@@ -5,9 +5,10 @@ import numpy as np
 from roughcut.engine import records as record
 from roughcut.engine.blocks import Blocks
 from roughcut.engine.granules import MemoryGranules
-from roughcut.engine.labels import Labelling
+from roughcut.engine.labels import LEFT_OUT, Labelling
 from roughcut.engine.protocol import KEEP_ALL, KEEP_TWINS, Fields
 from roughcut.engine.records import START, classes_of, field_sizes, joined, rows_of
+from roughcut.engine.splitting import key_masks, locate
 
 _FEW_ROWS = 1 << 15  # Labelling all of so few rows costs less than seeking out some.
 
@@ -66,7 +67,9 @@ def _relabelled(items: Blocks, touched: Blocks, fields: Fields, labelling: Label
     """Folded and labelled records, in which the granules of the `touched` rows are made anew from those."""
     is_touched = np.zeros(touched.rows().max() + 1, bool)
     is_touched[touched.rows()] = True
-    rest = Blocks.whole(items.records.compress(~is_touched[items.rows()], axis=0), items.layout)
+    places = np.flatnonzero(~is_touched[items.rows()])
+    records = np.empty((len(places) + touched.size, items.records.shape[1]), np.int64)
+    rest = Blocks.whole(items.records.take(places, 0, records[: len(places)], "clip"), items.layout)
 
     granules = touched.refine(fields, KEEP_ALL)
     counts = granules.class_counts()
@@ -75,7 +78,9 @@ def _relabelled(items: Blocks, touched: Blocks, fields: Fields, labelling: Label
         if labelling.kind == "ratio"
         else labelling.labels(counts)
     )
-    return Blocks.whole(joined(rest.records, labelling.fold(granules.records, counts, labels)), items.layout)
+    folded = labelling.fold(granules.records, counts, labels)
+    records[rest.size : rest.size + len(folded)] = folded
+    return Blocks.whole(records[: rest.size + len(folded)], items.layout)
 
 
 def _ratio_labels(granules: Blocks, labelled: Blocks, fields: Fields, labelling: Labelling) -> np.ndarray:
@@ -107,6 +112,12 @@ def labels_of(granules: MemoryGranules, labelling: Labelling, rows: np.ndarray) 
     records = granules.table.records.take(rows, axis=0)
     if granules.consistent:
         return classes_of(records)
+    if labelling in granules.known_items:
+        near = granules.known_items[labelling].agreeing_with(records, granules.fields)
+        masks = key_masks(near.layout, granules.fields, records.shape[1])[0]
+        return np.append(record.labels_of(near.records), LEFT_OUT)[
+            locate(records, masks, near.records).clip(-1)
+        ]
     if granules.table.size < _FEW_ROWS:
         return granules.row_labels(labelling)[rows]
     near = granules.table.agreeing_with(records, granules.fields).refine(granules.fields, KEEP_ALL)
