@@ -89,7 +89,7 @@ def main():
         "in memory",
         "ratio",
         "same answer",
-        "shuffled",
+        "by Dask's shuffle",
         "unspilled",
         "the client",
         "a worker",
