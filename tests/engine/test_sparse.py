@@ -11,6 +11,7 @@ from roughcut.engine.protocol import KEEP_ALL, KEEP_TWINS, KEEP_UNDECIDED
 from roughcut.engine.records import NOTHING
 from roughcut.engine.scoring import ENTROPY, GINI, PAIRS
 from roughcut.engine.sparse.blocks import SparseBlocks
+from roughcut.estimators import RuleClassifier
 from roughcut.frames.adapting import as_source
 from roughcut.table.encoding import encode_table
 from roughcut.table.options import TableOptions
@@ -77,6 +78,34 @@ def test_reduce_has_the_answer_and_the_rules_of_the_dense_table(seed, options, b
     assert answer(rc.reduce(sparse.csr_array(X), y, sample_weight=weights, start=one)) == answer(
         rc.reduce(X, y, sample_weight=weights, start=other)
     )
+
+
+@pytest.mark.parametrize("rows", [300, 9_000])
+def test_a_narrow_sparse_table_takes_the_usual_search_for_cuts(rows, by_entries, monkeypatch):
+    monkeypatch.setattr("roughcut.splits.routes.is_mostly_constant", lambda *_: False)
+    monkeypatch.setattr("roughcut.splits.routes.WHOLE_CELLS", 1)
+    monkeypatch.setattr("roughcut.splits.routes.WHOLE_ROWS", 3_000)
+    X, y, _ = table(1, rows)
+    assert answer(rc.reduce(sparse.csr_array(X), y, effort=0.1)) == answer(rc.reduce(X, y, effort=0.1))
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda X, y: list(rc.reducts(X, y, limit=3)),
+        lambda X, y: list(rc.reducts(X, y, limit=3, scales="ladder", tolerance=0.1)),
+        lambda X, y: answer(rc.shortest(X, y)),
+        lambda X, y: answer(rc.reduce(X, y, classifier="tree")),
+        lambda X, y: rc.reduce(X, y, method="incomplete").columns,
+        lambda X, y: rc.reduce(X, y, method="neighbourhood").columns,
+        lambda X, y: [member.columns for member in rc.bireducts(X, y, count=3)],
+        lambda X, y: rc.evaluate(X, y, folds=2, classifier="tree"),
+        lambda X, y: RuleClassifier().fit(X, y).predict(X).tolist(),
+    ],
+)
+def test_the_other_verbs_pack_the_records_and_give_the_same(job, by_entries):
+    X, y, _ = table(1, 120, 7)
+    assert job(sparse.csr_array(X), y) == job(X, y)
 
 
 @pytest.mark.parametrize("seed", range(8))
