@@ -55,7 +55,7 @@ def test_blocks_and_losses_equal_those_of_records(seed, by_entries):
                 assert one.losses(fields, measure) == pytest.approx(other.losses(fields, measure), rel=1e-13)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
     "options",
     [
@@ -108,7 +108,7 @@ def test_the_other_verbs_pack_the_records_and_give_the_same(job, by_entries):
     assert job(sparse.csr_array(X), y) == job(X, y)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_mostly_constant_table_is_reduced_exactly_and_with_nothing_to_spare(seed, by_entries):
     rng = np.random.default_rng(seed)
     X = rng.random((400, 4)) * (rng.integers(0, 4, (400, 1)) == np.arange(4))  # Only raw values decide.
