@@ -125,7 +125,9 @@ def test_the_cap_keeps_the_best_supported_and_the_rest_fall_back():
     assert 0 < (capped.rules(fallbacks=True)["kind"] == "fallback").sum() <= 25
     check_figures(capped, frame)
     general = capped.explain(frame)["rule"].to_numpy() > 25
-    assert (capped.predict(frame) == y)[general].mean() > np.bincount(y[general]).max() / general.sum()
+    assert (capped.predict(frame) == y)[general].mean() > np.bincount(
+        y[general].astype(int)
+    ).max() / general.sum()
 
 
 def test_a_table_with_more_leaves_than_are_sought_keeps_its_rules_certain(monkeypatch):
