@@ -42,9 +42,10 @@ def sufficient(raw: RawTable, wishes: Wishes, splittings: Splittings) -> Splitti
         return splittings
     left, splittings = raw.criterion.root.refine(list(splittings)), dict(splittings)
     assert isinstance(left, Blocks)
+    left = left.compact()
     for column in raw.values.deciding(left):
         if column in splittings or len(splittings) != wishes.max_columns:
-            splittings[column] = _finest(raw, column, left.compact())
+            splittings[column] = _finest(raw, column, left)
     return splittings
 
 

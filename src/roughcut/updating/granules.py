@@ -26,9 +26,7 @@ def with_columns(old: MemoryGranules, table: Blocks) -> tuple[MemoryGranules, bo
             table, old.class_count, dict(old.totals), table.emptied() if all_alone else None
         ), True
     new_fields = range(len(old.fields), len(field_sizes(table.layout)))
-    twins = Blocks(
-        table.records.take(old.twins.rows(), axis=0), table.layout, old.twins.bounds, old.twins.size
-    )
+    twins = table.holding(table.heads.take(old.twins.rows(), axis=0), old.twins.bounds)
     if twins.splits(new_fields).any():
         return MemoryGranules(table, old.class_count, twins=twins.refine(new_fields, KEEP_TWINS)), False
     return MemoryGranules(table, old.class_count, dict(old.totals), twins), True

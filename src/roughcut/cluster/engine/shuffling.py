@@ -28,7 +28,7 @@ def shuffled(
     items: Sequence[Any], send: Sender, receive: Callable[[np.ndarray], Any], width: int, count: int
 ) -> list[Any]:
     """For each of `count` addresses, a task that gives what `receive` makes of the rows sent there."""
-    if len(items) * count > MOST_TASKS:
+    if count > 1 and len(items) * count > MOST_TASKS:
         return _in_frames(items, send, receive, width, count)
 
     def pack(item: Any) -> list[np.ndarray]:
@@ -52,8 +52,6 @@ def _in_frames(
         return receive(_rows(frames, width))
 
     packed = cluster.each(pack, items)
-    if count == 1:
-        return [cluster.task(unpack, packed)]
     meta = _parcels(np.empty(0, np.int32), np.empty((0, width), np.int64), 0)
     frame = dd.from_delayed(packed, meta, verify_meta=False)
     moved = frame.set_index("address", divisions=list(range(count + 1)), shuffle_method="p2p")
